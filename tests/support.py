@@ -1,0 +1,26 @@
+"""What the end-to-end tests share: where the build is, and how to run a command."""
+
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("OSS_BUILD", ROOT / "build")).resolve()
+CASES = ROOT / "tests" / "cases"
+EXAMPLES = ROOT / "examples"
+OSSCAND, OSSINSTR, OSSPROF = (BUILD / "bin" / name for name in ("osscand", "ossinstr", "ossprof"))
+
+
+def run(*command, cwd=None, env=None, status=0, timeout=300):
+    """Runs a command and checks its exit status, unless `status` is None."""
+    result = subprocess.run(
+        [str(word) for word in command],
+        cwd=cwd,
+        env={**os.environ, **(env or {})},
+        capture_output=True,
+        encoding="utf-8",
+        errors="surrogateescape",
+        timeout=timeout,
+    )
+    assert status is None or result.returncode == status, result.stdout + result.stderr
+    return result
