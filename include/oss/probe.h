@@ -1,0 +1,134 @@
+/* The probe interface: what instrumented code includes and calls.
+ *
+ * This header comes before the user's first line, so it includes no other header, and every name
+ * in it starts with oss_ or OSS_. It is valid from C89 and C++11 on, for gcc, clang and nvcc.
+ *
+ * A probe is a block that opens with declarations only. Its guard ends the visit however the block
+ * is left. The descriptor is declared inside the block, where default(none) needs no clause for it.
+ * Suffix the names with a number, so that nested probes do not shadow each other.
+ *
+ *   { static oss_region oss_r1 = OSS_REGION("00c0ffee00c0ffee", "function", "step", "/src/heat.c",
+ *         "step(int, double *)", "", "0123456789abcdef", 12, 20);
+ *     OSS_PROBE(oss_g1, oss_r1);
+ *     ... }
+ *
+ * A loop that records sizes assigns them in a comma expression, since C89 has no run-time array
+ * initialisers. OSS_SIZE converts without a warning.
+ *
+ *   { static const char *const oss_n2[] = {"n", "max(0,m-2)"};
+ *     static const oss_product oss_p2[] = {{"n", 1, {0}}, {"n^2*max(0,m-2)", 3, {0, 0, 1}}};
+ *     static oss_region oss_r2 = OSS_SIZED_REGION("00c0ffee00c0ffef", "loop", "for i",
+ *         "/src/heat.c", "step(int, double *)", "1", "0123456789abcdef", 14, 19,
+ *         2, oss_n2, 2, oss_p2);
+ *     oss_size oss_s2[2];
+ *     OSS_SIZED_PROBE(oss_g2, oss_r2,
+ *         (oss_s2[0] = OSS_SIZE(n), oss_s2[1] = OSS_SIZE(m > 2 ? m - 2 : 0), oss_s2));
+ *     for (...) ... }
+ *
+ * An OpenMP construct has a probe around it. Where it starts a team, a handle passed by
+ * firstprivate lets each thread join that visit, and so take over its call path:
+ *
+ *   { static oss_region oss_r3 = OSS_REGION(..., "omp-parallel", ...);
+ *     OSS_PROBE(oss_g3, oss_r3);
+ *     OSS_TEAM(oss_t3, oss_g3);
+ *     #pragma omp parallel ... firstprivate(oss_t3)
+ *     { OSS_JOIN(oss_j3, oss_t3);
+ *       ... } }
+ *
+ * Each thread of the team then has one visit. A worksharing construct has a plain probe, which
+ * every thread enters with the sizes of the whole loop. A combined `parallel for` needs only the
+ * outer probe; regions that its workers enter then start at the top of the call tree. In all these
+ * cases the reader's wall time and wall visits, taken from one thread, are the construct's own. */
+#ifndef OSS_PROBE_H
+#define OSS_PROBE_H
+
+#define OSS_PROBE_VERSION 1
+#define OSS_MAX_SIZES 12
+#define OSS_MAX_PRODUCTS 32
+#define OSS_MAX_DEGREE 8
+
+#if defined(__clang__) || defined(__CUDACC__)
+#define OSS_API __attribute__((__visibility__("default"), __nothrow__))
+#else
+#define OSS_API __attribute__((__visibility__("default"), __nothrow__, __noplt__))
+#endif
+
+#ifdef __cplusplus
+#define OSS_NULL nullptr
+#define OSS_SIZE(value) oss_size_from(value)
+extern "C" {
+#else
+#define OSS_NULL ((void *)0)
+#define OSS_SIZE(value) ((oss_size)(value))
+#endif
+
+__extension__ typedef __INT64_TYPE__ oss_size;
+
+/* The product of `degree` sizes, given by their indices. An index may repeat. */
+typedef struct oss_product {
+    const char *oss_name;
+    unsigned char oss_degree;
+    unsigned char oss_factors[OSS_MAX_DEGREE];
+} oss_product;
+
+/* A region's descriptor. The runtime copies it on first entry, so its library may be unloaded.
+ * Later versions add members at the end only. */
+typedef struct oss_region {
+    void *oss_handle; /* the runtime's; starts as null */
+    unsigned oss_version;
+    unsigned oss_line, oss_end_line;
+    unsigned short oss_size_count, oss_product_count;
+    const char *oss_id; /* 16 hex digits */
+    const char *oss_kind;
+    const char *oss_name;
+    const char *oss_path;
+    const char *oss_function;    /* qualified name, with signature */
+    const char *oss_ordinal;     /* place among the function's regions: "2.1" */
+    const char *oss_fingerprint; /* 16 hex digits */
+    const char *const *oss_size_names;
+    const oss_product *oss_products;
+} oss_region;
+
+/* A visit is known by its guard's address. The value is zero if nothing was entered. */
+typedef int oss_guard;
+
+/* A call path, which other threads may join while its visit is open. */
+typedef const void *oss_team;
+
+/* Each returns the value to initialise `*guard` with. An entry whose `sizes` is null is timed, but
+ * adds to no product. */
+OSS_API oss_guard oss_enter(oss_region *oss_descriptor, oss_guard *oss_scope);
+OSS_API oss_guard oss_enter_sized(oss_region *oss_descriptor, oss_guard *oss_scope,
+                                  const oss_size *oss_sizes);
+OSS_API oss_guard oss_join(oss_team oss_handle, oss_guard *oss_scope);
+
+/* Ends the guard's visit, and any still open inside it. Does nothing if it has already ended. */
+OSS_API void oss_exit(oss_guard *oss_scope);
+
+/* The call path of the visit that the guard has just begun. */
+OSS_API oss_team oss_team_of(oss_guard *oss_scope);
+
+#ifdef __cplusplus
+}
+extern "C++" template <typename oss_type> constexpr oss_size oss_size_from(oss_type oss_value) {
+    return static_cast<oss_size>(oss_value);
+}
+#endif
+
+#define OSS_SIZED_REGION(id, kind, name, path, function, ordinal, fingerprint, line, end_line,     \
+                         size_count, size_names, product_count, products)                          \
+    {OSS_NULL, OSS_PROBE_VERSION, line,    end_line,    size_count, product_count, id, kind, name, \
+     path,     function,          ordinal, fingerprint, size_names, products}
+
+#define OSS_REGION(id, kind, name, path, function, ordinal, fingerprint, line, end_line)           \
+    OSS_SIZED_REGION(id, kind, name, path, function, ordinal, fingerprint, line, end_line, 0,      \
+                     OSS_NULL, 0, OSS_NULL)
+
+#define OSS_GUARD __attribute__((__cleanup__(oss_exit), __unused__)) oss_guard
+#define OSS_PROBE(guard, region) OSS_GUARD guard = oss_enter(&(region), &(guard))
+#define OSS_SIZED_PROBE(guard, region, sizes)                                                      \
+    OSS_GUARD guard = oss_enter_sized(&(region), &(guard), sizes)
+#define OSS_TEAM(team, guard) oss_team team = oss_team_of(&(guard))
+#define OSS_JOIN(guard, team) OSS_GUARD guard = oss_join(team, &(guard))
+
+#endif
