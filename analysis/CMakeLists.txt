@@ -1,0 +1,7 @@
+# What is true of the source. Each folder adds its own files and libraries.
+add_library(oss_analysis STATIC)
+target_link_libraries(oss_analysis PUBLIC oss_tool)
+
+foreach(part ir frontend trace dependence count)
+    add_subdirectory(${part})
+endforeach()

@@ -1,0 +1,78 @@
+/* Whether a loop's iterations may run at the same time, and why. docs/verdicts.md has the codes. */
+#ifndef OSS_ANALYSIS_VERDICT_H
+#define OSS_ANALYSIS_VERDICT_H
+
+#include "analysis/trace/trace.h"
+
+/* From strongest to weakest. */
+typedef enum { VERDICT_PARALLEL, VERDICT_CONDITIONAL, VERDICT_SERIAL, VERDICT_UNKNOWN } VerdictKind;
+
+typedef struct {
+    const char *kind;      /* private, firstprivate, lastprivate, linear, reduction or atomic */
+    const char *variable;  /* a bare name */
+    const char *operation; /* of a reduction or an atomic: + * min max & | ^ && || minloc maxloc
+                              or write; the step of a linear variable; otherwise NULL */
+    const char *note;      /* or NULL */
+    const IrVar *var;      /* NULL where the storage is behind a pointer */
+    bool is_array;
+} Clause;
+
+typedef struct {
+    const char *kind; /* no-overlap, distinct-rows, no-repeats, ascending or size */
+    const char *text;
+    const Path *first, *second; /* the arrays that it is about, or NULL */
+    const Poly *at_least_zero;  /* what a size assumption says, or NULL */
+} Assumption;
+
+/* A line that a blocker points to. */
+typedef struct {
+    IrSpan span;
+    const char *text;  /* "writes a[i]" */
+    const char *chain; /* "through step (heat.c:31), cell (grid.h:12)", or NULL */
+} Site;
+
+typedef struct {
+    const char *code;
+    const char *text;
+    const char *fix;  /* or NULL */
+    int64_t distance; /* in iterations; 0 if it is not one constant */
+    bool is_proved;   /* false if it only names what could not be analysed */
+    bool is_minor;    /* a small edit removes it: an exit that can be a flag, or a message */
+    Site sites[2];
+    unsigned site_count;
+} Blocker;
+
+/* An OpenMP directive that contradicts the verdict. */
+typedef struct {
+    const char *code;
+    const char *text;
+    IrSpan span;
+} Finding;
+
+/* A serial or unknown loop also has the clauses and assumptions that it would need once its
+ * blockers were gone. */
+typedef struct {
+    VerdictKind kind;
+    GArray *clauses;     /* of Clause */
+    GArray *assumptions; /* of Assumption */
+    GArray *blockers;    /* of Blocker, the most telling first */
+    GArray *findings;    /* of Finding */
+    Trace *trace; /* holds the paths and polynomials of the assumptions; NULL if none has any */
+    GStringChunk *strings;
+} Verdict;
+
+/* Keeps what verdicts on one program share. The tracer must outlive it. */
+typedef struct Judge Judge;
+Judge *judge_new(Tracer *tracer);
+void judge_free(Judge *judge);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Judge, judge_free)
+
+/* A loop of a template's pattern is unknown: judge its instantiations instead. */
+Verdict *judge_loop(Judge *judge, const IrLoop *loop);
+
+void verdict_free(Verdict *verdict);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdict, verdict_free)
+
+const char *verdict_name(VerdictKind kind);
+
+#endif

@@ -1,0 +1,26 @@
+/* A program: its parsed units, linked by key. */
+#ifndef OSS_ANALYSIS_PROGRAM_H
+#define OSS_ANALYSIS_PROGRAM_H
+
+#include "analysis/ir/ir.h"
+
+#include <glib.h>
+
+typedef struct Program {
+    GPtrArray *units;       /* of IrUnit */
+    GPtrArray *functions;   /* of IrFunction with a body, one for each key, in the order given */
+    const IrFunction *main; /* NULL unless there is exactly one */
+    bool is_closed; /* a whole build with one main, all of it parsed: every caller is in sight */
+    GHashTable *definitions; /* private */
+} Program;
+
+/* The units must outlive the program. `whole_build` says that no source file was left out. */
+Program *program_new(const IrUnit *const *units, unsigned count, bool whole_build);
+void program_free(Program *program);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_free)
+
+/* The function itself if it has a body; otherwise the one definition that another unit has, or
+ * NULL if there is none or there are several that differ. */
+const IrFunction *program_definition(const Program *program, const IrFunction *function);
+
+#endif
