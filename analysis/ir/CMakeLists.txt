@@ -1,1 +1,2 @@
 target_sources(oss_analysis PRIVATE program.c)
+target_sources(oss_analysis PRIVATE directive.c)
