@@ -1,2 +1,1 @@
-target_sources(oss_analysis PRIVATE program.c)
-target_sources(oss_analysis PRIVATE directive.c)
+target_sources(oss_analysis PRIVATE arena.c directive.c program.c region.c token.c)

@@ -1,0 +1,42 @@
+/* One parse, in its child process. Private to the front end.
+ *
+ * The file is parsed without -fopenmp, which would hide the bodies of directives, and after
+ * `#pragma GCC poison omp`, so that every active `omp` token leaves a diagnostic. _OPENMP is
+ * defined if the command asked for OpenMP. There is a detailed preprocessing record. */
+#ifndef OSS_ANALYSIS_FRONTEND_PARSE_H
+#define OSS_ANALYSIS_FRONTEND_PARSE_H
+
+#include "analysis/frontend/frontend.h"
+
+#include <clang-c/Index.h>
+
+typedef struct Sources Sources;
+
+typedef struct {
+    const Command *command;
+    Arena *arena; /* all that the unit points to must be in here, or be static data */
+    IrUnit *unit;
+    CXTranslationUnit tu;
+    Sources *sources;
+} Parse;
+
+/* Fills a Parsed's unit, or returns NULL and sets `*failure`, in the arena too. */
+const IrUnit *parse_unit(const Command *command, Arena *arena, const char **failure);
+
+/* Whether the diagnostic only marks an `omp` token. */
+bool parse_is_omp_mark(CXDiagnostic diagnostic);
+
+/* Moves the string into the arena. */
+const char *parse_string(Parse *parse, CXString string);
+
+/* One IrFile for each file. A null file gives an empty system file. */
+const IrFile *source_file(Parse *parse, CXFile file);
+
+/* The span of these bytes, with its lines and column. */
+IrSpan source_span_at(Parse *parse, const IrFile *file, uint32_t begin, uint32_t end);
+
+/* The span of the outermost macro invocation that holds this byte of a user's file. If there is
+ * none, its `file` is NULL. */
+IrSpan source_macro_at(Parse *parse, const IrFile *file, uint32_t offset);
+
+#endif
