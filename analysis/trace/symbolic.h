@@ -24,7 +24,7 @@ typedef struct TraceLoop TraceLoop;
 typedef enum {
     ATOM_COUNTER, /* the number of the current iteration of `scope`, from 0 */
     ATOM_LOAD,    /* what `path` holds. With `version` 0, what it held when the trace began */
-    ATOM_UNKNOWN, /* some value, made by `node` */
+    ATOM_UNKNOWN, /* some value, made by `node`; a function of left, right or path if it has any */
     ATOM_FLOOR,   /* left / right, rounded down; `right` is a positive constant */
     ATOM_DIV,     /* left / right, as in C */
     ATOM_MOD,     /* left % right, as in C */
@@ -42,9 +42,11 @@ struct Atom {
     const Cond *condition;
     const Path *path;
     unsigned version;
-    const IrType *type; /* or NULL */
-    const IrNode *node; /* that first gave it, or NULL */
-    const Path *home;   /* where a load or an unknown was first stored, or NULL: its name */
+    unsigned weight;             /* its size as a tree, which is kept small */
+    const TraceLoop *written_in; /* the scope of a load, leaving its path aside */
+    const IrType *type;          /* or NULL */
+    const IrNode *node;          /* that first gave it, or NULL */
+    const Path *home; /* where a load or an unknown was first stored, or NULL: its name */
 };
 
 enum { POLY_MAX_DEGREE = 8 };
@@ -59,7 +61,7 @@ typedef struct {
 struct Poly {
     const TraceLoop *scope;
     int64_t denominator;
-    unsigned count;
+    unsigned count, weight;
     Term terms[]; /* by falling degree, so a constant comes last */
 };
 
@@ -68,7 +70,7 @@ struct Poly {
 struct Cond {
     const Poly *test;
     bool is_equality;
-    unsigned rank;
+    unsigned rank, weight;
     const Cond *yes, *no;
     const TraceLoop *scope;
 };
@@ -91,6 +93,7 @@ typedef struct {
     const Poly *bytes;
     const Cond *condition;
     const Path *yes, *no;
+    struct Write *latest;  /* the tracer's */
     bool is_fresh;         /* made during the trace */
     const TraceLoop *born; /* if so, the loop whose every iteration makes its own, or NULL */
     const Path *home;      /* where a pointer to it was first stored, or NULL: its name */
@@ -114,6 +117,7 @@ struct Path {
     const Poly *length; /* of the array that is indexed, or NULL */
     bool is_loose;      /* the index may run on into the rows that follow, as from &a[0][0] */
     const IrField *field;
+    unsigned weight;
     const TraceLoop *scope;
 };
 
@@ -162,9 +166,11 @@ const Poly *poly_substitute(Symbols *symbols, const Poly *a, const Atom *atom, c
 
 /* Whether `test` holds for some atom, at any depth: in operands, conditions and loaded paths. */
 typedef bool (*AtomTest)(const Atom *atom, void *data);
+bool atom_any(const Atom *atom, AtomTest test, void *data);
 bool poly_any(const Poly *a, AtomTest test, void *data);
 bool cond_any(const Cond *a, AtomTest test, void *data);
 bool path_any(const Path *a, AtomTest test, void *data);
+bool atom_is(const Atom *atom, void *wanted);
 bool poly_mentions(const Poly *a, const Atom *atom);
 
 /* Whether it is an integer constant, which is then stored unless `value` is NULL. */
@@ -187,6 +193,7 @@ const Cond *cond_not(Symbols *symbols, const Cond *a);
 const Cond *cond_and(Symbols *symbols, const Cond *a, const Cond *b);
 const Cond *cond_or(Symbols *symbols, const Cond *a, const Cond *b);
 const Cond *cond_map(Symbols *symbols, const Cond *a, AtomMap replace, void *data);
+const Cond *cond_substitute(Symbols *symbols, const Cond *a, const Atom *atom, const Poly *value);
 
 /* True only if b is sure to hold wherever a does, taking the tests as unrelated. */
 bool cond_implies(Symbols *symbols, const Cond *a, const Cond *b);

@@ -42,6 +42,7 @@ struct TraceLoop {
     const IrLoop *source; /* NULL for the loop that a call such as memcpy stands for */
     unsigned depth;       /* 1 for the outermost */
     unsigned end_time;    /* its events have at.time < time < end_time */
+    unsigned body_time;   /* earlier ones are its condition's, and run once more than the body */
     const Atom *counter;
     const Cond *domain; /* holds in every iteration that runs */
     const Poly *trips;  /* never negative; NULL if the condition does not give it */

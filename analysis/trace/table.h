@@ -1,0 +1,69 @@
+/* The inside of a Symbols table, and the constructors that only the tracer needs. */
+#ifndef OSS_ANALYSIS_TABLE_H
+#define OSS_ANALYSIS_TABLE_H
+
+#include "analysis/trace/symbolic.h"
+
+/* An expression heavier than this becomes an unknown, so that walking one is always cheap. */
+enum { MAX_WEIGHT = 400 };
+
+typedef struct Slot Slot;
+
+struct Symbols {
+    GPtrArray *blocks;
+    char *free_space;
+    size_t free_bytes;
+    Slot *slots;
+    size_t slot_count, used_slots;
+    unsigned next_id;
+    unsigned cond_steps;
+    bool is_exhausted; /* conditions grew too large, and those made since are wrong */
+};
+
+typedef enum { KEY_ATOM = 1, KEY_POLY, KEY_RANK, KEY_COND, KEY_ITE, KEY_PATH, KEY_ROOT } KeyKind;
+
+/* The value kept for a key of `words` words, which starts as NULL. The pointer stays valid. */
+void **symbols_slot(Symbols *symbols, const uintptr_t *key, size_t words);
+#define SYMBOLS_SLOT(symbols, ...)                                                                 \
+    symbols_slot(symbols, (const uintptr_t[]){__VA_ARGS__},                                        \
+                 sizeof((const uintptr_t[]){__VA_ARGS__}) / sizeof(uintptr_t))
+
+const Atom *atom_counter(Symbols *symbols, const TraceLoop *loop);
+const Atom *atom_load(Symbols *symbols, const Path *path, unsigned version,
+                      const TraceLoop *written_in);
+
+/* The address of `path`, in units of `unit_bytes`. */
+const Atom *atom_address(Symbols *symbols, const Path *path, unsigned unit_bytes);
+
+/* The result of an operation that is not modelled. Equal operands give equal results. */
+const Poly *poly_function(Symbols *symbols, IrOp op, const Poly *a, const Poly *b,
+                          const IrType *type);
+
+const Poly *poly_unknown(Symbols *symbols, const TraceLoop *scope);
+
+/* The greatest common divisor of the coefficients of all but the constant term; 0 if none. */
+int64_t poly_content(const Poly *a);
+int64_t poly_constant_term(const Poly *a);
+
+/* Something simple that equals `a` wherever `given` holds. */
+const Cond *cond_given(Symbols *symbols, const Cond *a, const Cond *given);
+
+/* These make a new root each time. */
+const Path *path_root(Symbols *symbols, Root root);
+
+const Path *path_pointee(Symbols *symbols, const Atom *pointer);
+const Path *path_choice(Symbols *symbols, const Cond *condition, const Path *yes, const Path *no);
+const Path *path_index(Symbols *symbols, const Path *parent, const IrType *type, const Poly *index,
+                       const Poly *length, bool is_loose);
+const Path *path_field(Symbols *symbols, const Path *parent, const IrField *field);
+
+/* Some part, of type `type`, of `parent`. Steps taken from such a part stay in `parent`. */
+const Path *path_anywhere(Symbols *symbols, const Path *parent, const IrType *type);
+
+const Path *path_map(Symbols *symbols, const Path *path, AtomMap replace, void *data);
+const Path *path_prefix(const Path *path, unsigned depth);
+
+/* Whether two types lay out alike, so that an index counts the same in both. */
+bool type_is_like(const IrType *a, const IrType *b);
+
+#endif
