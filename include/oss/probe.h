@@ -25,6 +25,17 @@
  *         (oss_s2[0] = OSS_SIZE(n), oss_s2[1] = OSS_SIZE(m > 2 ? m - 2 : 0), oss_s2));
  *     for (...) ... }
  *
+ * OSS_ADDRESSED_REGION also takes a number of addresses. Their names and their values, converted by
+ * OSS_ADDRESS, follow those of the sizes in the same arrays. A few distinct entries are kept whole.
+ *
+ * Where no size tells how often a loop runs, count its iterations. They are reported as the product
+ * "trips". The counter stays in a register, and its region need not have a probe.
+ *
+ *   { static oss_region oss_r4 = OSS_REGION(...);
+ *     OSS_PROBE(oss_g4, oss_r4);
+ *     OSS_TRIP_COUNTER(oss_c4, oss_r4);
+ *     while (error > limit) { OSS_TRIP(oss_c4); ... } }
+ *
  * An OpenMP construct has a probe around it. Where it starts a team, a handle passed by
  * firstprivate lets each thread join that visit, and so take over its call path:
  *
@@ -44,6 +55,7 @@
 
 #define OSS_PROBE_VERSION 1
 #define OSS_MAX_SIZES 12
+#define OSS_MAX_ADDRESSES 16
 #define OSS_MAX_PRODUCTS 32
 #define OSS_MAX_DEGREE 8
 
@@ -56,10 +68,12 @@
 #ifdef __cplusplus
 #define OSS_NULL nullptr
 #define OSS_SIZE(value) oss_size_from(value)
+#define OSS_ADDRESS(pointer) oss_size_from(reinterpret_cast<__UINTPTR_TYPE__>(pointer))
 extern "C" {
 #else
 #define OSS_NULL ((void *)0)
 #define OSS_SIZE(value) ((oss_size)(value))
+#define OSS_ADDRESS(pointer) ((oss_size)(__UINTPTR_TYPE__)(pointer))
 #endif
 
 __extension__ typedef __INT64_TYPE__ oss_size;
@@ -87,6 +101,7 @@ typedef struct oss_region {
     const char *oss_fingerprint; /* 16 hex digits */
     const char *const *oss_size_names;
     const oss_product *oss_products;
+    __SIZE_TYPE__ oss_address_count;
 } oss_region;
 
 /* A visit is known by its guard's address. The value is zero if nothing was entered. */
@@ -95,6 +110,11 @@ typedef int oss_guard;
 /* A call path, which other threads may join while its visit is open. */
 typedef const void *oss_team;
 
+typedef struct oss_trip_counter {
+    oss_size oss_trips;
+    oss_region *oss_loop;
+} oss_trip_counter;
+
 /* Each returns the value to initialise `*guard` with. An entry whose `sizes` is null is timed, but
  * adds to no product. */
 OSS_API oss_guard oss_enter(oss_region *oss_descriptor, oss_guard *oss_scope);
@@ -102,11 +122,21 @@ OSS_API oss_guard oss_enter_sized(oss_region *oss_descriptor, oss_guard *oss_sco
                                   const oss_size *oss_sizes);
 OSS_API oss_guard oss_join(oss_team oss_handle, oss_guard *oss_scope);
 
-/* Ends the guard's visit, and any still open inside it. Does nothing if it has already ended. */
+/* Ends the guard's visit, and any still open inside it. Does nothing if it has already ended.
+ * Any thread may call it: the visit of a task that has migrated ends on the thread that began it,
+ * when that thread next notices. A guard may live on the heap, but must not move. */
 OSS_API void oss_exit(oss_guard *oss_scope);
 
 /* The call path of the visit that the guard has just begun. */
 OSS_API oss_team oss_team_of(oss_guard *oss_scope);
+
+/* Adds one entry of a loop, which made this many iterations. */
+OSS_API void oss_add_trips(oss_region *oss_descriptor, oss_size oss_trips);
+
+/* Switch measurement for the whole process. While it is off no visit begins, and those that are
+ * open still end. The calls do not nest. */
+OSS_API void oss_on(void);
+OSS_API void oss_off(void);
 
 #ifdef __cplusplus
 }
@@ -115,20 +145,35 @@ extern "C++" template <typename oss_type> constexpr oss_size oss_size_from(oss_t
 }
 #endif
 
-#define OSS_SIZED_REGION(id, kind, name, path, function, ordinal, fingerprint, line, end_line,     \
-                         size_count, size_names, product_count, products)                          \
-    {OSS_NULL, OSS_PROBE_VERSION, line,    end_line,    size_count, product_count, id, kind, name, \
-     path,     function,          ordinal, fingerprint, size_names, products}
+#define OSS_INLINE static __inline__ __attribute__((__always_inline__, __unused__, __no_instrument_function__))
+
+OSS_INLINE void oss_leave(oss_guard *oss_scope) {
+    if (*oss_scope)
+        oss_exit(oss_scope);
+}
+
+OSS_INLINE void oss_leave_trips(oss_trip_counter *oss_counter) {
+    oss_add_trips(oss_counter->oss_loop, oss_counter->oss_trips);
+}
+
+#define OSS_ADDRESSED_REGION(id, kind, name, path, function, ordinal, fingerprint, line, end_line, size_count, names, product_count, products, address_count) \
+    {OSS_NULL, OSS_PROBE_VERSION, line, end_line, size_count, product_count, id, kind, name, path, function, ordinal, fingerprint, names, products, address_count}
+
+#define OSS_SIZED_REGION(id, kind, name, path, function, ordinal, fingerprint, line, end_line, size_count, size_names, product_count, products) \
+    OSS_ADDRESSED_REGION(id, kind, name, path, function, ordinal, fingerprint, line, end_line, size_count, size_names, product_count, products, 0)
 
 #define OSS_REGION(id, kind, name, path, function, ordinal, fingerprint, line, end_line)           \
     OSS_SIZED_REGION(id, kind, name, path, function, ordinal, fingerprint, line, end_line, 0,      \
                      OSS_NULL, 0, OSS_NULL)
 
-#define OSS_GUARD __attribute__((__cleanup__(oss_exit), __unused__)) oss_guard
+#define OSS_GUARD __attribute__((__cleanup__(oss_leave), __unused__)) oss_guard
 #define OSS_PROBE(guard, region) OSS_GUARD guard = oss_enter(&(region), &(guard))
 #define OSS_SIZED_PROBE(guard, region, sizes)                                                      \
     OSS_GUARD guard = oss_enter_sized(&(region), &(guard), sizes)
 #define OSS_TEAM(team, guard) oss_team team = oss_team_of(&(guard))
 #define OSS_JOIN(guard, team) OSS_GUARD guard = oss_join(team, &(guard))
+#define OSS_TRIP_COUNTER(counter, region) \
+    __extension__ __attribute__((__cleanup__(oss_leave_trips), __unused__)) oss_trip_counter counter = {0, &(region)}
+#define OSS_TRIP(counter) ((void)++(counter).oss_trips)
 
 #endif

@@ -1,4 +1,4 @@
-/* The layout of a process file, format version 1. docs/run-format.md explains it.
+/* The layout of a process file, format version 1. docs/runtime.md explains it.
  *
  * A file is a header and then records, each a multiple of 64 bytes, in the writer's byte order.
  * It is updated in place, in an order that leaves it valid after every single store. Readers skip
@@ -6,7 +6,9 @@
 #ifndef OSS_RUNFILE_H
 #define OSS_RUNFILE_H
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #define OSS_FILE_MAGIC "OSSPROF"
 #define OSS_FILE_SUFFIX ".ossp"
@@ -14,6 +16,7 @@
 #define OSS_FILE_BYTE_ORDER 0x01020304U
 #define OSS_RECORD_ALIGN 64
 #define OSS_KEPT_ENTRIES 8
+#define OSS_TIMED_PROBES 64
 
 enum { OSS_CLOCK_MONOTONIC = 0, OSS_CLOCK_TSC = 1 };
 
@@ -41,7 +44,15 @@ typedef struct {
     uint64_t unmatched_ends;
     uint32_t pid, parent_pid;
     char host[72];
-    uint64_t reserved[5];
+    uint64_t clock_pair_ticks; /* what two reads of the clock cost */
+    uint64_t startup_ns;       /* spent on opening this file and loading modules */
+    uint64_t lost_samples;
+    uint64_t timed_probe_ticks;   /* what OSS_TIMED_PROBES timed visits cost */
+    uint64_t counted_probe_ticks; /* the same, for visits that are only counted */
+    uint64_t snapshot_ns;         /* the time between snapshots; 0 if the file is mapped */
+    int32_t rank;                 /* as the job's launcher numbers the process, or -1 */
+    uint32_t forked;              /* 1 if it began by fork and not by exec */
+    uint64_t reserved[6];
 } oss_file_header;
 
 enum {
@@ -50,7 +61,13 @@ enum {
     OSS_RECORD_REGION = 3,
     OSS_RECORD_THREAD = 4,
     OSS_RECORD_PATH = 5,
-    OSS_RECORD_SIZES = 6
+    OSS_RECORD_SIZES = 6,
+    OSS_RECORD_COUNTER = 7,
+    OSS_RECORD_VALUES = 8,
+    OSS_RECORD_SAMPLING = 9,
+    OSS_RECORD_MAPPING = 10,
+    OSS_RECORD_SAMPLES = 11,
+    OSS_RECORD_FIRST_PRIVATE = 0x10000 /* from here on, types are free for plugins of others */
 };
 
 /* A record exists once its head is stored, which is done last and as one word. */
@@ -86,12 +103,14 @@ typedef struct {
 } oss_file_product;
 
 /* Followed by `product_count` oss_file_product, and then by strings that end in a zero byte: the
- * OSS_TEXT_COUNT texts, the names of the sizes, and the names of the products. */
+ * OSS_TEXT_COUNT texts, and the names of the sizes, the addresses and the products. */
 typedef struct {
     oss_record head;
     uint32_t region;
     uint32_t line, end_line;
     uint16_t size_count, product_count;
+    uint32_t address_count;
+    uint32_t reserved;
 } oss_region_record;
 
 typedef struct {
@@ -99,6 +118,7 @@ typedef struct {
     uint32_t thread;
     uint32_t system_id; /* of the first thread to use this record */
     uint64_t users;     /* threads that have used it, one after another */
+    uint64_t plugin_ticks; /* spent on reading counters and calling consumers */
 } oss_thread_record;
 
 /* One call path of one thread. It comes after its parent in the file. */
@@ -108,24 +128,33 @@ typedef struct {
     uint32_t region;
     uint32_t path;   /* counts from 1 within the thread */
     uint32_t parent; /* 0 at the top */
-    uint64_t visits; /* entries; 0 on a path that only leads to a team that the thread joined */
+    /* Entries. There are none on a path that only leads to a team that the thread joined, or that
+     * only continues a visit begun before a fork or in an earlier phase. */
+    uint64_t visits;
     /* An entry subtracts the clock and an exit adds it, so one store opens or closes a visit.
      * While one is open this is at most minus the process's start ticks. */
     int64_t ticks;
-    uint64_t last_ticks;     /* the clock at the latest entry or exit */
-    int64_t recursion_ticks; /* to add to self time: recursive visits to it, less those from it */
-    uint64_t reserved;
+    uint64_t last_ticks; /* the clock at the latest entry or exit */
+    uint64_t min_ticks, max_ticks; /* of whole timed visits; min exceeds max if there is none */
+    uint64_t untimed_visits;       /* of `visits`, those that throttling only counted */
+    uint64_t untimed_ticks;        /* an estimate of their time, which is not in `ticks` */
+    /* To add to self time, where visits ran under another path than their parent, as recursive
+     * ones do. */
+    int64_t self_adjustment_ticks;
+    uint64_t untimed_recursions; /* of `visits`, those straight from itself: they need no clock */
+    uint64_t reserved[4];
 } oss_path_record;
 
 /* The sizes that one thread passed to one region. Followed by two banks, and then room for
- * `kept_capacity` entries of `size_count` int64_t and `address_count` uint64_t each. */
+ * `kept_capacity` entries of int64_t, each the sizes and then the addresses. */
 typedef struct {
     oss_record head;
     uint32_t thread;
     uint32_t region;
     uint32_t bank; /* the valid one; the other is filled before this changes */
     uint32_t kept_count, kept_capacity;
-    uint32_t address_count;
+    uint32_t kept_overflow; /* 1 if there were more distinct entries than are kept */
+    uint64_t trips, trip_entries; /* of OSS_TRIP_COUNTER */
 } oss_sizes_record;
 
 /* `words` holds the latest sizes, then a sum for each product. The latest `repeats` entries all
@@ -138,6 +167,72 @@ typedef struct {
         double sum;
     } words[];
 } oss_sizes_bank;
+
+enum {
+    OSS_COUNTER_USER = 1,       /* added by the program; its values leave out child paths */
+    OSS_COUNTER_SHARED = 2,     /* counts for the whole node; one thread there reads it */
+    OSS_COUNTER_MULTIPLEXED = 4 /* counted part of the time, and scaled up */
+};
+
+/* Followed by two strings: the name and the unit. */
+typedef struct {
+    oss_record head;
+    uint32_t counter;
+    uint32_t flags;
+} oss_counter_record;
+
+typedef struct {
+    double sum;
+    uint64_t readings; /* 0 means that nothing is known */
+} oss_value;
+
+/* What `count` consecutive counters counted on one path. */
+typedef struct {
+    oss_record head;
+    uint32_t thread;
+    uint32_t path; /* 0 outside any region */
+    uint32_t first_counter, count;
+    oss_value values[];
+} oss_values_record;
+
+/* Says that the process was sampled. Followed by the event's name. */
+typedef struct {
+    oss_record head;
+    uint64_t period; /* events to a sample; nanoseconds for "cpu-time" */
+} oss_sampling_record;
+
+/* Executable memory in which a sample fell. Followed by the path of the mapped file. */
+typedef struct {
+    oss_record head;
+    uint32_t mapping; /* counts from 1 */
+    uint32_t reserved;
+    uint64_t modified_ns; /* of the file, to notice a rebuild; 0 if unknown */
+} oss_mapping_record;
+
+typedef struct {
+    uint64_t offset;  /* of the instruction in the mapped file */
+    uint32_t mapping; /* 0 if the address is in no file */
+    uint32_t path;    /* 0 outside any region */
+    uint64_t count;   /* 0 in an unused entry */
+} oss_sample;
+
+/* A hash table of one thread's samples. A thread may have several. */
+typedef struct {
+    oss_record head;
+    uint32_t thread;
+    uint32_t capacity;
+    oss_sample samples[];
+} oss_samples_record;
+
+/* True for the kinds of region in which a thread waits for others. */
+static inline bool oss_kind_waits(const char *kind) {
+    static const char *const waiting[] = {"omp-barrier", "omp-implicit-barrier", "omp-taskwait",
+        "omp-critical-wait", "omp-ordered-wait", "omp-lock-wait"};
+    for (size_t i = 0; i < sizeof waiting / sizeof *waiting; i++)
+        if (strcmp(kind, waiting[i]) == 0)
+            return true;
+    return false;
+}
 
 static inline uint64_t oss_bank_bytes(const oss_region_record *region) {
     return sizeof(oss_sizes_bank) + 8U * ((uint64_t)region->size_count + region->product_count);
@@ -153,7 +248,7 @@ static inline double oss_bank_sum(const oss_sizes_bank *bank, const oss_region_r
     return bank->words[region->size_count + index].sum + pending;
 }
 
-_Static_assert(sizeof(oss_file_header) == 256, "the header is part of the format");
-_Static_assert(sizeof(oss_path_record) == 64, "a path fills one cache line");
+_Static_assert(sizeof(oss_file_header) == 320, "the header is part of the format");
+_Static_assert(sizeof(oss_path_record) == 128, "a timed visit touches one cache line of two");
 
 #endif

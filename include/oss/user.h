@@ -1,12 +1,14 @@
-/* Regions marked by hand, from C or C++. Link with -lossrt, or build through ossinstr.
+/* Regions, phases and counters marked by hand, from C or C++. Link with -lossrt, or build through
+ * ossinstr. With OSS_DISABLE defined, all of this compiles to nothing.
  *
- *     OSS_REGION_BEGIN("solve");
- *     ...
- *     OSS_REGION_END("solve");
+ *     OSS_PHASE("solve");
+ *     OSS_REGION_BEGIN("sweep");
+ *     OSS_COUNTER_ADD("cells", n);
+ *     OSS_REGION_END("sweep");
  *
  * A region is known by its name alone. Its begin and end may be in different scopes or files, but
  * must run on one thread. An end also ends whatever was begun after its begin; an end with no begin
- * is counted and ignored. With OSS_DISABLE defined, all of this compiles to nothing. */
+ * is counted and ignored. */
 #ifndef OSS_USER_H
 #define OSS_USER_H
 
@@ -16,6 +18,12 @@
 #define OSS_REGION_END(name) ((void)sizeof("" name))
 #define OSS_REGION_BEGIN_DYNAMIC(name) ((void)sizeof(name))
 #define OSS_REGION_END_DYNAMIC(name) ((void)sizeof(name))
+#define OSS_REGION_SCOPE(name) ((void)sizeof("" name))
+#define OSS_PHASE(name) ((void)sizeof(name))
+#define OSS_PHASE_END() ((void)0)
+#define OSS_COUNTER_ADD(name, amount) ((void)sizeof("" name), (void)sizeof(amount))
+#define OSS_ON() ((void)0)
+#define OSS_OFF() ((void)0)
 
 #else
 
@@ -29,9 +37,20 @@ extern "C" {
 OSS_API void oss_user_begin(void **oss_cache, const char *oss_name, const char *oss_path,
                             const char *oss_function, unsigned oss_line);
 OSS_API void oss_user_end(void **oss_cache, const char *oss_name);
+OSS_API oss_guard oss_user_scope(void **oss_cache, const char *oss_name, const char *oss_path,
+                                 const char *oss_function, unsigned oss_line, oss_guard *oss_scope);
+OSS_API void oss_user_phase(const char *oss_name, const char *oss_path, const char *oss_function,
+                            unsigned oss_line);
+OSS_API void oss_user_count(void **oss_cache, const char *oss_name, double oss_amount);
 
 #ifdef __cplusplus
 }
+extern "C++" template <typename oss_type> constexpr double oss_amount_from(oss_type oss_value) {
+    return static_cast<double>(oss_value);
+}
+#define OSS_AMOUNT(value) oss_amount_from(value)
+#else
+#define OSS_AMOUNT(value) ((double)(value))
 #endif
 
 #define OSS_FUNCTION_NAME (__extension__ __PRETTY_FUNCTION__)
@@ -53,6 +72,28 @@ OSS_API void oss_user_end(void **oss_cache, const char *oss_name);
 #define OSS_REGION_BEGIN_DYNAMIC(name)                                                             \
     oss_user_begin(OSS_NULL, name, __FILE__, OSS_FUNCTION_NAME, __LINE__)
 #define OSS_REGION_END_DYNAMIC(name) oss_user_end(OSS_NULL, name)
+
+/* A declaration. The region lasts until the enclosing block is left, in whatever way. */
+#define OSS_REGION_SCOPE(name) OSS_SCOPE_AT(name, __LINE__)
+#define OSS_SCOPE_AT(name, line) OSS_SCOPE_NAMED(name, line)
+#define OSS_SCOPE_NAMED(name, line) \
+    static void *oss_cache##line; \
+    OSS_GUARD oss_scope##line = oss_user_scope(&oss_cache##line, "" name, __FILE__, OSS_FUNCTION_NAME, line, &oss_scope##line)
+
+/* Ends the thread's phase and begins another, named by any string. A phase stands at the top of
+ * the call tree, wherever it begins: regions that are open go on under it. */
+#define OSS_PHASE(name) oss_user_phase(name, __FILE__, OSS_FUNCTION_NAME, __LINE__)
+#define OSS_PHASE_END() oss_user_phase(OSS_NULL, OSS_NULL, OSS_NULL, 0)
+
+/* Adds to a counter of the current call path. The name is a string literal. */
+#define OSS_COUNTER_ADD(name, amount) \
+    do { \
+        static void *oss_cache; \
+        oss_user_count(&oss_cache, "" name, OSS_AMOUNT(amount)); \
+    } while (0)
+
+#define OSS_ON() oss_on()
+#define OSS_OFF() oss_off()
 
 #endif
 #endif

@@ -1,0 +1,184 @@
+/* The fast route: a repeat visit, with the time-stamp counter and no plugin.
+ *
+ * It calls nothing, so the probes that inline it need no stack frame. Whatever it declines goes by
+ * the general route of visit.c, which shares the steps that write to a path's record. */
+#ifndef OSS_RUNTIME_HOT_H
+#define OSS_RUNTIME_HOT_H
+
+#include "runtime.h"
+
+#define HOT static inline __attribute__((always_inline))
+
+/* An address below every live variable of the caller. */
+#ifdef __x86_64__
+HOT uintptr_t stack_address(void) {
+    uintptr_t address;
+    __asm__("mov %%rsp, %0" : "=r"(address));
+    return address;
+}
+#else
+HOT uintptr_t stack_address(void) {
+    return (uintptr_t)__builtin_frame_address(0);
+}
+#endif
+
+/* Keeps this thread's signal handlers out of its state. */
+HOT void thread_set_busy(Thread *thread, uintptr_t busy) {
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    __atomic_store_n(&thread->busy, busy, __ATOMIC_RELAXED);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+/* True if the guard lies in the part of the stack that is no longer in use, as after longjmp. */
+HOT bool guard_is_below(const Thread *thread, const oss_guard *guard, uintptr_t stack) {
+    return (uintptr_t)guard - thread->stack_low < stack - thread->stack_low;
+}
+
+HOT bool thread_is_inside(const Thread *thread, const Region *region) {
+    const Node *node = region->index < thread->slot_count ? thread->slots[region->index].node : NULL;
+    return node && node->open_depth;
+}
+
+HOT void put_double(double *place, double value) {
+    __atomic_store(place, &value, __ATOMIC_RELEASE);
+}
+
+HOT void value_add(oss_value *value, double amount) {
+    put_double(&value->sum, value->sum + amount);
+    BUMP(value->readings, 1);
+}
+
+HOT void record_open(oss_path_record *record, uint64_t now) {
+    PUT(record->last_ticks, now);
+    BUMP(record->ticks, -(int64_t)now);
+}
+
+HOT void record_close(oss_path_record *record, uint64_t now) {
+    PUT(record->last_ticks, now);
+    BUMP(record->ticks, (int64_t)now);
+}
+
+HOT void record_extremes(oss_path_record *record, uint64_t ticks) {
+    if (UNLIKELY(ticks > record->max_ticks))
+        PUT(record->max_ticks, ticks);
+    if (UNLIKELY(ticks < record->min_ticks))
+        PUT(record->min_ticks, ticks);
+}
+
+HOT void record_untimed(const Node *node) {
+    BUMP(node->record->untimed_visits, 1);
+    BUMP(node->record->untimed_ticks, node->estimate_ticks);
+}
+
+/* Two cores' counters may differ by a few ticks, and a visit must not end before it began. */
+HOT uint64_t frame_end(const Frame *frame, uint64_t now) {
+    return now > frame->start_ticks ? now : frame->start_ticks;
+}
+
+HOT oss_sizes_bank *sizes_bank(oss_sizes_record *sizes, const Region *region, uint32_t bank) {
+    return (oss_sizes_bank *)((char *)(sizes + 1) + bank * oss_bank_bytes(region->record));
+}
+
+HOT unsigned entry_width(const Region *region) {
+    return region->record->size_count + region->record->address_count;
+}
+
+/* True if these sizes and addresses need not be kept: they are already, or room has run out. */
+HOT bool sizes_are_kept(oss_sizes_record *record, const Region *region, const oss_size *sizes) {
+    if (record->kept_overflow)
+        return true;
+    unsigned width = entry_width(region);
+    const int64_t *kept = (const int64_t *)sizes_bank(record, region, 2);
+    for (unsigned entry = 0; entry < record->kept_count; entry++, kept += width) {
+        unsigned equal = 0;
+        while (equal < width && kept[equal] == sizes[equal])
+            equal++;
+        if (equal == width)
+            return true;
+    }
+    return false;
+}
+
+/* Counts the entry if its sizes are those of the entry before, and it has no new addresses. */
+HOT bool sizes_repeat(oss_sizes_record *record, const Region *region, const oss_size *sizes) {
+    oss_sizes_bank *bank = sizes_bank(record, region, record->bank);
+    for (unsigned i = 0; i < region->record->size_count; i++)
+        if (bank->words[i].size != sizes[i])
+            return false;
+    if (!bank->repeats || (region->record->address_count && !sizes_are_kept(record, region, sizes)))
+        return false;
+    BUMP(bank->repeats, 1);
+    return true;
+}
+
+HOT void sizes_add_trips(oss_sizes_record *record, oss_size trips) {
+    BUMP(record->trips, (uint64_t)trips);
+    BUMP(record->trip_entries, 1);
+}
+
+HOT bool hot_push(Thread *thread, const Region *region, const oss_guard *guard,
+                  const oss_size *sizes) {
+    if (UNLIKELY(region->index >= thread->fast_slot_count))
+        return false;
+    Slot *slot = &thread->slots[region->index];
+    Node *node = slot->node;
+    Frame *top = thread->top;
+    if (UNLIKELY(!node || node->parent != top->node || node->open_depth || !node->countdown ||
+                 top == thread->last_frame || guard_is_below(thread, top->guard, stack_address())))
+        return false;
+    if (sizes && UNLIKELY(!slot->sizes || !sizes_repeat(slot->sizes, region, sizes)))
+        return false;
+
+    Frame *frame = top + 1;
+    frame->node = node;
+    frame->guard = guard;
+    node->open_depth = (uint32_t)(frame - thread->frames);
+    node->countdown--;
+    BUMP(node->record->visits, 1);
+    PUT(thread->top, frame);
+    if (node->throttled) {
+        frame->flags = VISIT_UNTIMED;
+        record_untimed(node);
+    } else {
+        frame->flags = 0;
+        frame->start_ticks = oss_tsc();
+        record_open(node->record, frame->start_ticks);
+    }
+    return true;
+}
+
+/* Begins a visit and returns the value of its guard, or returns 0 having done nothing. */
+HOT oss_guard hot_begin(const Region *region, const oss_guard *guard, const oss_size *sizes) {
+    Thread *thread = thread_self;
+    if (UNLIKELY(!region || !thread || thread->busy))
+        return 0;
+    thread_set_busy(thread, stack_address());
+    bool begun = hot_push(thread, region, guard, sizes);
+    thread_set_busy(thread, 0);
+    return begun ? thread->token : 0;
+}
+
+/* Ends the innermost visit if it has this guard and, unless that is NULL, this region. */
+HOT bool hot_end(const Region *region, const oss_guard *guard) {
+    Thread *thread = thread_self;
+    if (UNLIKELY(!thread || thread->busy))
+        return false;
+    thread_set_busy(thread, stack_address());
+    Frame *top = thread->top;
+    Node *node = top->node;
+    bool common = top->guard == guard && top->flags <= VISIT_UNTIMED &&
+                  (!region || node->region == region);
+    if (LIKELY(common)) {
+        if (!top->flags) {
+            uint64_t now = frame_end(top, oss_tsc());
+            record_close(node->record, now);
+            record_extremes(node->record, now - top->start_ticks);
+        }
+        node->open_depth = 0;
+        PUT(thread->top, top - 1);
+    }
+    thread_set_busy(thread, 0);
+    return common;
+}
+
+#endif

@@ -1,0 +1,100 @@
+/* The functions of <oss/probe.h>. Each tries the fast route, and then the general one. */
+#include "hot.h"
+
+__attribute__((noinline)) static oss_guard enter_generally(oss_region *descriptor, oss_guard *guard,
+                                                           const oss_size *sizes) {
+    CALL(call);
+    Region *region = call.thread ? region_of(descriptor) : NULL;
+    if (!region || !visit_begin(call.thread, region, guard, sizes)) {
+        process_lose_visit();
+        return 0;
+    }
+    return call.thread->token;
+}
+
+oss_guard oss_enter(oss_region *oss_descriptor, oss_guard *oss_scope) {
+    if (GET(process_off))
+        return 0;
+    oss_guard token = hot_begin(GET(oss_descriptor->oss_handle), oss_scope, NULL);
+    return LIKELY(token) ? token : enter_generally(oss_descriptor, oss_scope, NULL);
+}
+
+oss_guard oss_enter_sized(oss_region *oss_descriptor, oss_guard *oss_scope,
+                          const oss_size *oss_sizes) {
+    if (GET(process_off))
+        return 0;
+    oss_guard token = hot_begin(GET(oss_descriptor->oss_handle), oss_scope, oss_sizes);
+    return LIKELY(token) ? token : enter_generally(oss_descriptor, oss_scope, oss_sizes);
+}
+
+__attribute__((noinline)) static void exit_generally(const oss_guard *guard, oss_guard token) {
+    if (thread_has_visits()) {
+        CALL(call);
+        if (!call.thread)
+            return;
+        Frame *frame = token == call.thread->token ? visit_find(call.thread, guard) : NULL;
+        if (frame)
+            visit_end_from(call.thread, frame);
+        if (token == call.thread->token)
+            return;
+    }
+    thread_report_migration(guard, token);
+}
+
+void oss_exit(oss_guard *oss_scope) {
+    oss_guard token = *oss_scope;
+    if (!token)
+        return;
+    *oss_scope = 0;
+    if (UNLIKELY(!hot_end(NULL, oss_scope)))
+        exit_generally(oss_scope, token);
+}
+
+oss_team oss_team_of(oss_guard *oss_scope) {
+    Thread *thread = thread_self;
+    if (!*oss_scope || !thread || thread->busy)
+        return NULL;
+    const Frame *frame = visit_find(thread, oss_scope);
+    return frame ? frame->node : NULL;
+}
+
+oss_guard oss_join(oss_team oss_handle, oss_guard *oss_scope) {
+    if (!oss_handle || GET(process_off))
+        return 0;
+    const Thread *thread = thread_self;
+    if (thread && !thread->busy && thread->top->node == oss_handle)
+        return 0; /* this thread started the team, and has its visit already */
+    CALL(call);
+    if (!call.thread || !visit_join(call.thread, oss_handle, oss_scope)) {
+        process_lose_visit();
+        return 0;
+    }
+    return call.thread->token;
+}
+
+__attribute__((noinline)) static void add_trips_generally(oss_region *descriptor, oss_size trips) {
+    CALL(call);
+    Region *region = call.thread ? region_of(descriptor) : NULL;
+    oss_sizes_record *record = region ? sizes_record(call.thread, region) : NULL;
+    if (record)
+        sizes_add_trips(record, trips);
+}
+
+void oss_add_trips(oss_region *oss_descriptor, oss_size oss_trips) {
+    if (GET(process_off))
+        return;
+    const Thread *thread = thread_self;
+    const Region *region = GET(oss_descriptor->oss_handle);
+    if (thread && region && region->index < thread->slot_count && thread->slots[region->index].sizes)
+        sizes_add_trips(thread->slots[region->index].sizes, oss_trips);
+    else
+        add_trips_generally(oss_descriptor, oss_trips);
+}
+
+void oss_on(void) {
+    __atomic_fetch_and(&process_off, ~(unsigned)OFF_BY_USER, __ATOMIC_RELAXED);
+}
+
+void oss_off(void) {
+    __atomic_fetch_or(&process_off, OFF_BY_USER, __ATOMIC_RELAXED);
+}

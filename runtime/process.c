@@ -1,0 +1,161 @@
+/* The life of a measured process: load, first probe, fork and exit.
+ *
+ * The file is created by the first probe and not at load, so that a program that never reaches a
+ * probe, or a child that only calls exec, leaves nothing behind. */
+#include "runtime.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_COMMAND_BYTES = 4096, CLOCK_TRIALS = 4, CLOCK_PAIRS = 16 };
+
+unsigned process_off;
+uint64_t process_ticks_per_us;
+
+static pthread_once_t loaded = PTHREAD_ONCE_INIT;
+static pthread_mutex_t start_mutex = PTHREAD_MUTEX_INITIALIZER;
+static bool start_tried;
+static oss_moment born;
+static uint64_t born_realtime_ns;
+
+static void note_birth(void) {
+    born = oss_moment_now(settings.clock);
+    born_realtime_ns = oss_clock_ns(CLOCK_REALTIME);
+}
+
+static void after_fork(void) {
+    int saved_errno = errno;
+    pthread_mutex_init(&start_mutex, NULL);
+    start_tried = process_off & OFF_BY_FAILURE;
+    memory_after_fork();
+    store_after_fork();
+    region_after_fork();
+    thread_after_fork();
+    note_birth();
+    errno = saved_errno;
+}
+
+static void load(void) {
+    settings_read();
+    note_birth();
+    pthread_atfork(NULL, NULL, after_fork);
+}
+
+static uint64_t time_clock_pair(void) {
+    uint64_t best = UINT64_MAX;
+    for (int trial = 0; trial < CLOCK_TRIALS; trial++) {
+        uint64_t start = clock_now(), end = start;
+        for (int i = 0; i < 2 * CLOCK_PAIRS; i++)
+            end = clock_now();
+        if (end - start < best)
+            best = end - start;
+    }
+    return best / CLOCK_PAIRS;
+}
+
+static oss_file_header describe_process(void) {
+    oss_file_header header = {.byte_order = OSS_FILE_BYTE_ORDER,
+                              .version = OSS_FILE_VERSION,
+                              .header_bytes = sizeof header,
+                              .clock = settings.clock,
+                              .start_realtime_ns = born_realtime_ns,
+                              .start = born,
+                              .pid = (uint32_t)getpid(),
+                              .parent_pid = (uint32_t)getppid(),
+                              .rank = -1,
+.clock_pair_ticks = time_clock_pair()};
+    header.latest[0] = oss_moment_now(settings.clock);
+    gethostname(header.host, sizeof header.host - 1);
+    for (char *slash; (slash = strchr(header.host, '/'));)
+        *slash = '_';
+    return header;
+}
+
+static void write_command(void) {
+    static char words[MAX_COMMAND_BYTES];
+    int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return;
+    ssize_t length = read(file, words, sizeof words);
+    close(file);
+    oss_command_record *record = length > 0 ? store_reserve(sizeof *record + (size_t)length) : NULL;
+    if (!record)
+        return;
+    words[length - 1] = '\0';
+    memcpy(record + 1, words, (size_t)length);
+    for (ssize_t i = 0; i < length; i++)
+        record->word_count += words[i] == '\0';
+    store_commit(OSS_RECORD_COMMAND);
+}
+
+/* Records that the process is alive now, which also refines the tick rate. Needs the lock. */
+oss_moment process_note_time(void) {
+    oss_moment now = oss_moment_now(settings.clock);
+    uint32_t spare = !store_header->latest_index;
+    PUT(store_header->latest[spare].ticks, now.ticks);
+    PUT(store_header->latest[spare].monotonic_ns, now.monotonic_ns);
+    PUT(store_header->latest_index, spare);
+    return now;
+}
+
+static void start(void) {
+    uint64_t begin_ns = oss_clock_ns(CLOCK_MONOTONIC);
+    oss_file_header header = describe_process();
+    runtime_lock();
+    bool opened = store_open(&header);
+    if (opened)
+        write_command();
+    runtime_unlock();
+    if (!opened) {
+        __atomic_fetch_or(&process_off, OFF_BY_FAILURE, __ATOMIC_RELAXED);
+        return;
+    }
+    runtime_lock();
+    oss_moment now = process_note_time();
+    uint64_t alive_us = (now.monotonic_ns - born.monotonic_ns) / 1000;
+    process_ticks_per_us = (now.ticks - born.ticks) / (alive_us ? alive_us : 1);
+    PUT(store_header->startup_ns, now.monotonic_ns - begin_ns);
+    runtime_unlock();
+}
+
+/* Opens the file unless that has been tried. False if nothing can be measured. */
+bool process_start(void) {
+    pthread_once(&loaded, load);
+    pthread_mutex_lock(&start_mutex);
+    if (!start_tried)
+        start();
+    start_tried = true;
+    pthread_mutex_unlock(&start_mutex);
+    return GET(store_header);
+}
+
+void process_lose_visit(void) {
+    oss_file_header *header = GET(store_header);
+    if (header)
+        BUMP_SHARED(header->lost_visits, 1);
+}
+
+__attribute__((constructor)) static void on_load(void) {
+    int saved_errno = errno;
+    pthread_once(&loaded, load);
+    errno = saved_errno;
+}
+
+/* Runs after the program's own exit handlers. The file stays mapped, for threads that go on. */
+__attribute__((destructor)) static void on_exit_of_process(void) {
+    if (!GET(store_header))
+        return;
+    if (thread_self) {
+        CALL(call);
+        if (!call.thread)
+            return; /* a signal handler called exit inside a probe, which may hold the lock */
+        visit_end_from(call.thread, call.thread->frames + 1);
+    }
+    runtime_lock();
+    process_note_time();
+    PUT(store_header->exited, 1);
+    runtime_unlock();
+}

@@ -1,0 +1,194 @@
+/* The process's regions: private copies of descriptors, with equal ones made into one.
+ *
+ * Descriptors repeat when a header is compiled into several files or a library is loaded again.
+ * The table only grows, so it is read without the lock. */
+#include "runtime.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { BUCKET_COUNT = 2048, MAX_STRINGS = OSS_TEXT_COUNT + OSS_MAX_SIZES + OSS_MAX_ADDRESSES + OSS_MAX_PRODUCTS };
+
+/* A region's strings, in the order of its record. */
+typedef struct {
+    const char *strings[MAX_STRINGS];
+    unsigned count;
+    uint64_t hash;
+} Texts;
+
+static Region *buckets[BUCKET_COUNT];
+static uint32_t region_count;
+
+static const char *or_empty(const char *text) {
+    return text ? text : "";
+}
+
+/* FNV-1a, with the final zero byte. */
+static uint64_t hash_text(uint64_t hash, const char *text) {
+    do
+        hash = (hash ^ (unsigned char)*text) * 0x100000001b3U;
+    while (*text++);
+    return hash;
+}
+
+static uint64_t hash_name(const char *kind, const char *name) {
+    return hash_text(hash_text(0xcbf29ce484222325U, kind), name);
+}
+
+static bool has_texts(const Region *region, const Texts *texts) {
+    if (region->string_count != texts->count)
+        return false;
+    const char *own = region->texts[0];
+    for (unsigned i = 0; i < texts->count; i++, own += strlen(own) + 1)
+        if (strcmp(own, texts->strings[i]) != 0)
+            return false;
+    return true;
+}
+
+static Region *find_described(const Texts *texts) {
+    Region *region = GET(buckets[texts->hash % BUCKET_COUNT]);
+    while (region && (region->hash != texts->hash || !has_texts(region, texts)))
+        region = region->next;
+    return region;
+}
+
+Region *region_find_named(const char *kind, const char *name) {
+    name = or_empty(name);
+    uint64_t hash = hash_name(kind, name);
+    Region *region = GET(buckets[hash % BUCKET_COUNT]);
+    while (region && (region->hash != hash || strcmp(region->texts[OSS_TEXT_KIND], kind) != 0 ||
+                      strcmp(region->texts[OSS_TEXT_NAME], name) != 0))
+        region = region->next;
+    return region;
+}
+
+static void fill_record(Region *region, const oss_region *descriptor, const Texts *texts) {
+    oss_region_record *record = region->record;
+    record->region = region->index;
+    record->line = descriptor->oss_line;
+    record->end_line = descriptor->oss_end_line;
+    record->size_count = descriptor->oss_size_count;
+    record->product_count = descriptor->oss_product_count;
+    record->address_count = (uint32_t)descriptor->oss_address_count;
+    oss_file_product *products = (oss_file_product *)(record + 1);
+    for (unsigned i = 0; i < record->product_count; i++) {
+        products[i].degree = descriptor->oss_products[i].oss_degree;
+        memcpy(products[i].factors, descriptor->oss_products[i].oss_factors, OSS_MAX_DEGREE);
+    }
+    char *text = (char *)(products + record->product_count);
+    for (unsigned i = 0; i < texts->count; i++) {
+        if (i < OSS_TEXT_COUNT)
+            region->texts[i] = text;
+        text = stpcpy(text, texts->strings[i]) + 1;
+    }
+}
+
+/* Needs the lock. */
+static Region *add(const oss_region *descriptor, const Texts *texts) {
+    size_t bytes =
+        sizeof(oss_region_record) + descriptor->oss_product_count * sizeof(oss_file_product);
+    for (unsigned i = 0; i < texts->count; i++)
+        bytes += strlen(texts->strings[i]) + 1;
+    Region *region = memory_take(sizeof *region + bytes);
+    if (!region)
+        return NULL;
+    region->index = region_count++;
+    region->hash = texts->hash;
+    region->string_count = texts->count;
+    region->record = (oss_region_record *)(region + 1);
+    region->record_bytes = bytes;
+    fill_record(region, descriptor, texts);
+    region->waits = oss_kind_waits(region->texts[OSS_TEXT_KIND]);
+    region->next = buckets[texts->hash % BUCKET_COUNT];
+    PUT(buckets[texts->hash % BUCKET_COUNT], region);
+    return region;
+}
+
+static Texts texts_of(const oss_region *descriptor) {
+    Texts texts = {.strings = {descriptor->oss_id, descriptor->oss_kind, descriptor->oss_name,
+                               descriptor->oss_path, descriptor->oss_function,
+                               descriptor->oss_ordinal, descriptor->oss_fingerprint},
+                   .count = OSS_TEXT_COUNT};
+    for (unsigned i = 0; i < descriptor->oss_size_count + descriptor->oss_address_count; i++)
+        texts.strings[texts.count++] = descriptor->oss_size_names[i];
+    for (unsigned i = 0; i < descriptor->oss_product_count; i++)
+        texts.strings[texts.count++] = descriptor->oss_products[i].oss_name;
+    for (unsigned i = 0; i < texts.count; i++) {
+        texts.strings[i] = or_empty(texts.strings[i]);
+        texts.hash = hash_text(texts.hash, texts.strings[i]);
+    }
+    return texts;
+}
+
+static bool is_valid(const oss_region *descriptor) {
+    if (descriptor->oss_version < 1 || descriptor->oss_size_count > OSS_MAX_SIZES ||
+        descriptor->oss_product_count > OSS_MAX_PRODUCTS || descriptor->oss_address_count > OSS_MAX_ADDRESSES)
+        return false;
+    for (unsigned i = 0; i < descriptor->oss_product_count; i++) {
+        const oss_product *product = &descriptor->oss_products[i];
+        if (product->oss_degree > OSS_MAX_DEGREE)
+            return false;
+        for (unsigned j = 0; j < product->oss_degree; j++)
+            if (product->oss_factors[j] >= descriptor->oss_size_count)
+                return false;
+    }
+    return true;
+}
+
+Region *region_of(oss_region *descriptor) {
+    static bool warned;
+    Region *region = GET(descriptor->oss_handle);
+    if (region)
+        return region;
+    if (!is_valid(descriptor)) {
+        if (!__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED))
+            warn("a region at line %u has a malformed descriptor, and is not measured",
+                 descriptor->oss_line);
+        return NULL;
+    }
+    Texts texts = texts_of(descriptor);
+    runtime_lock();
+    region = find_described(&texts);
+    if (!region)
+        region = add(descriptor, &texts);
+    runtime_unlock();
+    PUT(descriptor->oss_handle, region);
+    return region;
+}
+
+/* The region known by this kind and name alone. It keeps the place where it was first seen. */
+Region *region_named(const char *kind, const char *name, const char *path, const char *function,
+                     unsigned line) {
+    Region *region = region_find_named(kind, name);
+    if (region)
+        return region;
+    uint64_t hash = hash_name(kind, or_empty(name));
+    char id[17];
+    snprintf(id, sizeof id, "%016" PRIx64, hash);
+    oss_region descriptor = OSS_REGION(id, kind, name, path, function, "", "", line, line);
+    Texts texts = texts_of(&descriptor);
+    texts.hash = hash;
+    runtime_lock();
+    region = region_find_named(kind, name);
+    if (!region)
+        region = add(&descriptor, &texts);
+    runtime_unlock();
+    return region;
+}
+
+bool region_write(Region *region) {
+    void *record = region->in_file ? NULL : store_reserve(region->record_bytes);
+    if (record) {
+        memcpy(record, region->record, region->record_bytes);
+        store_commit(OSS_RECORD_REGION);
+        region->in_file = true;
+    }
+    return region->in_file;
+}
+
+void region_after_fork(void) {
+    for (unsigned i = 0; i < BUCKET_COUNT; i++)
+        for (Region *region = buckets[i]; region; region = region->next)
+            region->in_file = false;
+}

@@ -1,0 +1,201 @@
+/* The life of a measured thread, and the door into the general route.
+ *
+ * A thread gets its state at its first probe and retires it when it ends. Once there are many, a
+ * new thread takes over a retired one's, so that a thread per request does not grow the file. */
+#include "hot.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    DISTINCT_THREADS = 128,
+    FIRST_FRAME_COUNT = 32,
+    TOKEN_BASE = 0x5a000000, /* unlike what a stack usually holds */
+    MAX_STACK_BYTES = 1 << 30
+};
+
+__thread Thread *thread_self;
+Thread *thread_list;
+
+/* In the child of a fork, the forking thread's old state, until its visits are taken up. */
+static __thread Thread *inherited __attribute__((tls_model("initial-exec")));
+
+/* Stands in while a thread's state is being made, to turn away the probes that this may reach. */
+static Thread starting = {.busy = UINTPTR_MAX};
+
+static uint32_t thread_count, token_count;
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+static void retire(void *state) {
+    Thread *thread = thread_self;
+    if (thread != state)
+        return;
+    thread_set_busy(thread, stack_address());
+    visit_end_from(thread, thread->frames + 1);
+    runtime_lock();
+    thread->retired = true;
+    thread_self = &starting;
+    runtime_unlock();
+    thread_self = NULL;
+}
+
+/* Needs the lock. */
+static Thread *make_thread(void) {
+    if (store_is_full())
+        return NULL;
+    Thread *thread = memory_take(sizeof *thread);
+    Frame *frames = memory_take(FIRST_FRAME_COUNT * sizeof *frames);
+    oss_thread_record *record = thread && frames ? store_reserve(sizeof *record) : NULL;
+    if (!record)
+        return NULL;
+    record->thread = thread_count++;
+    record->system_id = (uint32_t)syscall(SYS_gettid);
+    store_commit(OSS_RECORD_THREAD);
+    frames[0] = (Frame){.node = &thread->root, .flags = VISIT_GENERAL};
+    thread->record = record;
+    thread->top = thread->frames = frames;
+    thread->last_frame = frames + FIRST_FRAME_COUNT - 1;
+    thread->token = inherited ? inherited->token : (oss_guard)(TOKEN_BASE + token_count++);
+    thread->next = thread_list;
+    PUT(thread_list, thread);
+    return thread;
+}
+
+static Thread *take_thread(void) {
+    runtime_lock();
+    if (!has_exit_key)
+        has_exit_key = pthread_key_create(&exit_key, retire) == 0;
+    Thread *thread = thread_count >= DISTINCT_THREADS && !inherited ? thread_list : NULL;
+    while (thread && !thread->retired)
+        thread = thread->next;
+    if (!thread)
+        thread = make_thread();
+    if (thread) {
+        thread->retired = false;
+        BUMP(thread->record->users, 1);
+        if (has_exit_key)
+            pthread_setspecific(exit_key, thread);
+    }
+    runtime_unlock();
+    return thread;
+}
+
+/* An unlimited stack reaches down to the heap, which may yet grow into that range. */
+static void find_stack(Thread *thread) {
+    pthread_attr_t attributes;
+    void *low = NULL;
+    size_t bytes = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &low, &bytes);
+        pthread_attr_destroy(&attributes);
+    }
+    thread->stack_high = bytes ? (uintptr_t)low + bytes : stack_address();
+    thread->stack_low = thread->stack_high - (bytes < MAX_STACK_BYTES ? bytes : MAX_STACK_BYTES);
+}
+
+static void continue_inherited(Thread *thread) {
+    for (const Frame *frame = inherited->frames + 1; frame <= inherited->top; frame++)
+        visit_continue(thread, frame->node->region, frame->guard);
+    thread->in_phase = inherited->in_phase && thread->top > thread->frames;
+    inherited = NULL;
+}
+
+static Thread *attach(void) {
+    if (GET(process_off) & OFF_BY_FAILURE)
+        return NULL;
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    thread_self = &starting;
+    Thread *thread = process_start() ? take_thread() : NULL;
+    if (thread) {
+        thread_set_busy(thread, stack_address());
+        find_stack(thread);
+        if (inherited)
+            continue_inherited(thread);
+    }
+    thread_self = thread;
+    pthread_setcancelstate(cancel_state, &cancel_state);
+    return thread;
+}
+
+/* A signal handler that interrupts a probe runs deeper in the stack than the probe. A call from
+ * higher up means that such a handler left by longjmp, and the probe will never finish. */
+static bool is_interrupting(const Thread *thread, uintptr_t stack) {
+    return thread->busy && !(stack > thread->busy && stack < thread->stack_high);
+}
+
+Call call_begin(void) {
+    Call call = {.thread = thread_self, .saved_errno = errno};
+    if (!call.thread)
+        call.thread = attach();
+    else if (is_interrupting(call.thread, stack_address()))
+        call.thread = NULL;
+    if (call.thread)
+        thread_set_busy(call.thread, stack_address());
+    return call;
+}
+
+void call_end(Call *call) {
+    if (call->thread)
+        thread_set_busy(call->thread, 0);
+    errno = call->saved_errno;
+}
+
+/* False if ending a visit cannot concern this thread, which then needs no state. */
+bool thread_has_visits(void) {
+    return thread_self || inherited;
+}
+
+Slot *thread_slot(Thread *thread, const Region *region) {
+    if (region->index >= thread->slot_count) {
+        uint32_t count = 2 * region->index + 16;
+        Slot *slots =
+            memory_enlarge(thread->slots, thread->slot_count * sizeof *slots, count * sizeof *slots);
+        if (!slots)
+            return NULL;
+        thread->slots = slots;
+        thread->slot_count = count;
+        thread->fast_slot_count = settings.clock == OSS_CLOCK_TSC ? count : 0;
+    }
+    return &thread->slots[region->index];
+}
+
+bool thread_reserve_frame(Thread *thread) {
+    if (thread->top < thread->last_frame)
+        return true;
+    size_t count = (size_t)(thread->last_frame - thread->frames) + 1;
+    Frame *frames = memory_enlarge(thread->frames, count * sizeof(Frame), 2 * count * sizeof(Frame));
+    if (!frames)
+        return false;
+    thread->frames = frames;
+    thread->last_frame = frames + 2 * count - 1;
+    PUT(thread->top, frames + count - 1);
+    return true;
+}
+
+/* Tells the thread that began a visit that it has ended here. If that thread has too many such
+ * notes waiting, the visit ends with the one around it. */
+void thread_report_migration(const oss_guard *guard, oss_guard token) {
+    Thread *owner = GET(thread_list);
+    while (owner && owner->token != token)
+        owner = owner->next;
+    for (unsigned i = 0; owner && i < MIGRATED_CAPACITY; i++) {
+        const oss_guard *empty = NULL;
+        if (__atomic_compare_exchange_n(&owner->migrated[i], &empty, guard, false, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED)) {
+            PUT(owner->has_migrated, true);
+            return;
+        }
+    }
+}
+
+void thread_after_fork(void) {
+    if (thread_self && thread_self != &starting)
+        inherited = thread_self;
+    thread_self = thread_list = NULL;
+    thread_count = 0;
+}

@@ -1,0 +1,50 @@
+/* Decides which visits are timed.
+ *
+ * A path whose last THROTTLE_WINDOW visits were short on average is throttled: its visits are only
+ * counted, and are charged an estimate. One in TRIAL_PERIOD is still timed, which keeps the
+ * estimate current and ends the throttling if the visits have grown. */
+#include "runtime.h"
+
+enum {
+    SHORT_US = 1,
+    LONG_US = 20,
+    TRIAL_PERIOD = 61 /* a prime, so that it falls in step with few loops */
+};
+
+/* A timed visit includes one of its two clock reads, and an untimed one does not. */
+static uint64_t without_clock(uint64_t ticks) {
+    uint64_t read = store_header->clock_pair_ticks / 2;
+    return ticks > read ? ticks - read : 0;
+}
+
+static void start_window(Node *node) {
+    node->throttled = false;
+    node->countdown = THROTTLE_WINDOW;
+    node->reviewed_ticks = node->record->ticks;
+}
+
+/* The flags for a visit that is about to begin. */
+unsigned throttle_next_visit(Node *node) {
+    if (node->countdown) {
+        node->countdown--;
+        return node->throttled ? VISIT_UNTIMED : 0;
+    }
+    if (!node->throttled) {
+        uint64_t mean = (uint64_t)(node->record->ticks - node->reviewed_ticks) / THROTTLE_WINDOW;
+        if (!settings.throttle || node->region->waits || mean >= SHORT_US * process_ticks_per_us) {
+            start_window(node);
+            return 0;
+        }
+        node->throttled = true;
+        node->estimate_ticks = without_clock(mean);
+    }
+    node->countdown = TRIAL_PERIOD - 1;
+    return VISIT_TRIAL;
+}
+
+void throttle_trial_ended(Node *node, uint64_t ticks) {
+    node->estimate_ticks = (7 * node->estimate_ticks + without_clock(ticks) + 4) / 8;
+    if (ticks > LONG_US * process_ticks_per_us ||
+        node->estimate_ticks > 2 * process_ticks_per_us * SHORT_US)
+        start_window(node);
+}
