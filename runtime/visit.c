@@ -113,7 +113,7 @@ static void end_abandoned(Thread *thread, const oss_guard *entering) {
     }
     if (!GET(thread->has_migrated))
         return;
-    __atomic_exchange_n(&thread->has_migrated, false, __ATOMIC_ACQ_REL);
+    (void)__atomic_exchange_n(&thread->has_migrated, false, __ATOMIC_ACQ_REL);
     for (unsigned i = 0; i < MIGRATED_CAPACITY; i++) {
         const oss_guard *guard = __atomic_exchange_n(&thread->migrated[i], NULL, __ATOMIC_ACQ_REL);
         Frame *frame = guard ? visit_find(thread, guard) : NULL;
