@@ -58,6 +58,7 @@ typedef enum {
  * the modifier is what follows the colon. */
 typedef struct {
     const char *name;
+    const char *written;  /* the whole clause, or the macro invocation that it came from */
     const char *argument; /* all between the parentheses; NULL if there are none */
     const char *modifier; /* NULL if there is no colon */
     const char *const *items;
@@ -83,6 +84,9 @@ struct IrDirective {
     /* False if a clause could not be read, or a macro makes several statements and it is not known
      * which is meant. What it says should then not be relied on. */
     bool is_exact;
+    /* Its span holds nothing but it, and means the same to every compiler, so a #pragma line with
+     * its text may take its place. */
+    bool is_replaceable;
 };
 
 /* The innermost directive with any of these constructs that governs exactly this statement, or

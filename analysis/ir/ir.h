@@ -274,6 +274,13 @@ typedef struct {
     const IrFunction *function; /* which it is in, or NULL */
 } IrError;
 
+/* An #include line that was obeyed, in a user's file or naming one. */
+typedef struct {
+    const IrFile *from; /* a system file for -include */
+    uint32_t offset;    /* of its `#` */
+    const IrFile *file;
+} IrInclude;
+
 struct IrUnit {
     const IrFile *main_file;
     const IrFile *const
@@ -285,6 +292,14 @@ struct IrUnit {
     unsigned global_count;
     const IrDirective *const *directives; /* in source order: see directive.h */
     unsigned directive_count;
+    /* Directives that the parser skipped and another compiler may not: see outline.h. Each is
+     * above an active statement, and is nobody's parent. */
+    const IrDirective *const *alternatives;
+    unsigned alternative_count;
+    const IrSpan *skipped; /* what conditionals left out of the user's files; offsets only */
+    unsigned skipped_count;
+    const IrInclude *includes;
+    unsigned include_count;
     const IrError *errors;
     unsigned error_count;
     bool is_cxx, is_cuda, has_openmp;
