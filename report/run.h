@@ -20,7 +20,36 @@ typedef struct {
     uint64_t wall_visits; /* the most visits by any one thread: a team's entry counts once */
     unsigned threads;     /* how many threads entered it, in all processes */
     bool time_known;      /* false if nothing was seen after the entry: show no time at all */
+
+    uint64_t untimed_visits; /* only counted, by throttling: times and counters are estimates */
+    uint64_t recursions;     /* visits made while the region was open already */
+    bool extremes_known;     /* false until a whole visit has been timed */
+    double min_seconds, max_seconds; /* of one visit */
+    double wait_seconds; /* of the total, spent in OpenMP barriers, locks and the like */
+    double min_busy_seconds, max_busy_seconds; /* one thread's total, less its waiting */
+    GArray *counters;                          /* storage for run_counter; may be NULL */
 } RunTimes;
+
+typedef struct {
+    const char *host;
+    unsigned pid;
+    int rank;         /* -1 outside a parallel job */
+    unsigned process; /* from 0, in the order of ranks and then of starting */
+    unsigned thread;  /* from 0 in each process, in the order of first probes */
+} RunThread;
+
+/* One thread's share of a region or call path. */
+typedef struct {
+    const RunThread *thread;
+    RunTimes times;
+} RunShare;
+
+typedef struct {
+    const char *name, *unit;
+    bool user;        /* added up by the program itself */
+    bool shared;      /* counts for the whole node, and was read by one thread there */
+    bool multiplexed; /* counted part of the time, and scaled up */
+} RunCounter;
 
 /* A product of sizes, summed over the entries that recorded it. */
 typedef struct {
@@ -29,14 +58,15 @@ typedef struct {
     uint64_t entries;
 } RunProduct;
 
-/* The raw sizes of one entry. */
+/* The raw sizes of one entry, and then its addresses. */
 typedef struct {
     unsigned count;
     const char **names;
     int64_t *values;
 } RunSizes;
 
-/* Descriptors with the same id, path, name and fingerprint are one region. So are user regions
+/* A loop whose iterations were counted, but which has no probe, has zero `times.threads`.
+ * Descriptors with the same id, path, name and fingerprint are one region. So are user regions
  * with the same name. */
 typedef struct {
     const char *id; /* 16 hex digits */
@@ -50,6 +80,8 @@ typedef struct {
     RunTimes times;
     GArray *products; /* of RunProduct */
     GArray *sizes;    /* of RunSizes: the first few distinct entries */
+    bool sizes_complete; /* no entry had other sizes or addresses than those */
+    GArray *shares;      /* of RunShare; NULL unless read by run_read_threads */
 } RunRegion;
 
 /* A call path. A recursive visit is counted at the path of the outermost one. */
@@ -57,8 +89,18 @@ typedef struct RunNode {
     RunRegion *region;      /* NULL at the root */
     struct RunNode *parent; /* NULL at the root */
     GPtrArray *children;    /* of RunNode, longest wall time first */
-    RunTimes times;
+    RunTimes times;         /* at the root, self time is that outside any region */
+    GArray *shares;         /* as in RunRegion */
 } RunNode;
+
+/* The samples that fell on one instruction, on one call path. */
+typedef struct {
+    const RunNode *node;
+    const char *file;     /* the program or library; empty if the code was in no file */
+    uint64_t modified_ns; /* of that file, at the time of the run */
+    uint64_t offset;      /* in that file */
+    uint64_t count;
+} RunSample;
 
 typedef struct {
     const char *command; /* of the first process to start, quoted as for a shell */
@@ -73,6 +115,16 @@ typedef struct {
     RunNode *root;
     GPtrArray *problems; /* of char *, "FILE: cause" for each damaged file: print them, exit 1 */
 
+    unsigned starts;         /* stretches of time with a process alive: over 1 if runs were added */
+    unsigned stale;          /* processes known only up to their last snapshot */
+    double overhead_seconds; /* an estimate of what measuring cost, summed over threads */
+    GArray *counters;        /* of RunCounter */
+    GPtrArray *thread_list;  /* of RunThread, by process and thread */
+    GPtrArray *samples;      /* of RunSample */
+    const char *sample_event; /* "cpu-time" or a counter's name; empty if nothing was sampled */
+    uint64_t sample_period;   /* events to a sample; nanoseconds for "cpu-time" */
+    uint64_t lost_samples;
+
     GPtrArray *nodes;      /* storage: every RunNode, parents before their children */
     GStringChunk *strings; /* storage */
 } Run;
@@ -81,10 +133,29 @@ typedef struct {
  * in them is kept. Returns NULL and sets `error` if no file at all can be read. */
 Run *run_read(const char *folder, GError **error);
 
+/* The same, but keeps every thread's share, so its memory grows with the number of threads. */
+Run *run_read_threads(const char *folder, GError **error);
+
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
 /* Sets `mean` to the named product's mean per entry. False if no entry recorded that product. */
 bool run_region_mean(const RunRegion *region, const char *product, double *mean);
+
+/* Sets `value` to what run->counters[index] counted, child regions included. False if unknown. */
+bool run_counter(const RunTimes *times, unsigned index, double *value);
+
+/* What is derived from counters with well-known names. */
+typedef enum {
+    RUN_METRIC_GFLOPS,    /* 10^9 floating-point operations a second */
+    RUN_METRIC_BANDWIDTH, /* 10^9 bytes a second, to and from memory */
+    RUN_METRIC_INTENSITY, /* floating-point operations per byte of that traffic */
+    RUN_METRIC_IPC,       /* instructions a cycle */
+    RUN_METRIC_WATTS,
+    RUN_METRIC_COUNT
+} RunMetric;
+
+/* False if the counters that the metric needs were not measured. */
+bool run_metric(const Run *run, const RunTimes *times, RunMetric metric, double *value);
 
 #endif

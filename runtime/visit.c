@@ -18,6 +18,7 @@ static void push(Thread *thread, Node *node, const oss_guard *guard, unsigned fl
     Frame *frame = thread->top + 1;
     if (node->open_depth) {
         flags |= VISIT_RECURSIVE;
+        BUMP(node->record->recursions, !(flags & VISIT_CONTINUED));
     } else {
         node->open_depth = (uint32_t)(frame - thread->frames);
         thread->slots[node->region->index].node = node;

@@ -141,8 +141,9 @@ typedef struct {
     /* To add to self time, where visits ran under another path than their parent, as recursive
      * ones do. */
     int64_t self_adjustment_ticks;
-    uint64_t untimed_recursions; /* of `visits`, those straight from itself: they need no clock */
-    uint64_t reserved[4];
+    uint64_t recursions; /* of `visits`, those made while the path was open already */
+    uint64_t untimed_recursions; /* of these, those straight from itself: they need no clock */
+    uint64_t reserved[3];
 } oss_path_record;
 
 /* The sizes that one thread passed to one region. Followed by two banks, and then room for

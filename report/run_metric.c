@@ -1,0 +1,71 @@
+/* Rates and ratios derived from counters that are known by their PAPI names. */
+#include "report/run.h"
+
+#include <math.h>
+
+enum { CACHE_LINE_BYTES = 64 };
+
+/* One way to get a quantity: the sum of the counters whose names match, times a factor. */
+typedef struct {
+    const char *pattern; /* with * and ? */
+    double factor;
+} Source;
+
+/* The first source of each list that was measured is used. */
+static const Source byte_sources[] = {{"*UNC_M_CAS_COUNT*", CACHE_LINE_BYTES},
+                                      {"PAPI_L3_TCM", CACHE_LINE_BYTES},
+                                      {"perf::CACHE-MISSES", CACHE_LINE_BYTES},
+                                      {0}};
+static const Source instruction_sources[] = {{"PAPI_TOT_INS", 1}, {"perf::INSTRUCTIONS", 1}, {0}};
+static const Source cycle_sources[] = {{"PAPI_TOT_CYC", 1}, {"perf::CYCLES", 1}, {0}};
+static const Source joule_sources[] = {{"rapl:::PACKAGE_ENERGY:*", 1e-9},
+                                       {"powercap:::ENERGY_UJ:ZONE?", 1e-6},
+                                       {0}};
+
+/* NaN if no counter that matches was measured. */
+static double sum_matching(const Run *run, const RunTimes *times, const char *pattern) {
+    double sum = NAN, value = 0;
+    for (guint i = 0; i < run->counters->len; i++)
+        if (g_pattern_match_simple(pattern, g_array_index(run->counters, RunCounter, i).name) &&
+            run_counter(times, i, &value))
+            sum = isnan(sum) ? value : sum + value;
+    return sum;
+}
+
+static double quantity(const Run *run, const RunTimes *times, const Source *source) {
+    double sum = NAN;
+    for (; source->pattern && isnan(sum); source++)
+        sum = source->factor * sum_matching(run, times, source->pattern);
+    return sum;
+}
+
+/* PAPI_FP_OPS counts again what PAPI_DP_OPS and PAPI_SP_OPS count. */
+static double flops(const Run *run, const RunTimes *times) {
+    double doubles = sum_matching(run, times, "PAPI_DP_OPS");
+    double singles = sum_matching(run, times, "PAPI_SP_OPS");
+    if (isnan(doubles) && isnan(singles))
+        return sum_matching(run, times, "PAPI_FP_OPS");
+    return fmax(doubles, 0) + fmax(singles, 0);
+}
+
+static double derive(const Run *run, const RunTimes *times, RunMetric metric) {
+    switch (metric) {
+    case RUN_METRIC_GFLOPS:
+        return 1e-9 * flops(run, times) / times->wall_seconds;
+    case RUN_METRIC_BANDWIDTH:
+        return 1e-9 * quantity(run, times, byte_sources) / times->wall_seconds;
+    case RUN_METRIC_INTENSITY:
+        return flops(run, times) / quantity(run, times, byte_sources);
+    case RUN_METRIC_IPC:
+        return quantity(run, times, instruction_sources) / quantity(run, times, cycle_sources);
+    case RUN_METRIC_WATTS:
+        return quantity(run, times, joule_sources) / times->wall_seconds;
+    default:
+        return NAN;
+    }
+}
+
+bool run_metric(const Run *run, const RunTimes *times, RunMetric metric, double *value) {
+    *value = times->counters ? derive(run, times, metric) : NAN;
+    return isfinite(*value);
+}
