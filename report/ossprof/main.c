@@ -1,0 +1,48 @@
+/* ossprof: runs a program under measurement, and shows what was measured. */
+#include "report/ossprof/ossprof.h"
+
+#include <locale.h>
+#include <stdio.h>
+
+static const char usage[] =
+    "Usage:\n"
+    "  ossprof run [-o RUN] [--events LIST] [--sample] -- COMMAND...   measure a program\n"
+    "  ossprof report RUN [--view VIEW] [--format FORMAT] [-o FILE]    show a run\n"
+    "  ossprof diff RUN RUN...                                         compare runs\n"
+    "  ossprof export RUN --format tau|folded -o PATH                  write it for other tools\n"
+    "  ossprof events                                                  list working counters\n"
+    "\n"
+    "`ossprof COMMAND --help` lists a command's options.\n";
+
+static const struct {
+    const char *name;
+    int (*run)(char **words);
+} commands[] = {{"run", command_run},
+                {"report", command_report},
+                {"diff", command_diff},
+                {"export", command_export},
+                {"events", command_events}};
+
+static void print_version(void) {
+    g_autofree char *module = library_path("libossrt-papi.so");
+    printf("ossprof " OSS_VERSION "\nPAPI: %s\n",
+           g_file_test(module, G_FILE_TEST_EXISTS) ? "yes" : "no");
+}
+
+int main(int count, char **words) {
+    setlocale(LC_CTYPE, "");
+    if (count < 2) {
+        fputs(usage, stderr);
+        return STATUS_USAGE;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (strcmp(words[1], commands[i].name) == 0)
+            return commands[i].run(words + 1);
+    if (strcmp(words[1], "--version") == 0)
+        print_version();
+    else if (strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0)
+        fputs(usage, stdout);
+    else
+        return complain(STATUS_USAGE, "%s is not a command; see `ossprof --help`", words[1]);
+    return STATUS_DONE;
+}

@@ -1,0 +1,38 @@
+/* The subcommands of ossprof, and what they share. */
+#ifndef OSS_OSSPROF_H
+#define OSS_OSSPROF_H
+
+#include "report/run.h"
+
+enum { STATUS_DONE = 0, STATUS_FAILED = 1, STATUS_USAGE = 2 };
+
+/* Each takes the words from its own name on, and returns the exit status. */
+int command_run(char **words);
+int command_report(char **words);
+int command_diff(char **words);
+int command_export(char **words);
+int command_events(char **words);
+
+/* cli.c */
+
+/* Prints a message on standard error, and returns `status`. */
+int complain(int status, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Returns the words that are not options, or NULL after a message. With `stop_at_operand`, all
+ * from the first such word on is left alone. */
+GStrv parse_options(char **words, const char *operands, const char *summary,
+                    const GOptionEntry *entries, bool stop_at_operand);
+
+/* The index of `value` among `choices`, 0 if it is NULL, or -1 after a message. */
+int parse_choice(const char *option, const char *value, const char *const *choices);
+
+/* NULL after a message. Names damaged files, and sets `status` if there are any. */
+Run *read_run(const char *folder, bool with_threads, int *status);
+
+/* Writes to the file, or to standard output if `path` is NULL. Returns the exit status. */
+int write_output(const char *path, const GString *text);
+
+/* The path of one of the runtime's libraries, which lie in ../lib. The caller frees it. */
+char *library_path(const char *name);
+
+#endif

@@ -1,0 +1,83 @@
+/* ossprof report: one view of one run, in one format. */
+#include "report/ossprof/ossprof.h"
+#include "report/ossprof/view.h"
+
+enum { VIEW_FLAT, VIEW_TREE, VIEW_THREADS, VIEW_SAMPLES, VIEW_LINES };
+static const char *const view_names[] = {"flat", "tree", "threads", "samples", "lines", NULL};
+static Sheet *(*const views[])(const Run *) = {view_flat, view_tree, view_threads, view_functions,
+                                               view_lines};
+
+enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON, FORMAT_HTML };
+static const char *const format_names[] = {"text", "csv", "json", "html", NULL};
+
+static void render(const Run *run, int view, int format, unsigned rows, GString *out) {
+    if (view == VIEW_FLAT && format == FORMAT_TEXT) {
+        summary_text(run, out, rows);
+        return;
+    }
+    g_autoptr(Sheet) sheet = views[view](run);
+    if (format == FORMAT_TEXT) {
+        summary_heading(run, out);
+        sheet_to_text(sheet, out, rows);
+        summary_footing(run, out);
+    } else if (format == FORMAT_CSV) {
+        sheet_to_csv(sheet, out);
+    } else if (format == FORMAT_JSON) {
+        sheet_to_json(sheet, out, summary_json(run));
+    } else {
+        g_autoptr(GString) preface = g_string_new(NULL);
+        summary_heading(run, preface);
+        summary_footing(run, preface);
+        sheet_to_html(sheet, out, preface->str);
+    }
+}
+
+/* CSV has no place for the notes, so they go to standard error. */
+static void print_notes(const Run *run) {
+    g_autoptr(GPtrArray) notes = summary_notes(run);
+    for (guint i = 0; i < notes->len; i++)
+        complain(STATUS_DONE, "%s", (const char *)notes->pdata[i]);
+}
+
+static int report(const char *folder, int view, bool view_is_chosen, int format, unsigned rows,
+                  const char *path) {
+    int status = STATUS_DONE;
+    g_autoptr(Run) run = read_run(folder, view == VIEW_THREADS, &status);
+    if (!run)
+        return status;
+    if (view >= VIEW_SAMPLES && !*run->sample_event)
+        return complain(STATUS_FAILED, "%s has no samples; measure with `ossprof run --sample`",
+                        folder);
+    if (!view_is_chosen && !run->regions->len && run->samples->len)
+        view = VIEW_SAMPLES;
+    if (format == FORMAT_CSV)
+        print_notes(run);
+    g_autoptr(GString) out = g_string_new(NULL);
+    render(run, view, format, rows, out);
+    return write_output(path, out) | status;
+}
+
+int command_report(char **words) {
+    g_autofree char *view_name = NULL, *format_name = NULL, *path = NULL;
+    int top = G_MAXINT;
+    const GOptionEntry entries[] = {
+        {"view", 0, 0, G_OPTION_ARG_FILENAME, &view_name, "flat, tree, threads, samples or lines",
+         "VIEW"},
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "text, csv, json or html", "FORMAT"},
+        {"top", 0, 0, G_OPTION_ARG_INT, &top, "Show only the first N rows of text", "N"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Write to FILE", "FILE"},
+        {0}};
+    g_auto(GStrv) folders =
+        parse_options(words, "RUN", "Shows a run, which may still be going on.", entries, false);
+    if (!folders)
+        return STATUS_USAGE;
+    if (g_strv_length(folders) != 1)
+        return complain(STATUS_USAGE, "report takes one run folder; see `ossprof report --help`");
+    if (top < 1)
+        return complain(STATUS_USAGE, "--top must be at least 1");
+    int view = parse_choice("--view", view_name, view_names);
+    int format = parse_choice("--format", format_name, format_names);
+    if (view < 0 || format < 0)
+        return STATUS_USAGE;
+    return report(folders[0], view, view_name, format, (unsigned)top, path);
+}

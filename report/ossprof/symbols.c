@@ -1,0 +1,119 @@
+/* Reads symbol and line tables with libdw, which also finds separate debugging files. */
+#include "report/ossprof/symbols.h"
+
+#include <elfutils/libdwfl.h>
+#include <sys/stat.h>
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the C++ ABI's own name, which has no C header */
+char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status);
+
+/* A program or library. */
+typedef struct {
+    Dwfl *session;
+    Dwfl_Module *module; /* NULL if it cannot be read */
+    Dwarf_Die *unit;     /* where the last address was found */
+    Dwarf_Addr bias;
+} Object;
+
+struct Symbols {
+    GHashTable *objects; /* from path to Object */
+};
+
+static void object_free(gpointer data) {
+    Object *object = data;
+    dwfl_end(object->session);
+    g_free(object);
+}
+
+/* A report must not wait for a server, which libdw would ask for every stripped library. */
+Symbols *symbols_new(void) {
+    g_unsetenv("DEBUGINFOD_URLS");
+    Symbols *symbols = g_new(Symbols, 1);
+    symbols->objects = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, object_free);
+    return symbols;
+}
+
+void symbols_free(Symbols *symbols) {
+    if (!symbols)
+        return;
+    g_hash_table_unref(symbols->objects);
+    g_free(symbols);
+}
+
+bool symbols_are_current(const RunSample *sample) {
+    struct stat status;
+    return stat(sample->file, &status) == 0 && S_ISREG(status.st_mode) &&
+           (uint64_t)status.st_mtim.tv_sec == sample->modified_ns / 1000000000U &&
+           (uint64_t)status.st_mtim.tv_nsec == sample->modified_ns % 1000000000U;
+}
+
+static Object *object_at(Symbols *symbols, const char *path) {
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo};
+    Object *object = g_hash_table_lookup(symbols->objects, path);
+    if (object)
+        return object;
+    object = g_new0(Object, 1);
+    object->session = dwfl_begin(&callbacks);
+    object->module = dwfl_report_elf(object->session, path, path, -1, 0, true);
+    dwfl_report_end(object->session, NULL, NULL);
+    g_hash_table_insert(symbols->objects, (gpointer)path, object);
+    return object;
+}
+
+/* The address at which a byte of the file is loaded, or 0. */
+static Dwarf_Addr address_of(const Object *object, uint64_t offset) {
+    GElf_Addr bias = 0;
+    Elf *elf = object->module ? dwfl_module_getelf(object->module, &bias) : NULL;
+    GElf_Phdr segment;
+    for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz)
+            return bias + segment.p_vaddr + offset - segment.p_offset;
+    return 0;
+}
+
+/* Asks each unit, since Clang writes no table of their addresses. */
+static Dwarf_Line *line_at(Object *object, Dwarf_Addr address) {
+    if (!object->unit || dwarf_haspc(object->unit, address - object->bias) != 1) {
+        object->unit = NULL;
+        do
+            object->unit = dwfl_module_nextcu(object->module, object->unit, &object->bias);
+        while (object->unit && dwarf_haspc(object->unit, address - object->bias) != 1);
+    }
+    return object->unit ? dwarf_getsrc_die(object->unit, address - object->bias) : NULL;
+}
+
+static const char *function_name(const char *symbol) {
+    g_autofree char *bare = g_strndup(symbol, strcspn(symbol, "@"));
+    int status = 0;
+    g_autofree char *readable =
+        g_str_has_prefix(bare, "_Z") ? __cxa_demangle(bare, NULL, NULL, &status) : NULL;
+    return g_intern_string(readable ? readable : bare);
+}
+
+static const char *unknown_function(const char *file) {
+    g_autofree char *base = g_path_get_basename(*file ? file : "unknown");
+    g_autofree char *name = g_strdup_printf(*base == '[' ? "%s" : "[%s]", base);
+    return g_intern_string(name);
+}
+
+Symbol symbols_find(Symbols *symbols, const RunSample *sample) {
+    Symbol symbol = {unknown_function(sample->file), g_intern_static_string(""), 0};
+    Object *object = symbols_are_current(sample) ? object_at(symbols, sample->file) : NULL;
+    Dwarf_Addr address = object ? address_of(object, sample->offset) : 0;
+    if (!address)
+        return symbol;
+    GElf_Off offset = 0;
+    GElf_Sym entry;
+    const char *name =
+        dwfl_module_addrinfo(object->module, address, &offset, &entry, NULL, NULL, NULL);
+    if (name && offset < entry.st_size)
+        symbol.function = function_name(name);
+    Dwarf_Line *line = line_at(object, address);
+    const char *source = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
+    int number = 0;
+    if (source && dwarf_lineno(line, &number) == 0 && number > 0) {
+        symbol.source = g_intern_string(source);
+        symbol.line = (unsigned)number;
+    }
+    return symbol;
+}
