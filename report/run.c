@@ -8,6 +8,7 @@ typedef struct {
     uint64_t start_ns;
     double seconds;
     int rank;
+    uint32_t pid, parent_pid;
     const char *command;
     guint first_thread, thread_count;
 } Life;
@@ -83,20 +84,27 @@ static void check_sampling(Run *run, ProcessFile *file, const char *path) {
     }
     if (strcmp(run->sample_event, event) == 0 && run->sample_period == file->sampling->period)
         return;
-    g_ptr_array_add(run->problems,
-                    g_strdup_printf("%s: sampled unlike the others; its samples are left out", path));
+    g_ptr_array_add(
+        run->problems,
+        g_strdup_printf("%s: sampled unlike the others; its samples are left out", path));
     for (guint i = 0; i < file->threads->len; i++)
         g_ptr_array_set_size(((FileThread *)file->threads->pdata[i])->samples, 0);
+}
+
+/* Sampling also reaches the shells and helpers that only pass through on their way to exec. */
+static bool has_measurements(const ProcessFile *file) {
+    return g_hash_table_size(file->regions) > 0 || file->mappings->len > 0;
 }
 
 static void count_process(Run *run, const ProcessFile *file) {
     const oss_file_header *header = file->header;
     run->processes++;
+    run->forked += header->forked != 0;
     if (file->running)
         run->running++;
     else if (!header->exited && header->snapshot_ns)
         run->stale++;
-    else if (!header->exited)
+    else if (!header->exited && has_measurements(file))
         run->cut_short++;
     run->lost_visits += header->lost_visits;
     run->lost_samples += header->lost_samples;
@@ -119,6 +127,8 @@ static void add_file(Merger *merger, const char *path, GArray *lives) {
     Life life = {file->header->start_realtime_ns,
                  (double)(file->end_ticks - file->header->start.ticks) * file->tick_seconds,
                  file->header->rank,
+                 file->header->pid,
+                 file->header->parent_pid,
                  command_text(run, file->command),
                  run->thread_list->len,
                  file->threads->len};
@@ -155,15 +165,19 @@ static int by_wall_time(gconstpointer a, gconstpointer b) {
                    (*(RunNode *const *)a)->times.wall_seconds);
 }
 
-/* The wall time is the length of the union of the processes' lives. */
+/* The wall time is the length of the union of the processes' lives. A process that begins after
+ * a gap belongs to a new start, unless an earlier one is its parent or became it through exec. */
 static void sum_lives(Run *run, GArray *lives) {
     g_array_sort(lives, by_start);
     const Life *first = &g_array_index(lives, Life, 0);
     run->command = first->command;
     double covered_until = -1;
+    g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
     for (const Life *life = first; life < first + lives->len; life++) {
         double start = 1e-9 * (double)(life->start_ns - first->start_ns);
-        run->starts += start > covered_until;
+        bool is_new = g_hash_table_add(pids, GUINT_TO_POINTER(life->pid)) &&
+                      !g_hash_table_contains(pids, GUINT_TO_POINTER(life->parent_pid));
+        run->starts += is_new && start > covered_until;
         run->wall_seconds += fmax(0, start + life->seconds - fmax(start, covered_until));
         covered_until = fmax(covered_until, start + life->seconds);
     }

@@ -78,8 +78,8 @@ typedef struct {
     const char *fingerprint; /* 16 hex digits; empty for a user region */
     unsigned line, end_line;
     RunTimes times;
-    GArray *products; /* of RunProduct */
-    GArray *sizes;    /* of RunSizes: the first few distinct entries */
+    GArray *products;    /* of RunProduct */
+    GArray *sizes;       /* of RunSizes: the first few distinct entries */
     bool sizes_complete; /* no entry had other sizes or addresses than those */
     GArray *shares;      /* of RunShare; NULL unless read by run_read_threads */
 } RunRegion;
@@ -116,6 +116,7 @@ typedef struct {
     GPtrArray *problems; /* of char *, "FILE: cause" for each damaged file: print them, exit 1 */
 
     unsigned starts;         /* stretches of time with a process alive: over 1 if runs were added */
+    unsigned forked;         /* processes that began by fork, in which no plugin counts */
     unsigned stale;          /* processes known only up to their last snapshot */
     double overhead_seconds; /* an estimate of what measuring cost, summed over threads */
     GArray *counters;        /* of RunCounter */

@@ -14,13 +14,12 @@ typedef struct {
 /* The first source of each list that was measured is used. */
 static const Source byte_sources[] = {{"*UNC_M_CAS_COUNT*", CACHE_LINE_BYTES},
                                       {"PAPI_L3_TCM", CACHE_LINE_BYTES},
-                                      {"perf::CACHE-MISSES", CACHE_LINE_BYTES},
+
                                       {0}};
 static const Source instruction_sources[] = {{"PAPI_TOT_INS", 1}, {"perf::INSTRUCTIONS", 1}, {0}};
 static const Source cycle_sources[] = {{"PAPI_TOT_CYC", 1}, {"perf::CYCLES", 1}, {0}};
-static const Source joule_sources[] = {{"rapl:::PACKAGE_ENERGY:*", 1e-9},
-                                       {"powercap:::ENERGY_UJ:ZONE?", 1e-6},
-                                       {0}};
+static const Source joule_sources[] = {
+    {"rapl:::PACKAGE_ENERGY:*", 1e-9}, {"powercap:::ENERGY_UJ:ZONE?", 1e-6}, {0}};
 
 /* NaN if no counter that matches was measured. */
 static double sum_matching(const Run *run, const RunTimes *times, const char *pattern) {
@@ -43,9 +42,10 @@ static double quantity(const Run *run, const RunTimes *times, const Source *sour
 static double flops(const Run *run, const RunTimes *times) {
     double doubles = sum_matching(run, times, "PAPI_DP_OPS");
     double singles = sum_matching(run, times, "PAPI_SP_OPS");
-    if (isnan(doubles) && isnan(singles))
-        return sum_matching(run, times, "PAPI_FP_OPS");
-    return fmax(doubles, 0) + fmax(singles, 0);
+    double both = sum_matching(run, times, "PAPI_FP_OPS");
+    if (isnan(doubles))
+        return isnan(both) ? singles : both;
+    return doubles + fmax(singles, 0);
 }
 
 static double derive(const Run *run, const RunTimes *times, RunMetric metric) {

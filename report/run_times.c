@@ -75,15 +75,15 @@ void run_times_add_thread(RunTimes *sum, const RunTimes *thread) {
 static RunTimes times_of_record(const ProcessFile *file, const oss_path_record *record) {
     bool open = record->ticks < 0;
     double ticks = (double)(int64_t)((uint64_t)record->ticks + (open ? file->end_ticks : 0));
-    RunTimes times = {
-        .visits = record->visits,
-        .unfinished = open,
-        .untimed_visits = MIN(record->untimed_visits, record->visits),
-        .recursions = MIN(record->recursions, record->visits),
-        .total_seconds = (fmax(0, ticks) + (double)record->untimed_ticks) * file->tick_seconds,
-        .self_seconds = (double)record->self_adjustment_ticks * file->tick_seconds,
-        .threads = record->visits || record->ticks,
-        .extremes_known = record->min_ticks <= record->max_ticks};
+    RunTimes times = {.visits = record->visits,
+                      .unfinished = open,
+                      .untimed_visits = MIN(record->untimed_visits, record->visits),
+                      .recursions = MIN(record->recursions, record->visits),
+                      .total_seconds =
+                          (fmax(0, ticks) + (double)record->untimed_ticks) * file->tick_seconds,
+                      .self_seconds = (double)record->self_adjustment_ticks * file->tick_seconds,
+                      .threads = record->visits || record->ticks,
+                      .extremes_known = record->min_ticks <= record->max_ticks};
     times.time_known = times.total_seconds > 0 || times.extremes_known;
     if (times.extremes_known) {
         times.min_seconds = (double)record->min_ticks * file->tick_seconds;
@@ -110,13 +110,13 @@ static void add_values(const ProcessFile *file, const oss_values_record *record,
     }
 }
 
-/* User counters are recorded without children. The others include them, except on a path that only
- * leads to a team that the thread joined. */
+/* User counters are recorded without children. The others include them, except at the root and on a
+ * path that only leads to a team that the thread joined. */
 static void pass_counters_up(const ProcessFile *file, const unsigned *counter_indices,
-                             const RunTimes *child, RunTimes *parent, bool parent_was_read) {
+                             const RunTimes *child, RunTimes *parent) {
     double value = 0;
     for (unsigned i = 0; child->counters && i < file->counters->len; i++)
-        if ((is_user_counter(file, i) || !parent_was_read) &&
+        if ((is_user_counter(file, i) || !parent->threads) &&
             run_counter(child, counter_indices[i], &value))
             add_count(parent, counter_indices[i], value);
 }
@@ -127,8 +127,8 @@ static void finish_path(RunTimes *times, bool waits) {
     if (times->untimed_visits)
         times->total_seconds = fmax(times->total_seconds, -times->self_seconds);
     times->self_seconds = times->threads ? fmax(0, times->self_seconds + times->total_seconds) : 0;
-    times->wait_seconds = fmin(times->wait_seconds + (waits ? times->self_seconds : 0),
-                               times->total_seconds);
+    times->wait_seconds =
+        fmin(times->wait_seconds + (waits ? times->self_seconds : 0), times->total_seconds);
     set_single_thread(times);
 }
 
@@ -140,12 +140,9 @@ GArray *run_times_of_thread(const ProcessFile *file, const FileThread *thread,
     RunTimes *times = &g_array_index(array, RunTimes, 0);
     for (guint i = 0; i < thread->paths->len; i++)
         times[i + 1] = times_of_record(file, thread->paths->pdata[i]);
-    bool root_was_read = false;
     for (guint i = 0; i < thread->values->len; i++) {
         const oss_values_record *record = thread->values->pdata[i];
         add_values(file, record, counter_indices, &times[record->path]);
-        root_was_read |= !record->path && record->count && record->values[0].readings &&
-                         !is_user_counter(file, record->first_counter);
     }
     for (guint path = thread->paths->len; path > 0; path--) {
         const oss_path_record *record = thread->paths->pdata[path - 1];
@@ -154,8 +151,7 @@ GArray *run_times_of_thread(const ProcessFile *file, const FileThread *thread,
         finish_path(child, oss_kind_waits(kind));
         parent->self_seconds -= child->total_seconds;
         parent->wait_seconds += child->wait_seconds;
-        pass_counters_up(file, counter_indices, child, parent,
-                         record->parent ? parent->threads : root_was_read);
+        pass_counters_up(file, counter_indices, child, parent);
     }
     times[0] = (RunTimes){.threads = 1, .time_known = true, .counters = times[0].counters};
     for (guint path = 1; path < array->len; path++) {

@@ -1,12 +1,36 @@
 # libossrt needs libc alone. It stays loaded once loaded, since threads and exit call back into it.
-add_library(ossrt SHARED counter.c memory.c message.c path.c probe.c process.c region.c settings.c sizes.c
-                         store.c thread.c throttle.c user.c visit.c)
+add_library(ossrt SHARED
+    cost.c counter.c host.c mapping.c memory.c message.c path.c plugin.c probe.c
+    process.c region.c sample.c settings.c sizes.c snapshot.c store.c stream.c thread.c throttle.c
+    user.c visit.c)
 target_include_directories(ossrt PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(ossrt PRIVATE -fno-semantic-interposition -fno-plt)
 target_link_options(ossrt PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
                                   LINKER:-z,nodelete LINKER:-z,defs LINKER:--as-needed)
 target_link_libraries(ossrt PRIVATE pthread ${CMAKE_DL_LIBS})
 set_target_properties(ossrt PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+add_library(ossrt-preload MODULE preload.c)
+target_link_libraries(ossrt-preload PRIVATE ossrt ${CMAKE_DL_LIBS})
+set_target_properties(ossrt-preload PROPERTIES BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH $ORIGIN)
+
+find_path(PAPI_INCLUDE_DIR papi.h)
+find_library(PAPI_LIBRARY papi)
+find_library(SDE_LIBRARY sde)
+if(PAPI_INCLUDE_DIR AND PAPI_LIBRARY)
+    add_library(ossrt-papi MODULE papi/choose.c papi/event.c papi/source.c papi/survey.c)
+    target_include_directories(ossrt-papi PRIVATE ${PROJECT_SOURCE_DIR}/include)
+    target_include_directories(ossrt-papi SYSTEM PRIVATE ${PAPI_INCLUDE_DIR})
+    target_link_libraries(ossrt-papi PRIVATE ${PAPI_LIBRARY} pthread)
+    set_target_properties(ossrt-papi PROPERTIES C_VISIBILITY_PRESET hidden)
+    if(SDE_LIBRARY) # from PAPI 7 on
+        target_sources(ossrt-papi PRIVATE papi/export.c)
+        target_link_libraries(ossrt-papi PRIVATE ${SDE_LIBRARY})
+    endif()
+    message(STATUS "PAPI counters: on")
+else()
+    message(STATUS "PAPI counters: off (install libpapi-dev, or set CMAKE_PREFIX_PATH)")
+endif()
 
 file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/oss/*.h)
 foreach(header ${headers})

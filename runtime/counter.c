@@ -17,6 +17,10 @@ bool counter_write(const char *name, const char *unit, uint32_t flags, uint32_t 
     return true;
 }
 
+void counter_after_fork(void) {
+    counter_count = 0;
+}
+
 oss_values_record *counter_write_values(const Thread *thread, const Node *node, uint32_t first,
                                         uint32_t count) {
     oss_values_record *record = store_reserve(sizeof *record + count * sizeof(oss_value));

@@ -35,7 +35,8 @@ HOT bool guard_is_below(const Thread *thread, const oss_guard *guard, uintptr_t 
 }
 
 HOT bool thread_is_inside(const Thread *thread, const Region *region) {
-    const Node *node = region->index < thread->slot_count ? thread->slots[region->index].node : NULL;
+    const Node *node =
+        region->index < thread->slot_count ? thread->slots[region->index].node : NULL;
     return node && node->open_depth;
 }
 
@@ -158,27 +159,31 @@ HOT oss_guard hot_begin(const Region *region, const oss_guard *guard, const oss_
     return begun ? thread->token : 0;
 }
 
+HOT bool hot_pop(Thread *thread, const Region *region, const oss_guard *guard) {
+    Frame *top = thread->top;
+    Node *node = top->node;
+    if (UNLIKELY(top->guard != guard || top->flags > VISIT_UNTIMED ||
+                 (region && node->region != region)))
+        return false;
+    if (!top->flags) {
+        uint64_t now = frame_end(top, oss_tsc());
+        record_close(node->record, now);
+        record_extremes(node->record, now - top->start_ticks);
+    }
+    node->open_depth = 0;
+    PUT(thread->top, top - 1);
+    return true;
+}
+
 /* Ends the innermost visit if it has this guard and, unless that is NULL, this region. */
 HOT bool hot_end(const Region *region, const oss_guard *guard) {
     Thread *thread = thread_self;
     if (UNLIKELY(!thread || thread->busy))
         return false;
     thread_set_busy(thread, stack_address());
-    Frame *top = thread->top;
-    Node *node = top->node;
-    bool common = top->guard == guard && top->flags <= VISIT_UNTIMED &&
-                  (!region || node->region == region);
-    if (LIKELY(common)) {
-        if (!top->flags) {
-            uint64_t now = frame_end(top, oss_tsc());
-            record_close(node->record, now);
-            record_extremes(node->record, now - top->start_ticks);
-        }
-        node->open_depth = 0;
-        PUT(thread->top, top - 1);
-    }
+    bool ended = hot_pop(thread, region, guard);
     thread_set_busy(thread, 0);
-    return common;
+    return ended;
 }
 
 #endif

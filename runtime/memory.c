@@ -12,6 +12,7 @@ enum { BLOCK_BYTES = 256 * 1024, CACHE_LINE = 64 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static int holder_cancel_state;
+static __thread volatile bool is_mine __attribute__((tls_model("initial-exec")));
 static char *block;
 static size_t block_left;
 
@@ -19,6 +20,7 @@ static size_t block_left;
 void runtime_lock(void) {
     int state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    is_mine = true;
     pthread_mutex_lock(&mutex);
     holder_cancel_state = state;
 }
@@ -26,7 +28,12 @@ void runtime_lock(void) {
 void runtime_unlock(void) {
     int state = holder_cancel_state;
     pthread_mutex_unlock(&mutex);
+    is_mine = false;
     pthread_setcancelstate(state, &state);
+}
+
+bool runtime_lock_is_mine(void) {
+    return is_mine;
 }
 
 void *memory_take(size_t bytes) {

@@ -52,6 +52,11 @@ static bool write_path(Thread *thread, Node *node) {
     store_commit(OSS_RECORD_PATH);
     node->record = record;
     node->countdown = THROTTLE_WINDOW;
+    if (plugins.counter_count) {
+        node->entry_readings = memory_take(plugins.counter_count * sizeof *node->entry_readings);
+        if (node->entry_readings)
+            node->values = counter_write_values(thread, node, 0, plugins.counter_count);
+    }
     return true;
 }
 

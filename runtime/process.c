@@ -1,7 +1,9 @@
 /* The life of a measured process: load, first probe, fork and exit.
  *
  * The file is created by the first probe and not at load, so that a program that never reaches a
- * probe, or a child that only calls exec, leaves nothing behind. */
+ * probe, or a child that only calls exec, leaves nothing behind. Sampling cannot wait for a
+ * probe, and starts at once. */
+#include "preload.h"
 #include "runtime.h"
 
 #include <errno.h>
@@ -10,14 +12,14 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_COMMAND_BYTES = 4096, CLOCK_TRIALS = 4, CLOCK_PAIRS = 16 };
+enum { MAX_COMMAND_BYTES = 4096 };
 
 unsigned process_off;
 uint64_t process_ticks_per_us;
 
 static pthread_once_t loaded = PTHREAD_ONCE_INIT;
 static pthread_mutex_t start_mutex = PTHREAD_MUTEX_INITIALIZER;
-static bool start_tried;
+static bool start_tried, forked;
 static oss_moment born;
 static uint64_t born_realtime_ns;
 
@@ -33,8 +35,15 @@ static void after_fork(void) {
     memory_after_fork();
     store_after_fork();
     region_after_fork();
+    counter_after_fork();
+    snapshot_after_fork();
+    plugins_after_fork();
+    mapping_after_fork();
     thread_after_fork();
     note_birth();
+    forked = true;
+    if (settings.sample_period && !settings.sample_event[0])
+        oss_sample_thread();
     errno = saved_errno;
 }
 
@@ -42,18 +51,6 @@ static void load(void) {
     settings_read();
     note_birth();
     pthread_atfork(NULL, NULL, after_fork);
-}
-
-static uint64_t time_clock_pair(void) {
-    uint64_t best = UINT64_MAX;
-    for (int trial = 0; trial < CLOCK_TRIALS; trial++) {
-        uint64_t start = clock_now(), end = start;
-        for (int i = 0; i < 2 * CLOCK_PAIRS; i++)
-            end = clock_now();
-        if (end - start < best)
-            best = end - start;
-    }
-    return best / CLOCK_PAIRS;
 }
 
 static oss_file_header describe_process(void) {
@@ -65,8 +62,10 @@ static oss_file_header describe_process(void) {
                               .start = born,
                               .pid = (uint32_t)getpid(),
                               .parent_pid = (uint32_t)getppid(),
-                              .rank = -1,
-.clock_pair_ticks = time_clock_pair()};
+                              .snapshot_ns = settings.snapshot_ns,
+                              .rank = settings.rank,
+                              .forked = forked};
+    cost_measure(&header);
     header.latest[0] = oss_moment_now(settings.clock);
     gethostname(header.host, sizeof header.host - 1);
     for (char *slash; (slash = strchr(header.host, '/'));)
@@ -113,6 +112,9 @@ static void start(void) {
         __atomic_fetch_or(&process_off, OFF_BY_FAILURE, __ATOMIC_RELAXED);
         return;
     }
+    if (!forked)
+        plugins_open();
+    sample_open();
     runtime_lock();
     oss_moment now = process_note_time();
     uint64_t alive_us = (now.monotonic_ns - born.monotonic_ns) / 1000;
@@ -141,21 +143,31 @@ void process_lose_visit(void) {
 __attribute__((constructor)) static void on_load(void) {
     int saved_errno = errno;
     pthread_once(&loaded, load);
+    if (settings.sample_period)
+        oss_sample_thread();
     errno = saved_errno;
 }
 
-/* Runs after the program's own exit handlers. The file stays mapped, for threads that go on. */
-__attribute__((destructor)) static void on_exit_of_process(void) {
-    if (!GET(store_header))
-        return;
-    if (thread_self) {
-        CALL(call);
-        if (!call.thread)
-            return; /* a signal handler called exit inside a probe, which may hold the lock */
-        visit_end_from(call.thread, call.thread->frames + 1);
-    }
+static void finish(void) {
+    plugins_close();
     runtime_lock();
     process_note_time();
     PUT(store_header->exited, 1);
     runtime_unlock();
+    snapshot_finish();
+}
+
+/* Runs after the program's own exit handlers. The file stays mapped, for threads that go on. */
+__attribute__((destructor)) static void on_exit_of_process(void) {
+    if (!thread_self) {
+        if (GET(store_header))
+            finish();
+        return;
+    }
+    CALL(call);
+    if (!call.thread)
+        return; /* a signal handler called exit inside a probe, which may hold the lock */
+    visit_end_from(call.thread, call.thread->frames + 1);
+    thread_leave_modules(call.thread);
+    finish();
 }

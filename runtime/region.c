@@ -8,7 +8,10 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { BUCKET_COUNT = 2048, MAX_STRINGS = OSS_TEXT_COUNT + OSS_MAX_SIZES + OSS_MAX_ADDRESSES + OSS_MAX_PRODUCTS };
+enum {
+    BUCKET_COUNT = 2048,
+    MAX_STRINGS = OSS_TEXT_COUNT + OSS_MAX_SIZES + OSS_MAX_ADDRESSES + OSS_MAX_PRODUCTS
+};
 
 /* A region's strings, in the order of its record. */
 typedef struct {
@@ -99,6 +102,10 @@ static Region *add(const oss_region *descriptor, const Texts *texts) {
     region->record = (oss_region_record *)(region + 1);
     region->record_bytes = bytes;
     fill_record(region, descriptor, texts);
+    const char *const *own = region->texts;
+    region->info = (oss_region_info){
+        region->index,      descriptor->oss_line, own[OSS_TEXT_ID],      own[OSS_TEXT_KIND],
+        own[OSS_TEXT_NAME], own[OSS_TEXT_PATH],   own[OSS_TEXT_FUNCTION]};
     region->waits = oss_kind_waits(region->texts[OSS_TEXT_KIND]);
     region->next = buckets[texts->hash % BUCKET_COUNT];
     PUT(buckets[texts->hash % BUCKET_COUNT], region);
@@ -123,7 +130,8 @@ static Texts texts_of(const oss_region *descriptor) {
 
 static bool is_valid(const oss_region *descriptor) {
     if (descriptor->oss_version < 1 || descriptor->oss_size_count > OSS_MAX_SIZES ||
-        descriptor->oss_product_count > OSS_MAX_PRODUCTS || descriptor->oss_address_count > OSS_MAX_ADDRESSES)
+        descriptor->oss_product_count > OSS_MAX_PRODUCTS ||
+        descriptor->oss_address_count > OSS_MAX_ADDRESSES)
         return false;
     for (unsigned i = 0; i < descriptor->oss_product_count; i++) {
         const oss_product *product = &descriptor->oss_products[i];

@@ -7,6 +7,7 @@
 #ifndef OSS_RUNTIME_H
 #define OSS_RUNTIME_H
 
+#include <oss/plugin.h>
 #include <oss/probe.h>
 #include <oss/runfile.h>
 #include <oss/ticks.h>
@@ -37,7 +38,8 @@ typedef struct Region {
     size_t record_bytes;
     oss_region_record *record; /* a private copy */
     const char *texts[OSS_TEXT_COUNT];
-    struct Region *next; /* in its hash bucket */
+    oss_region_info info; /* for consumers */
+    struct Region *next;  /* in its hash bucket */
 } Region;
 
 /* One call path of one thread, or one user counter on such a path. */
@@ -51,6 +53,8 @@ typedef struct Node {
     uint32_t path;
     uint64_t estimate_ticks;   /* of one throttled visit */
     int64_t reviewed_ticks;    /* record->ticks at the last review */
+    double extent;             /* the product of the latest entry's sizes */
+    double short_extent;       /* the largest with which a throttled visit has proved short */
     const struct Node *joined; /* the other thread's path that this one last stood for */
     struct Node *next;         /* in its hash bucket */
     oss_values_record *values;
@@ -59,12 +63,12 @@ typedef struct Node {
 
 /* How a visit differs from the common one, which is timed and lies under its parent path. */
 enum {
-    VISIT_UNTIMED = 1,    /* only counted */
-    VISIT_RECURSIVE = 2,  /* its path was open already */
-    VISIT_DISPLACED = 4,  /* the frame below is not its parent path */
-    VISIT_CONTINUED = 8,  /* a piece of a visit that a fork or a phase has split */
-    VISIT_TRIAL = 16,     /* timed, to keep a throttled path's estimate current */
-    VISIT_GENERAL = 32    /* needs the monotonic clock, or plugins */
+    VISIT_UNTIMED = 1,   /* only counted */
+    VISIT_RECURSIVE = 2, /* its path was open already */
+    VISIT_DISPLACED = 4, /* the frame below is not its parent path */
+    VISIT_CONTINUED = 8, /* a piece of a visit that a fork or a phase has split */
+    VISIT_TRIAL = 16,    /* timed, to keep a throttled path's estimate current */
+    VISIT_GENERAL = 32   /* needs the monotonic clock, or plugins */
 };
 
 /* An open visit. */
@@ -81,7 +85,7 @@ typedef struct {
     oss_sizes_record *sizes;
 } Slot;
 
-enum { MIGRATED_CAPACITY = 16 };
+enum { MIGRATED_CAPACITY = 16, MAX_PLUGINS = 8 };
 
 typedef struct Thread {
     uintptr_t busy; /* while inside the runtime, the stack address of that call; else 0 */
@@ -101,6 +105,15 @@ typedef struct Thread {
     bool retired;
     bool has_migrated;
     struct Thread *next;
+
+    void *source_states[MAX_PLUGINS], *consumer_states[MAX_PLUGINS];
+    bool reads_shared; /* the counters of the whole node */
+    uint32_t events;   /* given to consumers */
+
+    int timer; /* for sampling; -1 if it has none */
+    oss_samples_record *samples;
+    uint32_t used_samples;
+
     const oss_guard *migrated[MIGRATED_CAPACITY]; /* visits that other threads have ended */
 } Thread;
 
@@ -109,6 +122,13 @@ typedef struct {
     char folder[PATH_MAX]; /* absolute; empty if the name is too long */
     bool throttle;
     uint32_t clock;
+    int rank;
+    uint64_t snapshot_ns;   /* 0 if the file is mapped */
+    uint64_t sample_period; /* 0 if nothing is sampled */
+    char sample_event[256]; /* empty for CPU time */
+    bool needs_papi;
+    char plugins[PATH_MAX]; /* separated by colons */
+    char modules[PATH_MAX]; /* the folder of this library, if any plugin is to be loaded */
 } Settings;
 
 extern Settings settings;
@@ -120,17 +140,70 @@ __attribute__((format(printf, 1, 2))) void warn(const char *format, ...);
 /* memory.c. Allocation needs the lock, gives zeros aligned to a cache line, and may give NULL. */
 void runtime_lock(void);
 void runtime_unlock(void);
+bool runtime_lock_is_mine(void); /* for a signal handler: if so, it must not take the lock */
 void *memory_take(size_t bytes);
 void *memory_enlarge(const void *old, size_t old_bytes, size_t new_bytes);
 void memory_after_fork(void);
 
 /* store.c. With the lock held, reserve zeroed room for a record, fill it, and commit it. */
 extern oss_file_header *store_header;
-bool store_open(const oss_file_header *header);
+bool store_open(oss_file_header *header);
 bool store_is_full(void);
 void *store_reserve(size_t bytes);
 void store_commit(uint32_t type);
 void store_after_fork(void);
+int store_save(void); /* without the lock: writes a snapshot, and returns 0 or an error number */
+
+/* snapshot.c. These do nothing if the file is mapped. */
+void snapshot_thread_begin(void);
+void snapshot_thread_end(void);
+void snapshot_finish(void);
+void snapshot_after_fork(void);
+
+/* cost.c */
+void cost_measure(oss_file_header *header);
+
+/* plugin.c. The counts do not change while any thread has its state. */
+typedef struct {
+    const oss_source_plugin *calls;
+    unsigned first_counter;
+} Source;
+
+typedef struct {
+    Source sources[MAX_PLUGINS];
+    const oss_consumer_plugin *consumers[MAX_PLUGINS];
+    unsigned source_count, consumer_count, counter_count;
+    uint64_t shared_counters; /* a bit for each */
+    bool closed;
+} Plugins;
+
+extern Plugins plugins;
+void plugins_open(void);
+void plugins_thread_begin(Thread *thread);
+void plugins_thread_end(Thread *thread);
+void plugins_close(void);
+void plugins_after_fork(void);
+
+/* host.c */
+const oss_host *host_services(void);
+
+/* stream.c: what plugins are asked and told at each visit. */
+void stream_read_entry(Thread *thread, const Node *node);
+void stream_read_exit(Thread *thread, const Node *node);
+void stream_event(Thread *thread, const Region *region, uint64_t ticks, bool is_entry);
+void stream_count(const Thread *thread, const Region *counter, double amount);
+
+/* sample.c */
+void sample_accept_event(void);
+void sample_open(void);
+void sample_thread_begin(Thread *thread);
+void sample_thread_end(Thread *thread);
+void sample_add(uintptr_t address, uint64_t count);
+
+/* mapping.c. Safe in a signal handler. False if the answer cannot be had now. */
+bool mapping_find(uintptr_t address, oss_sample *sample);
+void mapping_forget_all(void);
+void mapping_after_fork(void);
 
 /* process.c */
 enum { OFF_BY_USER = 1, OFF_BY_FAILURE = 2 };
@@ -169,6 +242,7 @@ void call_end(Call *call);
 Slot *thread_slot(Thread *thread, const Region *region);
 bool thread_reserve_frame(Thread *thread);
 bool thread_has_visits(void);
+void thread_leave_modules(Thread *thread);
 void thread_report_migration(const oss_guard *guard, oss_guard token);
 void thread_after_fork(void);
 
@@ -186,12 +260,15 @@ void visit_switch_phase(Thread *thread, Region *phase);
 Frame *visit_find(Thread *thread, const oss_guard *guard);
 
 /* counter.c */
+void counter_after_fork(void);
 bool counter_write(const char *name, const char *unit, uint32_t flags, uint32_t *number);
-oss_values_record *counter_write_values(const Thread *thread, const Node *node, uint32_t first, uint32_t count);
+oss_values_record *counter_write_values(const Thread *thread, const Node *node, uint32_t first,
+                                        uint32_t count);
 
 /* throttle.c */
 enum { THROTTLE_WINDOW = 20000 };
 unsigned throttle_next_visit(Node *node);
+void throttle_note_sizes(Node *node, const oss_size *sizes);
 void throttle_trial_ended(Node *node, uint64_t ticks);
 
 /* sizes.c */

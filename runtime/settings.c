@@ -1,12 +1,16 @@
 /* Reads the OSS_ variables, once, before the program can change them or its working directory. */
 #include "runtime.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <oss/job.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+enum { DEFAULT_SAMPLE_PERIOD = 1000000 };
 
 Settings settings;
 
@@ -67,7 +71,60 @@ static void read_folder(void) {
         settings.folder[0] = '\0';
 }
 
+/* Parsed by hand, since strtod follows the program's locale. */
+static void read_snapshot(void) {
+    const char *value = variable("OSS_SNAPSHOT"), *at = value;
+    if (!value)
+        return;
+    uint64_t ns = 0;
+    for (; *at >= '0' && *at <= '9' && ns < UINT64_MAX / 100; at++)
+        ns = 10 * ns + (uint64_t)(*at - '0') * 1000000000U;
+    at += *at == '.';
+    for (uint64_t unit = 100000000;
+         *at >= '0' && *at <= '9' && memchr(value, '.', (size_t)(at - value)); at++, unit /= 10)
+        ns += (uint64_t)(*at - '0') * unit;
+    if (*at)
+        warn("OSS_SNAPSHOT=%s is not a number of seconds; 10 is used", value);
+    settings.snapshot_ns = *at ? 10000000000U : ns;
+}
+
+/* 1, or EVENT, or EVENT@PERIOD. */
+static void read_sampling(void) {
+    const char *value = variable("OSS_SAMPLE");
+    if (!value || strcmp(value, "0") == 0)
+        return;
+    const char *at = strchrnul(value, '@');
+    char *end = NULL;
+    long period = *at ? strtol(at + 1, &end, 10) : DEFAULT_SAMPLE_PERIOD;
+    if (period < 1 || period > INT_MAX || (end && *end)) {
+        warn("the period in OSS_SAMPLE=%s is ignored: it must be from 1 to %d", value, INT_MAX);
+        period = DEFAULT_SAMPLE_PERIOD;
+    }
+    settings.sample_period = (uint64_t)period;
+    char *event = settings.sample_event;
+    snprintf(event, sizeof settings.sample_event, "%.*s", (int)(at - value), value);
+    if (strcmp(event, "1") == 0 || strcmp(event, "cpu-time") == 0)
+        event[0] = '\0';
+}
+
+static void read_plugins(void) {
+    const char *list = variable("OSS_PLUGINS");
+    if (list && strlen(list) >= sizeof settings.plugins)
+        warn("OSS_PLUGINS is ignored: it is longer than %d bytes", PATH_MAX - 1);
+    else if (list)
+        memcpy(settings.plugins, list, strlen(list) + 1);
+    settings.needs_papi = variable("OSS_EVENTS") || settings.sample_event[0];
+    Dl_info library;
+    if ((list || settings.needs_papi) && dladdr(&settings, &library) &&
+        realpath(library.dli_fname, settings.modules))
+        *strrchr(settings.modules, '/') = '\0';
+}
+
 void settings_read(void) {
+    read_snapshot();
+    read_sampling();
+    read_plugins();
+    settings.rank = oss_job_rank();
     read_folder();
     settings.throttle = !departs("OSS_THROTTLE", "1", "0");
     bool monotonic = departs("OSS_CLOCK", "auto", "monotonic") || !tsc_is_invariant();

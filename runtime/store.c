@@ -2,7 +2,10 @@
  *
  * The file is mapped in chunks that never move. A chunk's disk space is allocated before it is
  * mapped, because a store into a hole on a full disk would kill the program with SIGBUS. No
- * descriptor stays open, so the program's own descriptors get the numbers that they always had. */
+ * descriptor stays open, so the program's own descriptors get the numbers that they always had.
+ *
+ * A file is made under a hidden name and then renamed, so one that a reader finds is whole. In
+ * snapshot mode the chunks are private memory, and each snapshot replaces the file that way. */
 #include "runtime.h"
 
 #include <errno.h>
@@ -29,7 +32,7 @@ typedef struct {
 oss_file_header *store_header;
 
 static struct Store {
-    char path[PATH_MAX];
+    char path[PATH_MAX], draft_path[PATH_MAX];
     ino_t inode;
     Chunk chunks[MAX_CHUNKS];
     unsigned chunk_count;
@@ -49,18 +52,25 @@ static bool within_size_limit(size_t bytes) {
     return getrlimit(RLIMIT_FSIZE, &limit) != 0 || bytes <= limit.rlim_cur;
 }
 
-/* Maps `bytes` more of the file as a new chunk. Returns 0 or an error number. */
-static int add_chunk(int file, size_t bytes) {
-    if (store.chunk_count == MAX_CHUNKS || !within_size_limit(store.file_bytes + bytes))
-        return EFBIG;
+static int allocate(int file, size_t bytes) {
     int error;
     do
         error = posix_fallocate(file, (off_t)store.file_bytes, (off_t)bytes);
     while (error == EINTR);
+    return error;
+}
+
+/* Maps `bytes` more of the file, or of memory, as a new chunk. Returns 0 or an error number. */
+static int add_chunk(int file, size_t bytes) {
+    if (store.chunk_count == MAX_CHUNKS || !within_size_limit(store.file_bytes + bytes))
+        return EFBIG;
+    int error = settings.snapshot_ns ? 0 : allocate(file, bytes);
     if (error)
         return error;
-    char *memory =
-        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, (off_t)store.file_bytes);
+    int access = PROT_READ | PROT_WRITE;
+    char *memory = settings.snapshot_ns
+                       ? mmap(NULL, bytes, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                       : mmap(NULL, bytes, access, MAP_SHARED, file, (off_t)store.file_bytes);
     if (memory == MAP_FAILED)
         return errno;
     store.chunks[store.chunk_count++] = (Chunk){memory, bytes};
@@ -71,6 +81,8 @@ static int add_chunk(int file, size_t bytes) {
 }
 
 static int reopen_and_add_chunk(size_t bytes) {
+    if (settings.snapshot_ns)
+        return add_chunk(-1, bytes);
     int file = open(store.path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
     if (file < 0)
         return errno;
@@ -135,58 +147,129 @@ static int make_folder(char *path) {
     return error || mkdir(path, 0777) == 0 || errno == EEXIST ? error : errno;
 }
 
-/* Creates HOST-PID-N.ossp, with the first N that is free. Returns -1 and sets errno on failure. */
-static int create_file(const oss_file_header *header) {
+static bool make_name(char *path, const oss_file_header *header, unsigned number, bool is_draft) {
+    int length = snprintf(path, PATH_MAX, "%s/%s%s-%u-%u%s", settings.folder, is_draft ? "." : "",
+                          header->host, header->pid, number, is_draft ? ".new" : OSS_FILE_SUFFIX);
+    return length > 0 && length < PATH_MAX;
+}
+
+/* Creates the draft of HOST-PID-N.ossp, with the first N that is free. Whoever holds a draft may
+ * take its name, unless that is taken by then. Returns -1 and sets errno on failure. */
+static int create_draft(const oss_file_header *header) {
     errno = settings.folder[0] ? make_folder(settings.folder) : ENAMETOOLONG;
     if (errno)
         return -1;
-    for (unsigned attempt = 0; attempt < MAX_NAME_ATTEMPTS; attempt++) {
-        int length = snprintf(store.path, sizeof store.path, "%s/%s-%u-%u" OSS_FILE_SUFFIX,
-                              settings.folder, header->host, header->pid, attempt);
+    for (unsigned number = 0; number < MAX_NAME_ATTEMPTS; number++) {
         errno = ENAMETOOLONG;
-        if (length < 0 || (size_t)length >= sizeof store.path)
-            break;
-        int file = open(store.path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (file >= 0 || errno != EEXIST)
+        if (!make_name(store.path, header, number, false) ||
+            !make_name(store.draft_path, header, number, true))
+            return -1;
+        if (access(store.path, F_OK) == 0)
+            continue;
+        int file = open(store.draft_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (file < 0 ? errno != EEXIST : access(store.path, F_OK) != 0)
             return file;
+        if (file >= 0) {
+            close(file);
+            unlink(store.draft_path);
+        }
     }
+    errno = EEXIST;
     return -1;
 }
 
-/* The magic goes in last, so a file that starts with zeros never held a measurement. */
-static void write_header(const oss_file_header *header) {
-    oss_file_header *target = (oss_file_header *)store.next;
-    *target = *header;
-    target->used_bytes = sizeof *target;
-    target->file_bytes = store.file_bytes;
-    uint64_t magic;
-    memcpy(&magic, OSS_FILE_MAGIC, sizeof magic);
-    PUT(*(uint64_t *)store.next, magic);
-    store.next += sizeof *target;
-    store.left_bytes -= sizeof *target;
-    PUT(store_header, target);
+static int write_all(int file, const void *data, size_t bytes) {
+    for (size_t done = 0; done < bytes;) {
+        ssize_t written = write(file, (const char *)data + done, bytes - done);
+        if (written < 0 && errno != EINTR)
+            return errno;
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return 0;
+}
+
+/* Closes the draft and, if all is well, gives it the file's name. */
+static int publish_draft(int file, int error) {
+    if (close(file) != 0 && !error)
+        error = errno;
+    if (!error && rename(store.draft_path, store.path) != 0)
+        error = errno;
+    if (error)
+        unlink(store.draft_path);
+    return error;
 }
 
 /* The mapping keeps the file's lock alive, which tells readers that the process is running. */
-bool store_open(const oss_file_header *header) {
-    int file = create_file(header);
-    int error = file < 0 ? errno : 0;
-    if (file >= 0) {
-        struct stat status;
-        flock(file, LOCK_EX | LOCK_NB);
-        store.inode = fstat(file, &status) == 0 ? status.st_ino : 0;
-        error = add_chunk(file, CHUNK_BYTES);
-        close(file);
-        if (error)
-            unlink(store.path);
+static int fill_draft(int file, oss_file_header *header) {
+    struct stat status;
+    flock(file, LOCK_EX | LOCK_NB);
+    store.inode = fstat(file, &status) == 0 ? status.st_ino : 0;
+    int error = add_chunk(file, CHUNK_BYTES);
+    if (error)
+        return error;
+    memcpy(header->magic, OSS_FILE_MAGIC, sizeof header->magic);
+    header->used_bytes = sizeof *header;
+    header->file_bytes = settings.snapshot_ns ? sizeof *header : store.file_bytes;
+    memcpy(store.next, header, sizeof *header);
+    store.next += sizeof *header;
+    store.left_bytes -= sizeof *header;
+    return settings.snapshot_ns ? write_all(file, header, sizeof *header) : 0;
+}
+
+bool store_open(oss_file_header *header) {
+    int file = create_draft(header);
+    int error = file < 0 ? errno : publish_draft(file, fill_draft(file, header));
+    if (error)
+        warn("cannot write to %s: %s; nothing is measured. Set %s",
+             settings.folder[0] ? settings.folder : "the run folder", strerror(error),
+             error == ENODEV ? "OSS_SNAPSHOT=10, which maps no file"
+                             : "OSS_OUTPUT to another folder");
+    else
+        PUT(store_header, (oss_file_header *)store.chunks[0].memory);
+    return !error;
+}
+
+/* Threads go on measuring meanwhile, so each word is read whole. */
+static void copy_words(void *target, const void *source, size_t bytes) {
+    for (size_t at = 0; at < bytes; at += sizeof(uint64_t)) {
+        uint64_t word = GET(*(const uint64_t *)((const char *)source + at));
+        memcpy((char *)target + at, &word, sizeof word);
     }
-    if (error) {
-        warn("cannot write to %s: %s; nothing is measured. Set OSS_OUTPUT to another folder",
-             settings.folder[0] ? settings.folder : "the run folder", strerror(error));
-        return false;
+}
+
+static int write_records(int file, size_t left_bytes) {
+    static char buffer[CHUNK_BYTES];
+    const Chunk *chunk = store.chunks;
+    int error = 0;
+    for (size_t at = sizeof(oss_file_header), bytes; left_bytes && !error; left_bytes -= bytes) {
+        if (at == chunk->bytes) {
+            chunk++;
+            at = 0;
+        }
+        bytes = CHUNK_BYTES - at % CHUNK_BYTES;
+        bytes = bytes < left_bytes ? bytes : left_bytes;
+        copy_words(buffer, chunk->memory + at, bytes);
+        error = write_all(file, buffer, bytes);
+        at += bytes;
     }
-    write_header(header);
-    return true;
+    return error;
+}
+
+int store_save(void) {
+    oss_file_header header;
+    runtime_lock();
+    process_note_time();
+    copy_words(&header, store_header, sizeof header);
+    runtime_unlock();
+    header.file_bytes = header.used_bytes;
+    if (!within_size_limit(header.file_bytes))
+        return EFBIG;
+    int file = open(store.draft_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
+    if (file < 0)
+        return errno;
+    int error = write_all(file, &header, sizeof header);
+    return publish_draft(file,
+                         error ? error : write_records(file, header.used_bytes - sizeof header));
 }
 
 /* The child must not write into its parent's file. */

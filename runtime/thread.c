@@ -30,12 +30,19 @@ static uint32_t thread_count, token_count;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
+void thread_leave_modules(Thread *thread) {
+    sample_thread_end(thread);
+    plugins_thread_end(thread);
+}
+
 static void retire(void *state) {
     Thread *thread = thread_self;
     if (thread != state)
         return;
     thread_set_busy(thread, stack_address());
     visit_end_from(thread, thread->frames + 1);
+    thread_leave_modules(thread);
+    snapshot_thread_end();
     runtime_lock();
     thread->retired = true;
     thread_self = &starting;
@@ -98,6 +105,8 @@ static void find_stack(Thread *thread) {
 }
 
 static void continue_inherited(Thread *thread) {
+    thread->stack_low = inherited->stack_low;
+    thread->stack_high = inherited->stack_high;
     for (const Frame *frame = inherited->frames + 1; frame <= inherited->top; frame++)
         visit_continue(thread, frame->node->region, frame->guard);
     thread->in_phase = inherited->in_phase && thread->top > thread->frames;
@@ -113,9 +122,13 @@ static Thread *attach(void) {
     Thread *thread = process_start() ? take_thread() : NULL;
     if (thread) {
         thread_set_busy(thread, stack_address());
-        find_stack(thread);
+        plugins_thread_begin(thread);
+        snapshot_thread_begin();
         if (inherited)
             continue_inherited(thread);
+        else
+            find_stack(thread);
+        sample_thread_begin(thread);
     }
     thread_self = thread;
     pthread_setcancelstate(cancel_state, &cancel_state);
@@ -153,13 +166,14 @@ bool thread_has_visits(void) {
 Slot *thread_slot(Thread *thread, const Region *region) {
     if (region->index >= thread->slot_count) {
         uint32_t count = 2 * region->index + 16;
-        Slot *slots =
-            memory_enlarge(thread->slots, thread->slot_count * sizeof *slots, count * sizeof *slots);
+        Slot *slots = memory_enlarge(thread->slots, thread->slot_count * sizeof *slots,
+                                     count * sizeof *slots);
         if (!slots)
             return NULL;
         thread->slots = slots;
         thread->slot_count = count;
-        thread->fast_slot_count = settings.clock == OSS_CLOCK_TSC ? count : 0;
+        bool has_plugins = plugins.counter_count || plugins.consumer_count;
+        thread->fast_slot_count = settings.clock == OSS_CLOCK_TSC && !has_plugins ? count : 0;
     }
     return &thread->slots[region->index];
 }
@@ -168,7 +182,8 @@ bool thread_reserve_frame(Thread *thread) {
     if (thread->top < thread->last_frame)
         return true;
     size_t count = (size_t)(thread->last_frame - thread->frames) + 1;
-    Frame *frames = memory_enlarge(thread->frames, count * sizeof(Frame), 2 * count * sizeof(Frame));
+    Frame *frames =
+        memory_enlarge(thread->frames, count * sizeof(Frame), 2 * count * sizeof(Frame));
     if (!frames)
         return false;
     thread->frames = frames;

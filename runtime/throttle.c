@@ -2,7 +2,8 @@
  *
  * A path whose last THROTTLE_WINDOW visits were short on average is throttled: its visits are only
  * counted, and are charged an estimate. One in TRIAL_PERIOD is still timed, which keeps the
- * estimate current and ends the throttling if the visits have grown. */
+ * estimate current and ends the throttling if the visits have grown. So is any visit whose sizes
+ * are well above those that have proved short, since one long visit can outweigh all the rest. */
 #include "runtime.h"
 
 enum {
@@ -31,7 +32,8 @@ unsigned throttle_next_visit(Node *node) {
     }
     if (!node->throttled) {
         uint64_t mean = (uint64_t)(node->record->ticks - node->reviewed_ticks) / THROTTLE_WINDOW;
-        if (!settings.throttle || node->region->waits || mean >= SHORT_US * process_ticks_per_us) {
+        if (!settings.throttle || plugins.consumer_count || node->region->waits ||
+            mean >= SHORT_US * process_ticks_per_us) {
             start_window(node);
             return 0;
         }
@@ -42,9 +44,24 @@ unsigned throttle_next_visit(Node *node) {
     return VISIT_TRIAL;
 }
 
+static bool is_untried(const Node *node) {
+    return node->extent > 2 * node->short_extent;
+}
+
+void throttle_note_sizes(Node *node, const oss_size *sizes) {
+    double extent = 1;
+    for (unsigned i = 0; i < node->region->record->size_count; i++)
+        extent *= sizes[i] > 1 ? (double)sizes[i] : 1;
+    node->extent = extent;
+    if (node->throttled && is_untried(node))
+        node->countdown = 0;
+}
+
 void throttle_trial_ended(Node *node, uint64_t ticks) {
+    uint64_t limit = 2 * process_ticks_per_us * SHORT_US;
+    if (ticks <= limit && node->extent > node->short_extent)
+        node->short_extent = node->extent;
     node->estimate_ticks = (7 * node->estimate_ticks + without_clock(ticks) + 4) / 8;
-    if (ticks > LONG_US * process_ticks_per_us ||
-        node->estimate_ticks > 2 * process_ticks_per_us * SHORT_US)
+    if (ticks > LONG_US * process_ticks_per_us || node->estimate_ticks > limit || is_untried(node))
         start_window(node);
 }

@@ -46,9 +46,9 @@ oss_guard oss_user_scope(void **oss_cache, const char *oss_name, const char *oss
     if (GET(process_off))
         return 0;
     oss_guard token = hot_begin(cached(oss_cache), oss_scope, NULL);
-    return LIKELY(token) ? token
-                         : begin_generally(oss_cache, oss_name, oss_path, oss_function, oss_line,
-                                           oss_scope);
+    return LIKELY(token)
+               ? token
+               : begin_generally(oss_cache, oss_name, oss_path, oss_function, oss_line, oss_scope);
 }
 
 static Frame *find_by_name(Thread *thread, const Region *region) {
@@ -82,8 +82,7 @@ __attribute__((noinline)) static void end_generally(void **cache, const char *na
 
 void oss_user_end(void **oss_cache, const char *oss_name) {
     const Region *region = cached(oss_cache);
-    if (UNLIKELY(skipped_begins) && region && thread_self &&
-        !thread_is_inside(thread_self, region))
+    if (UNLIKELY(skipped_begins) && region && thread_self && !thread_is_inside(thread_self, region))
         skipped_begins--;
     else if (UNLIKELY(!region || !hot_end(region, NULL)))
         end_generally(oss_cache, oss_name);
@@ -107,4 +106,6 @@ void oss_user_count(void **oss_cache, const char *oss_name, double oss_amount) {
     Node *node = counter ? path_counter(call.thread, call.thread->top->node, counter) : NULL;
     if (node)
         value_add(&node->values->values[0], oss_amount);
+    if (counter && plugins.consumer_count)
+        stream_count(call.thread, counter, oss_amount);
 }

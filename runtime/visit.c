@@ -14,11 +14,36 @@ static void adjust_self(const Node *node, int64_t ticks) {
         BUMP(node->record->self_adjustment_ticks, ticks);
 }
 
+/* A path that calls itself directly keeps the time anyway. */
+static bool needs_clock(const Frame *frame) {
+    return frame[-1].node != frame->node || plugins.consumer_count;
+}
+
+/* Counters are read outside the span of the clock, which then leaves their cost out. */
+static void start_measuring(Thread *thread, Frame *frame) {
+    Node *node = frame->node;
+    bool recursive = frame->flags & VISIT_RECURSIVE;
+    if (frame->flags & VISIT_UNTIMED) {
+        record_untimed(node);
+        return;
+    }
+    if (!needs_clock(frame)) {
+        BUMP(node->record->untimed_recursions, 1);
+        return;
+    }
+    if (node->values && !recursive)
+        stream_read_entry(thread, node);
+    frame->start_ticks = clock_now();
+    if (!recursive)
+        record_open(node->record, frame->start_ticks);
+    if (plugins.consumer_count)
+        stream_event(thread, node->region, frame->start_ticks, true);
+}
+
 static void push(Thread *thread, Node *node, const oss_guard *guard, unsigned flags) {
     Frame *frame = thread->top + 1;
     if (node->open_depth) {
         flags |= VISIT_RECURSIVE;
-        BUMP(node->record->recursions, !(flags & VISIT_CONTINUED));
     } else {
         node->open_depth = (uint32_t)(frame - thread->frames);
         thread->slots[node->region->index].node = node;
@@ -30,24 +55,17 @@ static void push(Thread *thread, Node *node, const oss_guard *guard, unsigned fl
     if (!thread->fast_slot_count)
         flags |= VISIT_GENERAL;
     *frame = (Frame){.node = node, .guard = guard, .flags = flags};
-    if (!(flags & VISIT_CONTINUED))
+    if (!(flags & VISIT_CONTINUED)) {
         BUMP(node->record->visits, 1);
-    PUT(thread->top, frame);
-
-    if (flags & VISIT_UNTIMED) {
-        record_untimed(node);
-    } else if (!(flags & VISIT_RECURSIVE)) {
-        frame->start_ticks = clock_now();
-        record_open(node->record, frame->start_ticks);
-    } else if (frame[-1].node != node) {
-        frame->start_ticks = clock_now();
-    } else {
-        BUMP(node->record->untimed_recursions, 1);
+        if (flags & VISIT_RECURSIVE)
+            BUMP(node->record->recursions, 1);
     }
+    PUT(thread->top, frame);
+    start_measuring(thread, frame);
 }
 
 /* Gives a timed visit's ticks to its path, and takes them from the self time of the one below. */
-static void account(const Frame *frame) {
+static void stop_measuring(Thread *thread, const Frame *frame) {
     Node *node = frame->node;
     uint64_t now = frame_end(frame, clock_now());
     int64_t ticks = (int64_t)(now - frame->start_ticks);
@@ -55,21 +73,24 @@ static void account(const Frame *frame) {
         adjust_self(frame[-1].node, -ticks);
         adjust_self(frame->flags & VISIT_RECURSIVE ? node : node->parent, ticks);
     }
-    if (frame->flags & VISIT_RECURSIVE)
-        return;
-    record_close(node->record, now);
-    if (!(frame->flags & VISIT_CONTINUED))
+    if (!(frame->flags & VISIT_RECURSIVE)) {
+        record_close(node->record, now);
+        if (node->values)
+            stream_read_exit(thread, node);
+    }
+    if (!(frame->flags & (VISIT_RECURSIVE | VISIT_CONTINUED)))
         record_extremes(node->record, (uint64_t)ticks);
     if (frame->flags & VISIT_TRIAL)
         throttle_trial_ended(node, (uint64_t)ticks);
+    if (plugins.consumer_count)
+        stream_event(thread, node->region, now, false);
 }
 
 static void pop(Thread *thread) {
     Frame *frame = thread->top;
-    bool recursive = frame->flags & VISIT_RECURSIVE;
-    if (!(frame->flags & VISIT_UNTIMED) && !(recursive && frame[-1].node == frame->node))
-        account(frame);
-    if (!recursive)
+    if (!(frame->flags & VISIT_UNTIMED) && needs_clock(frame))
+        stop_measuring(thread, frame);
+    if (!(frame->flags & VISIT_RECURSIVE))
         frame->node->open_depth = 0;
     PUT(thread->top, frame - 1);
 }
@@ -145,8 +166,10 @@ bool visit_begin(Thread *thread, Region *region, const oss_guard *guard, const o
     Node *node = slot ? path_to_enter(thread, slot, region) : NULL;
     if (!node)
         return false;
-    if (sizes)
+    if (sizes) {
         sizes_note(thread, region, sizes);
+        throttle_note_sizes(node, sizes);
+    }
     push(thread, node, guard, 0);
     return true;
 }

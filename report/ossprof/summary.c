@@ -34,8 +34,10 @@ static void note_regions(const Run *run, GPtrArray *notes) {
 }
 
 static void note_counters(const Run *run, GPtrArray *notes) {
+    bool has_events = false;
     for (guint i = 0; i < run->counters->len; i++) {
         const RunCounter *counter = &g_array_index(run->counters, RunCounter, i);
+        has_events |= !counter->user;
         if (counter->shared)
             g_ptr_array_add(notes, g_strdup_printf("%s counts for the whole node, other programs "
                                                    "too. One thread on each node read it.",
@@ -45,6 +47,8 @@ static void note_counters(const Run *run, GPtrArray *notes) {
                                                    "poor one for regions under a second.",
                                                    counter->name));
     }
+    note_count(notes, has_events ? run->forked : 0, "forked process is", "forked processes are",
+               " left out of the event counts.");
 }
 
 static void note_samples(const Run *run, GPtrArray *notes) {
@@ -97,9 +101,10 @@ void summary_heading(const Run *run, GString *out) {
 }
 
 void summary_footing(const Run *run, GString *out) {
-    g_string_append_printf(out, "\nEstimated overhead of measuring: %s (%s).\n",
-                           words_seconds(run->overhead_seconds).text,
-                           words_share(run->overhead_seconds / run->root->times.total_seconds).text);
+    g_string_append_printf(
+        out, "\nEstimated overhead of measuring: %s (%s).\n",
+        words_seconds(run->overhead_seconds).text,
+        words_share(run->overhead_seconds / run->root->times.total_seconds).text);
     g_autoptr(GPtrArray) notes = summary_notes(run);
     for (guint i = 0; i < notes->len; i++)
         words_paragraph(out, MIN(sheet_width(), PARAGRAPH_WIDTH), "", "%s",
@@ -128,12 +133,11 @@ static json_t *json_counters(const Run *run) {
         const RunCounter *counter = &g_array_index(run->counters, RunCounter, i);
         double total = 0;
         bool is_known = run_counter(&run->root->times, i, &total);
-        json_array_append_new(array, json_pack("{so so sb sb sb so?}", "name",
-                                               json_visible_string(counter->name), "unit",
-                                               json_visible_string(counter->unit), "user",
-                                               counter->user, "shared", counter->shared,
-                                               "multiplexed", counter->multiplexed, "total",
-                                               is_known ? json_real(total) : NULL));
+        json_array_append_new(
+            array, json_pack("{so so sb sb sb so?}", "name", json_visible_string(counter->name),
+                             "unit", json_visible_string(counter->unit), "user", counter->user,
+                             "shared", counter->shared, "multiplexed", counter->multiplexed,
+                             "total", is_known ? json_real(total) : NULL));
     }
     return array;
 }
@@ -142,9 +146,9 @@ json_t *summary_json(const Run *run) {
     const struct {
         const char *key;
         uint64_t value;
-    } counts[] = {{"processes", run->processes},     {"threads", run->thread_list->len},
-                  {"running", run->running},         {"cut_short", run->cut_short + run->stale},
-                  {"lost_visits", run->lost_visits}, {"unmatched_ends", run->unmatched_ends},
+    } counts[] = {{"processes", run->processes},      {"threads", run->thread_list->len},
+                  {"running", run->running},          {"cut_short", run->cut_short + run->stale},
+                  {"lost_visits", run->lost_visits},  {"unmatched_ends", run->unmatched_ends},
                   {"lost_samples", run->lost_samples}};
     g_autoptr(GPtrArray) notes = summary_notes(run);
     json_t *head = json_pack("{si so}", "version", REPORT_VERSION, "command",
