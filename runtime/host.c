@@ -85,6 +85,7 @@ const oss_host *host_services(void) {
                             .statistic = statistic,
                             .place = place,
                             .add_record = add_record,
+                            .sample_signal = SAMPLE_SIGNAL,
                             .accept_sampling = sample_accept_event,
                             .add_sample = sample_add};
     host.rank = settings.rank;

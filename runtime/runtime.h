@@ -13,6 +13,7 @@
 #include <oss/ticks.h>
 
 #include <limits.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -194,6 +195,7 @@ void stream_event(Thread *thread, const Region *region, uint64_t ticks, bool is_
 void stream_count(const Thread *thread, const Region *counter, double amount);
 
 /* sample.c */
+enum { SAMPLE_SIGNAL = SIGURG };
 void sample_accept_event(void);
 void sample_open(void);
 void sample_thread_begin(Thread *thread);

@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
@@ -16,8 +15,7 @@
 
 enum { FIRST_CAPACITY = 128, LARGEST_CAPACITY = 1 << 20, FALLBACK_PERIOD_NS = 1000000 };
 
-static bool event_is_accepted;
-static uint64_t timer_period_ns; /* 0 unless timers are used */
+static bool is_sampling, event_is_accepted;
 
 #if defined(__x86_64__)
 #define INSTRUCTION_OF(context) ((context)->uc_mcontext.gregs[REG_RIP])
@@ -78,20 +76,23 @@ void sample_add(uintptr_t address, uint64_t count) {
 }
 
 /* The kernel looks at CPU timers once a tick, and says how many periods have passed. */
-static void on_timer(int number, siginfo_t *info, void *context) {
-    if (number == SIGURG && info->si_code == SI_TIMER)
-        sample_add((uintptr_t)INSTRUCTION_OF((ucontext_t *)context),
-                   1 + (uint64_t)info->si_overrun);
+static void on_signal(int number, siginfo_t *info, void *context) {
+    (void)number;
+    uintptr_t address = (uintptr_t)INSTRUCTION_OF((ucontext_t *)context);
+    if (info->si_code == SI_TIMER)
+        sample_add(address, 1 + (uint64_t)info->si_overrun);
+    else if (info->si_code == POLL_IN)
+        sample_add(address, 1);
 }
 
 /* No other handler may run inside ours, since one that leaves by longjmp could keep the lock. */
 static bool install_handler(void) {
-    struct sigaction old, action = {.sa_sigaction = on_timer, .sa_flags = SA_SIGINFO | SA_RESTART};
+    struct sigaction old, action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
     sigfillset(&action.sa_mask);
-    sigaction(SIGURG, NULL, &old);
-    if (old.sa_handler == SIG_DFL || old.sa_handler == SIG_IGN || old.sa_sigaction == on_timer)
-        return sigaction(SIGURG, &action, NULL) == 0;
-    warn("nothing is sampled, because the program handles SIGURG itself; use --sample-event");
+    sigaction(SAMPLE_SIGNAL, NULL, &old);
+    if (old.sa_handler == SIG_DFL || old.sa_handler == SIG_IGN || old.sa_sigaction == on_signal)
+        return sigaction(SAMPLE_SIGNAL, &action, NULL) == 0;
+    warn("nothing is sampled, because the program handles SIGURG itself");
     return false;
 }
 
@@ -106,9 +107,9 @@ void sample_open(void) {
         settings.sample_event[0] = '\0';
         settings.sample_period = FALLBACK_PERIOD_NS;
     }
-    if (!event_is_accepted && !install_handler())
+    if (!install_handler())
         return;
-    timer_period_ns = event_is_accepted ? 0 : settings.sample_period;
+    is_sampling = true;
     const char *event = event_is_accepted ? settings.sample_event : "cpu-time";
     runtime_lock();
     oss_sampling_record *record = store_reserve(sizeof *record + strlen(event) + 1);
@@ -123,20 +124,22 @@ void sample_open(void) {
 /* Thread pools often start their threads with every signal blocked. */
 void sample_thread_begin(Thread *thread) {
     thread->timer = -1;
-    if (!timer_period_ns)
+    if (!is_sampling)
         return;
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGURG};
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SAMPLE_SIGNAL);
+    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+    if (event_is_accepted)
+        return;
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL};
     event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
     if (syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &thread->timer) != 0) {
         warn("a thread is not sampled, since it gets no timer: %s", strerror(errno));
         return;
     }
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGURG);
-    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
-    struct timespec period = {(time_t)(timer_period_ns / 1000000000U),
-                              (long)(timer_period_ns % 1000000000U)};
+    struct timespec period = {(time_t)(settings.sample_period / 1000000000U),
+                              (long)(settings.sample_period % 1000000000U)};
     syscall(SYS_timer_settime, thread->timer, 0, &(struct itimerspec){period, period}, NULL);
 }
 

@@ -66,9 +66,11 @@ typedef struct {
 
     /* Unless null, the user asks for a sample at every `sample_period` of these events. A source
      * that can do it calls `accept_sampling` in its `open`, and then `add_sample` on the sampled
-     * thread, which is safe in a signal handler. */
+     * thread, which is safe in a signal handler. Or it has a descriptor send that thread
+     * `sample_signal`, with F_SETSIG. */
     const char *sample_event;
     uint64_t sample_period;
+    int sample_signal;
     void (*accept_sampling)(void);
     void (*add_sample)(uintptr_t address, uint64_t count);
 } oss_host;

@@ -7,7 +7,7 @@
 /* A named set, or an event. The strings last until the callback returns. */
 typedef struct {
     const char *name;
-    const char *source;      /* "set", "preset", or a PAPI component */
+    const char *source;      /* "set", "preset", "kernel", or a PAPI component */
     const char *description; /* of a set: those of its events that count here */
     const char *problem;     /* NULL if it counts; else the cause and the remedy */
     bool shared;             /* counts for the whole node */

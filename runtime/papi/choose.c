@@ -45,7 +45,7 @@ static int add_to_group(Group *group, const Event *event) {
         return error;
     group->events[group->count++] = *event;
     error = group->count > 1 ? group_try(group) : PAPI_OK;
-    if (error != PAPI_OK && !group->multiplexed &&
+    if (error != PAPI_OK && !group->multiplexed && event->component != KERNEL_COMPONENT &&
         PAPI_get_component_info(event->component)->kernel_multiplex) {
         group->multiplexed = true;
         PAPI_multiplex_init();
@@ -107,13 +107,13 @@ static bool choose_member(Choice *choice, const char *member, Message *problem) 
 
 bool choose_set(Choice *choice, const NamedSet *set, Message *problem) {
     char missing[NAME_BYTES / 2] = "";
-    Message cause, ignored;
+    Message cause = {""}, latest;
     for (const char *const *member = set->members; *member; member++)
-        if (!choose_member(choice, *member, &ignored)) {
+        if (!choose_member(choice, *member, &latest)) {
             size_t length = strlen(missing);
             snprintf(missing + length, sizeof missing - length, "%s%.*s", length ? ", " : "",
                      (int)strcspn(*member, "|#"), *member);
-            cause = ignored;
+            cause = latest;
         }
     if (missing[0])
         snprintf(problem->text, sizeof problem->text, "for %s, %.370s", missing, cause.text);

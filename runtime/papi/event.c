@@ -1,4 +1,4 @@
-/* Finds PAPI events, starts them, and explains why one does not count. */
+/* Finds PAPI events, and explains why one does not count. */
 #include "module.h"
 
 #include <errno.h>
@@ -24,11 +24,10 @@ static bool is_from(int component, const char *name) {
     return info && strcmp(info->name, name) == 0;
 }
 
-/* These happen in the kernel, so PAPI's default of user mode would count a steady zero. */
-static bool needs_kernel_mode(const char *name) {
-    const char *bare = strncasecmp(name, "perf::", 6) == 0 ? name + 6 : name;
-    return !strchr(bare, ':') && (strcasestr(bare, "SWITCHES") || strcasestr(bare, "MIGRATIONS") ||
-                                  strcasecmp(bare, "CS") == 0);
+bool library_counts_cpu_events(void) {
+    const PAPI_component_info_t *info =
+        PAPI_get_component_info(PAPI_get_component_index("perf_event"));
+    return info && !info->disabled;
 }
 
 static int look_up(const char *name, const char *qualifier, int *code) {
@@ -43,7 +42,15 @@ int event_find(const char *name, Event *event) {
     if (strlen(name) >= sizeof event->name)
         return PAPI_ENOEVNT;
     memcpy(event->name, name, strlen(name));
-    int error = look_up(name, needs_kernel_mode(name) ? ":u=1:k=1" : "", &event->code);
+    const KernelEvent *generic = kernel_event(name);
+    if (generic && !library_counts_cpu_events()) {
+        event->component = KERNEL_COMPONENT;
+        event->code = (int)(generic - kernel_events);
+        return PAPI_OK;
+    }
+    bool in_kernel = generic ? kernel_event_needs_kernel_mode(generic)
+                             : strcasestr(name, "CGROUP") && !strchr(name, '=');
+    int error = look_up(name, in_kernel ? ":u=1:k=1" : "", &event->code);
     if (error != PAPI_OK)
         return error;
     event->component = PAPI_get_event_component(event->code);
@@ -58,8 +65,8 @@ int event_find(const char *name, Event *event) {
 }
 
 bool event_is_shared(const Event *event) {
-    return !is_from(event->component, "perf_event") && !is_from(event->component, "sde") &&
-           !is_from(event->component, "appio");
+    return event->component != KERNEL_COMPONENT && !is_from(event->component, "perf_event") &&
+           !is_from(event->component, "sde") && !is_from(event->component, "appio");
 }
 
 /* The event's component, if it is switched off. */
@@ -84,7 +91,7 @@ static const char *usual_explanation(const char *name, bool found, int error) {
     if (!found)
         return "PAPI knows no such event. `ossprof events` lists what counts here";
     if (error == PAPI_ENOEVNT)
-        return "this processor offers PAPI no such counter; virtual machines often hide them all. "
+        return "this processor offers no such counter; virtual machines often hide them all. "
                "Run on a physical node, or see `ossprof events`";
     return NULL;
 }
@@ -92,8 +99,14 @@ static const char *usual_explanation(const char *name, bool found, int error) {
 Message event_explain(const char *name, bool found, int error) {
     Message message;
     const char *usual = usual_explanation(name, found, error);
-    const PAPI_component_info_t *disabled = disabled_component(name);
-    if (disabled)
+    const PAPI_component_info_t *disabled =
+        found && error != PAPI_ECMP_DISABLED ? NULL : disabled_component(name);
+    if (disabled && strstr(disabled->disabled_reason, "PMU"))
+        snprintf(message.text, sizeof message.text,
+                 "PAPI does not know this processor (%.200s), so only the events in `ossprof "
+                 "events` count. For more, install a newer PAPI and libpfm4",
+                 disabled->disabled_reason);
+    else if (disabled)
         snprintf(message.text, sizeof message.text,
                  "PAPI's component %.40s is off (%.200s). It needs its hardware and the right to "
                  "read it; see `papi_component_avail`",
@@ -105,55 +118,4 @@ Message event_explain(const char *name, bool found, int error) {
                  "PAPI says \"%s\". Ask for fewer events, or see `ossprof events`",
                  PAPI_strerror(error));
     return message;
-}
-
-static int fill_set(const Group *group, PAPI_overflow_handler_t handler, int set) {
-    int error = PAPI_assign_eventset_component(set, group->events[0].component);
-    if (error == PAPI_OK && group->multiplexed)
-        error = PAPI_set_multiplex(set);
-    for (unsigned i = 0; error == PAPI_OK && i < group->count; i++)
-        error = PAPI_add_event(set, group->events[i].code);
-    for (unsigned i = 0; error == PAPI_OK && i < group->count; i++)
-        if (group->events[i].overflow_period)
-            error = PAPI_overflow(set, group->events[i].code, group->events[i].overflow_period, 0,
-                                  handler);
-    return error;
-}
-
-int group_start(const Group *group, PAPI_overflow_handler_t handler, int *set) {
-    *set = PAPI_NULL;
-    int error = PAPI_create_eventset(set);
-    if (error == PAPI_OK)
-        error = fill_set(group, handler, *set);
-    if (error == PAPI_OK)
-        error = PAPI_start(*set);
-    int cause = errno;
-    if (error != PAPI_OK)
-        group_stop(set);
-    errno = cause;
-    return error;
-}
-
-void group_stop(int *set) {
-    if (*set == PAPI_NULL)
-        return;
-    long long values[OSS_MAX_COUNTERS];
-    PAPI_stop(*set, values);
-    PAPI_cleanup_eventset(*set);
-    PAPI_destroy_eventset(set);
-    *set = PAPI_NULL;
-}
-
-static void ignore_overflow(int set, void *address, long long vector, void *context) {
-    (void)set, (void)address, (void)vector, (void)context;
-}
-
-int group_try(const Group *group) {
-    int set = PAPI_NULL;
-    long long values[OSS_MAX_COUNTERS];
-    int error = group_start(group, ignore_overflow, &set);
-    if (error == PAPI_OK)
-        error = PAPI_read(set, values);
-    group_stop(&set);
-    return error;
 }

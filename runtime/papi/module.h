@@ -5,12 +5,12 @@
 #include <oss/plugin.h>
 #include <papi.h>
 
-enum { NAME_BYTES = 256, MESSAGE_BYTES = 512, MAX_GROUPS = 16 };
+enum { NAME_BYTES = 256, MESSAGE_BYTES = 512, MAX_GROUPS = 16, KERNEL_COMPONENT = -1 };
 
 typedef struct {
     char name[NAME_BYTES]; /* as the user wrote it */
     char unit[PAPI_MIN_STR_LEN];
-    int code, component;
+    int code, component; /* PAPI's, or an index in kernel_events and KERNEL_COMPONENT */
     bool is_real;        /* its readings are the bits of a double */
     int overflow_period; /* 0 unless it is sampled */
 } Event;
@@ -29,17 +29,44 @@ typedef struct {
 /* event.c. Errors are PAPI's codes. */
 int library_start(void);
 int event_find(const char *name, Event *event);
+bool library_counts_cpu_events(void);
 bool event_is_shared(const Event *event);
 
 /* The cause of the error, and its remedy. `found` is whether event_find had succeeded. */
 Message event_explain(const char *name, bool found, int error);
 
-/* Starts a new event set on the calling thread, or leaves `set` as PAPI_NULL. */
-int group_start(const Group *group, PAPI_overflow_handler_t handler, int *set);
-void group_stop(int *set);
+/* group.c */
+
+/* A group that is counting on one thread. */
+typedef struct {
+    int set;                           /* PAPI_NULL if it has none */
+    int descriptors[OSS_MAX_COUNTERS]; /* instead of a set, for KERNEL_COMPONENT */
+    unsigned descriptor_count;
+} Counting;
+
+/* Starts counting on the calling thread. Samples go to `host`, unless it is NULL. After a failure
+ * the group cannot be read, and need not be stopped. */
+int group_start(const Group *group, const oss_host *host, Counting *counting);
+int group_read(const Counting *counting, long long *values);
+void group_stop(Counting *counting);
 
 /* Whether the group can be started and read. */
 int group_try(const Group *group);
+
+/* kernel.c */
+typedef struct {
+    const char *name, *alias, *description, *long_name;
+    uint32_t type;
+    uint64_t config;
+} KernelEvent;
+
+extern const KernelEvent kernel_events[]; /* ends with a null name */
+const KernelEvent *kernel_event(const char *name);
+
+/* Some happen in the kernel, so that the default of user mode would count a steady zero. */
+bool kernel_event_needs_kernel_mode(const KernelEvent *event);
+int kernel_start(const Event *event, int signal_number, int *descriptor);
+int kernel_read(int descriptor, long long *value);
 
 /* choose.c */
 typedef struct {

@@ -4,10 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    int sets[MAX_GROUPS];
-} Sets;
-
 static const oss_host *host;
 static Choice choice;
 
@@ -69,25 +65,21 @@ static bool open_source(const oss_host *services) {
     return declare_counters();
 }
 
-static void on_overflow(int set, void *address, long long vector, void *context) {
-    (void)set, (void)vector, (void)context;
-    host->add_sample((uintptr_t)address, 1);
-}
-
+/* A thread's state is a Counting for each group. */
 static void *begin_thread(bool reads_shared) {
     static bool warned;
-    Sets *sets = malloc(sizeof *sets);
-    for (unsigned i = 0; sets && i < choice.group_count; i++) {
+    Counting *countings = calloc(choice.group_count, sizeof *countings);
+    for (unsigned i = 0; countings && i < choice.group_count; i++) {
         const Event *first = choice.groups[i].events;
-        sets->sets[i] = PAPI_NULL;
+        countings[i].set = PAPI_NULL;
         if (event_is_shared(first) && !reads_shared)
             continue;
-        int error = group_start(&choice.groups[i], on_overflow, &sets->sets[i]);
+        int error = group_start(&choice.groups[i], host, &countings[i]);
         if (error != PAPI_OK && !__atomic_exchange_n(&warned, true, __ATOMIC_RELAXED))
             host->warn("%s is not counted on every thread: %s", first->name,
                        event_explain(first->name, true, error).text);
     }
-    return sets;
+    return countings;
 }
 
 static int64_t whole_number(const Event *event, long long reading) {
@@ -99,11 +91,11 @@ static int64_t whole_number(const Event *event, long long reading) {
 }
 
 static void read_counters(void *thread, int64_t *values) {
-    const Sets *sets = thread;
-    for (unsigned i = 0; sets && i < choice.group_count; i++) {
+    const Counting *countings = thread;
+    for (unsigned i = 0; countings && i < choice.group_count; i++) {
         const Group *group = &choice.groups[i];
         long long readings[OSS_MAX_COUNTERS];
-        if (sets->sets[i] != PAPI_NULL && PAPI_read(sets->sets[i], readings) == PAPI_OK)
+        if (group_read(&countings[i], readings) == PAPI_OK)
             for (unsigned j = 0; j < group->count; j++)
                 values[j] = whole_number(&group->events[j], readings[j]);
         values += group->count;
@@ -111,13 +103,12 @@ static void read_counters(void *thread, int64_t *values) {
 }
 
 static void end_thread(void *thread) {
-    Sets *sets = thread;
-    if (PAPI_is_initialized() != PAPI_NOT_INITED) {
-        for (unsigned i = 0; sets && i < choice.group_count; i++)
-            group_stop(&sets->sets[i]);
+    Counting *countings = thread;
+    for (unsigned i = 0; countings && i < choice.group_count; i++)
+        group_stop(&countings[i]);
+    if (PAPI_is_initialized() != PAPI_NOT_INITED)
         PAPI_unregister_thread();
-    }
-    free(sets);
+    free(countings);
 }
 
 const oss_source_plugin oss_source = {.version = OSS_PLUGIN_VERSION,

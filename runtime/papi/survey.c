@@ -44,10 +44,14 @@ static void survey_event(const Listener *listener, const char *name) {
         const Event *event = choice.groups[0].events;
         result.problem = NULL;
         result.shared = event_is_shared(event);
-        result.source =
-            IS_PRESET(event->code) ? "preset" : PAPI_get_component_info(event->component)->name;
-        if (PAPI_get_event_info(event->code, &info) == PAPI_OK)
+        if (event->component == KERNEL_COMPONENT) {
+            result.source = "kernel";
+            result.description = kernel_events[event->code].description;
+        } else if (PAPI_get_event_info(event->code, &info) == PAPI_OK) {
+            result.source =
+                IS_PRESET(event->code) ? "preset" : PAPI_get_component_info(event->component)->name;
             result.description = info.long_descr;
+        }
     }
     listener->callback(&result, listener->data);
 }
@@ -85,6 +89,9 @@ const char *oss_papi_survey(const char *const *names, oss_survey_callback *callb
     if (!names[0]) {
         for (const NamedSet *set = named_sets; set->name; set++)
             survey_set(&listener, set);
+        for (const KernelEvent *event = kernel_events; event->name && !library_counts_cpu_events();
+             event++)
+            survey_event(&listener, event->name);
         survey_all(&listener, PAPI_PRESET_MASK, 0);
         for (int component = 0; component < PAPI_num_components(); component++)
             survey_all(&listener, PAPI_NATIVE_MASK, component);

@@ -1,0 +1,97 @@
+#!/usr/bin/env python3
+"""What the runtime costs: a probe, start and exit, and memory, each beside its baseline."""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+STARTS = 200
+
+
+class Bench:
+    def __init__(self, build: Path, scratch: Path) -> None:
+        self.build = build
+        self.scratch = scratch
+
+    def compile(self, source: str, *flags: str) -> Path:
+        """Links the runtime only if the program calls it."""
+        program = self.scratch / "".join((source, *flags))
+        library = self.build / "lib"
+        subprocess.run(
+            ["cc", "-O2", "-pthread", f"-I{self.build}/include", *flags]
+            + [f"{HERE}/runtime/{source}.c", "-o", str(program), "-Wl,--as-needed"]
+            + [f"-L{library}", "-lossrt", f"-Wl,-rpath,{library}"],
+            check=True,
+        )
+        return program
+
+    def run(self, *command: object, **variables: str) -> str:
+        environment = {**os.environ, "OSS_OUTPUT": str(self.scratch / "run"), **variables}
+        words = [str(word) for word in command]
+        return subprocess.check_output(words, env=environment, cwd=self.scratch, text=True)
+
+    def probes(self, program: Path, threads: int, throttle: str) -> dict[str, float]:
+        lines = self.run(program, threads, OSS_THROTTLE=throttle).splitlines()
+        return {name: float(ns) for name, ns in (line.split("\t") for line in lines)}
+
+
+def print_probes(bench: Bench) -> None:
+    program = bench.compile("probes")
+    alone, paired = (bench.probes(program, threads, "0") for threads in (1, 2))
+    throttled = bench.probes(program, 1, "1")
+    print(f"{'One enter and exit':30}{'1 thread':>18}{'2 threads':>18}{'throttled':>18}")
+    for name in alone:
+        cells = (
+            f"{run[name]:8.1f} ns {run[name] / run['two rdtsc']:5.2f}x"
+            for run in (alone, paired, throttled)
+        )
+        print(f"{name:30}{''.join(cells)}")
+    if shutil.which("uftrace"):
+        peer = float(bench.run("uftrace", "record", "--no-libcall", bench.compile("peer", "-pg")))
+        print(f"{'uftrace':30}{peer:8.1f} ns {peer / alone['two rdtsc']:5.2f}x")
+    else:
+        print("uftrace is not installed")
+
+
+def print_start(bench: Bench, plain: Path, measured: Path) -> None:
+    seconds: dict[Path, list[float]] = {plain: [], measured: []}
+    for start in range(STARTS):
+        for program, times in seconds.items():
+            begin = time.perf_counter()
+            bench.run(program, 1, OSS_OUTPUT=str(bench.scratch / f"start-{start}"))
+            times.append(time.perf_counter() - begin)
+    before, after = (1e3 * statistics.median(times) for times in seconds.values())
+    print(f"\nStart and exit, median of {STARTS}: {before:.2f} ms, and {after - before:+.2f} ms")
+
+
+def print_memory(bench: Bench, plain: Path, measured: Path) -> None:
+    one, nine = (
+        int(bench.run(measured, 1000, threads)) - int(bench.run(plain, 1000, threads))
+        for threads in (1, 9)
+    )
+    print(
+        f"Resident memory for 1,000 call paths, with the mapped file: {one} KiB for the library "
+        f"and one thread, {(nine - one) // 8} KiB for each further thread"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=HERE.parent / "build")
+    build = parser.parse_args().build.resolve()
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(build, Path(scratch))
+        print_probes(bench)
+        plain, measured = bench.compile("footprint", "-DOSS_DISABLE"), bench.compile("footprint")
+        print_start(bench, plain, measured)
+        print_memory(bench, plain, measured)
+
+
+if __name__ == "__main__":
+    main()
