@@ -1,9 +1,9 @@
 /* Options, messages and output, as every subcommand needs them. */
 #include "report/ossprof/ossprof.h"
 
-#include "report/annotation_words.h"
+#include "report/words.h"
+#include "report/write.h"
 
-#include <errno.h>
 #include <stdio.h>
 
 int complain(int status, const char *format, ...) {
@@ -52,14 +52,9 @@ Run *read_run(const char *folder, bool with_threads, int *status) {
 }
 
 int write_output(const char *path, const GString *text) {
-    FILE *file = path ? fopen(path, "w") : stdout;
-    bool written = file && fwrite(text->str, 1, text->len, file) == text->len;
-    if (file && (path ? fclose(file) : fflush(file)) != 0)
-        written = false;
-    if (written)
-        return STATUS_DONE;
-    return complain(STATUS_FAILED, "cannot write %s: %s", path ? path : "the output",
-                    g_strerror(errno));
+    g_autoptr(GError) error = NULL;
+    return write_result(text, path, &error) ? STATUS_DONE
+                                            : complain(STATUS_FAILED, "%s", error->message);
 }
 
 char *library_path(const char *name) {

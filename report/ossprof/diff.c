@@ -1,8 +1,8 @@
 /* ossprof diff: each region's wall time in several runs, largest change first. */
-#include "report/annotation_words.h"
 #include "report/ossprof/match.h"
 #include "report/ossprof/ossprof.h"
 #include "report/ossprof/view.h"
+#include "report/words.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -18,7 +18,8 @@ static double seconds(const RunRegion *region) {
 
 /* The part of the wall time that is not spent in child regions. */
 static double own_seconds(const RunRegion *region) {
-    return region ? seconds(region) * region->times.self_seconds / region->times.total_seconds : NAN;
+    return region ? seconds(region) * region->times.self_seconds / region->times.total_seconds
+                  : NAN;
 }
 
 /* From the first run to the last. A run that never entered the region spent no time in it. */
@@ -72,7 +73,8 @@ static void print_heading(GString *out, const GPtrArray *runs, char **folders) {
         g_autoptr(GString) line = g_string_new(NULL);
         g_string_printf(line, "%s: %s", folders[i], words_seconds(run->wall_seconds).text);
         if (i > 0)
-            g_string_append_printf(line, ", speed-up %.2fx", first->wall_seconds / run->wall_seconds);
+            g_string_append_printf(line, ", speed-up %.2fx",
+                                   first->wall_seconds / run->wall_seconds);
         if (run->running || run->cut_short || run->stale)
             g_string_append(line, ", not finished");
         words_paragraph(out, sheet_width(), "", "%s (%s)", line->str, run->command);
@@ -121,7 +123,8 @@ int command_diff(char **words) {
         return STATUS_USAGE;
     if (g_strv_length(folders) < 2 || top < 1)
         return complain(STATUS_USAGE, "%s",
-                        top < 1 ? "--top must be at least 1" : "diff takes two or more run folders");
+                        top < 1 ? "--top must be at least 1"
+                                : "diff takes two or more run folders");
     int status = STATUS_DONE;
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
     g_autoptr(GPtrArray) names = g_ptr_array_new();

@@ -1,11 +1,11 @@
 /* Folded stacks: a line for each call path, with its frames between semicolons and its weight.
  *
  * A sampled run is weighed by its samples alone, with the sampled function as the last frame. */
-#include "report/annotation_words.h"
 #include "report/ossprof/export.h"
 #include "report/ossprof/ossprof.h"
 #include "report/ossprof/symbols.h"
 #include "report/ossprof/view.h"
+#include "report/words.h"
 
 #include <math.h>
 

@@ -1,10 +1,10 @@
 /* TAU profiles: profile.PROCESS.0.THREAD, with a line for each region and for each call path.
  *
  * Time is in microseconds. With counters, each metric has a folder MULTI__NAME of such files. */
-#include "report/annotation_words.h"
 #include "report/ossprof/export.h"
 #include "report/ossprof/ossprof.h"
 #include "report/ossprof/view.h"
+#include "report/words.h"
 
 #include <errno.h>
 #include <math.h>
@@ -205,7 +205,8 @@ static bool holds_profiles(const char *folder) {
 
 int export_tau(const Run *run, const char *folder) {
     if (holds_profiles(folder))
-        return complain(STATUS_FAILED, "%s holds TAU profiles already; name another folder", folder);
+        return complain(STATUS_FAILED, "%s holds TAU profiles already; name another folder",
+                        folder);
     g_autoptr(GHashTable) profiles = gather_profiles(run);
     g_autoptr(GPtrArray) metrics = metric_names(run);
     int status = STATUS_DONE;

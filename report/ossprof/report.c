@@ -1,4 +1,5 @@
 /* ossprof report: one view of one run, in one format. */
+#include "report/annotations/profile.h"
 #include "report/ossprof/ossprof.h"
 #include "report/ossprof/view.h"
 
@@ -24,6 +25,10 @@ static void render(const Run *run, int view, int format, unsigned rows, GString 
         sheet_to_csv(sheet, out);
     } else if (format == FORMAT_JSON) {
         sheet_to_json(sheet, out, summary_json(run));
+    } else if (view == VIEW_FLAT) {
+        g_autoptr(GPtrArray) notes = summary_notes(run);
+        g_autoptr(GString) page = run_to_html(run, notes);
+        g_string_append(out, page->str);
     } else {
         g_autoptr(GString) preface = g_string_new(NULL);
         summary_heading(run, preface);

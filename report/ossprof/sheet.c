@@ -1,8 +1,8 @@
 /* Fills sheets, and renders them as text, CSV, JSON and HTML. */
 #include "report/ossprof/sheet.h"
 
-#include "report/annotation_table.h"
-#include "report/annotation_words.h"
+#include "report/table.h"
+#include "report/words.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -158,7 +158,7 @@ static bool print_part(const Sheet *sheet, GString *out, unsigned rows, unsigned
         table_row(table, (const char *const *)cells->pdata, NULL);
     }
     g_string_append_c(out, '\n');
-    table_print(table, out, sheet_width());
+    table_print(table, out, sheet_width(), false);
     return true;
 }
 

@@ -1,7 +1,7 @@
 /* What is said of a run as a whole: its heading, its overhead, and the caveats on its figures. */
-#include "report/annotation_words.h"
 #include "report/ossprof/symbols.h"
 #include "report/ossprof/view.h"
+#include "report/words.h"
 
 #include <inttypes.h>
 #include <jansson.h>

@@ -1,13 +1,15 @@
 /* A text table whose columns are as wide as their cells. */
-#ifndef OSS_REPORT_ANNOTATION_TABLE_H
-#define OSS_REPORT_ANNOTATION_TABLE_H
+#ifndef OSS_REPORT_TABLE_H
+#define OSS_REPORT_TABLE_H
 
 #include <glib.h>
+#include <stdbool.h>
 
 typedef struct Table Table;
 
-/* `layout` has a letter for each column: `l` and `r` align it, and `s` is an `l` whose cells are
- * shortened when the table is too wide. A column with nothing below its heading is left out. */
+/* `layout` has a letter for each column: `l` and `r` align it. When the table is too wide, the
+ * cells of an `s`, which is an `l`, are shortened, and then an `o`, which is an `r`, is dropped. A
+ * column with nothing below its heading is left out. */
 Table *table_new(const char *layout);
 void table_free(Table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
@@ -16,6 +18,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
  * lines of its own under the row. */
 void table_row(Table *table, const char *const *cells, const char *note);
 
-void table_print(const Table *table, GString *out, unsigned width);
+void table_print(const Table *table, GString *out, unsigned width, bool has_colour);
 
 #endif

@@ -1,5 +1,5 @@
-/* Units, safe text and paragraphs for the views of the annotation model. */
-#include "report/annotation_words.h"
+/* Units, safe text and paragraphs. */
+#include "report/words.h"
 
 #include <math.h>
 #include <string.h>
@@ -124,4 +124,56 @@ void words_list_item(GString *list, const char *item, unsigned index, unsigned c
     if (index > 0)
         g_string_append(list, index + 1 == count ? " and " : ", ");
     g_string_append(list, item);
+}
+
+void words_heading(GString *out, bool has_colour, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *raw = g_strdup_vprintf(format, arguments), *text = words_visible(raw, false);
+    va_end(arguments);
+    g_string_append_printf(out, has_colour ? "\n\033[1m%s\033[0m\n" : "\n%s\n", text);
+}
+
+void words_append_coloured(GString *out, const char *word, bool has_colour) {
+    static const char *const colours[][2] = {
+        {"parallel", "32"}, {"conditional", "36"}, {"after a fix", "33"}, {"serial", "31"},
+        {"unknown", "35"},  {"violated", "31"},    {"stale", "33"},       {"ambiguous", "33"}};
+    for (unsigned c = 0; has_colour && c < G_N_ELEMENTS(colours); c++) {
+        if (strcmp(word, colours[c][0]) == 0) {
+            g_string_append_printf(out, "\033[%sm%s\033[0m", colours[c][1], word);
+            return;
+        }
+    }
+    g_string_append(out, word);
+}
+
+/* How many letters must be added, dropped or replaced to turn one word into the other. */
+static unsigned edit_distance(const char *a, const char *b) {
+    const size_t length = strlen(b);
+    g_autofree unsigned *row = g_new0(unsigned, length + 1);
+    for (size_t j = 0; j <= length; j++)
+        row[j] = (unsigned)j;
+    for (; *a; a++) {
+        unsigned diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            const unsigned replaced = diagonal + (g_ascii_tolower(*a) != b[j - 1]);
+            diagonal = row[j];
+            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+const char *words_closest(const char *word, const char *const *words) {
+    const char *closest = NULL;
+    unsigned least = strlen(word) > 3 ? 3 : 2;
+    for (; *words; words++) {
+        const bool is_start = strlen(word) > 2 && g_str_has_prefix(*words, word);
+        const unsigned distance = is_start ? 1 : edit_distance(word, *words);
+        if (distance < least) {
+            least = distance;
+            closest = *words;
+        }
+    }
+    return closest;
 }

@@ -1,6 +1,6 @@
-/* How annotations are put into words: units, safe text, and paragraphs that fit a width. */
-#ifndef OSS_REPORT_ANNOTATION_WORDS_H
-#define OSS_REPORT_ANNOTATION_WORDS_H
+/* How results are put into words: units, safe text, and paragraphs that fit a width. */
+#ifndef OSS_REPORT_WORDS_H
+#define OSS_REPORT_WORDS_H
 
 #include <glib.h>
 #include <stdbool.h>
@@ -27,6 +27,15 @@ unsigned words_width(const char *text);
 /* Appends `lead`, then the text wrapped to `width` columns under its own first word. */
 void words_paragraph(GString *out, unsigned width, const char *lead, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
+
+/* Appends an empty line and a heading, which is bold with `has_colour`. */
+void words_heading(GString *out, bool has_colour, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Appends a word, with `has_colour` in the colour of the verdict or state that it names. */
+void words_append_coloured(GString *out, const char *word, bool has_colour);
+
+/* The one of `words`, which ends with NULL, that `word` is a slip of the pen for, or NULL. */
+const char *words_closest(const char *word, const char *const *words);
 
 /* Appends item `index` of `count` to a list of the form "a, b and c". */
 void words_list_item(GString *list, const char *item, unsigned index, unsigned count);

@@ -1,7 +1,7 @@
 /* Lays out text tables. */
-#include "report/annotation_table.h"
+#include "report/table.h"
 
-#include "report/annotation_words.h"
+#include "report/words.h"
 
 #include <string.h>
 
@@ -42,39 +42,48 @@ void table_row(Table *table, const char *const *cells, const char *note) {
     g_ptr_array_add(table->cells, g_strdup(note));
 }
 
-static void print_cell(GString *out, const char *cell, char alignment, unsigned width) {
+static void print_cell(GString *out, const char *cell, char alignment, unsigned width,
+                       bool has_colour) {
     g_autoptr(GString) text = g_string_new(cell);
     if (words_width(cell) > width) {
         while (words_width(text->str) + 2 > width)
             g_string_truncate(text, (gsize)(g_utf8_prev_char(text->str + text->len) - text->str));
         g_string_append(text, "..");
     }
+    const bool is_right = alignment == 'r' || alignment == 'o';
     const int padding = (int)(width - words_width(text->str));
-    if (alignment == 'r')
-        g_string_append_printf(out, "%*s%s", GAP + padding, "", text->str);
-    else
-        g_string_append_printf(out, "%*s%s%*s", GAP, "", text->str, padding, "");
+    g_string_append_printf(out, "%*s", GAP + (is_right ? padding : 0), "");
+    words_append_coloured(out, text->str, has_colour);
+    g_string_append_printf(out, "%*s", is_right ? 0 : padding, "");
 }
 
-void table_print(const Table *table, GString *out, unsigned width) {
+void table_print(const Table *table, GString *out, unsigned width, bool has_colour) {
     unsigned widths[MAX_COLUMNS], total = 0;
+    bool is_shown[MAX_COLUMNS];
     for (unsigned c = 0; c < table->columns; c++) {
         widths[c] = table->widths[c];
+        is_shown[c] = table->is_used[c];
         total += table->is_used[c] ? GAP + widths[c] : 0;
     }
     for (unsigned c = 0; c < table->columns; c++)
         for (; table->layout[c] == 's' && total > width && widths[c] > SHORTEST; total--)
             widths[c]--;
+    for (unsigned c = table->columns; c-- > 0 && total > width;) {
+        if (table->layout[c] == 'o' && is_shown[c]) {
+            is_shown[c] = false;
+            total -= GAP + widths[c];
+        }
+    }
 
     for (guint at = 0; at < table->cells->len; at += table->columns + 1) {
         char **row = (char **)&table->cells->pdata[at];
         for (unsigned c = 0; c < table->columns; c++)
-            if (table->is_used[c])
-                print_cell(out, row[c], table->layout[c], widths[c]);
+            if (is_shown[c])
+                print_cell(out, row[c], table->layout[c], widths[c], has_colour);
         while (out->len > 0 && out->str[out->len - 1] == ' ')
             g_string_truncate(out, out->len - 1);
         g_string_append_c(out, '\n');
-        if (row[table->columns])
+        if (row[table->columns] && *row[table->columns])
             words_paragraph(out, width, "        ", "%s", row[table->columns]);
     }
 }

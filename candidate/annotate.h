@@ -1,0 +1,20 @@
+/* Fills the annotation model with what is known of each loop by itself. */
+#ifndef OSS_CANDIDATE_ANNOTATE_H
+#define OSS_CANDIDATE_ANNOTATE_H
+
+#include "candidate/study.h"
+
+/* Records the machines, and the run that was read from `folder`, if there is one. */
+void annotate_setting(Study *study, const char *folder);
+
+/* Gives every loop its annotation: verdict, counts, measurement, prediction and projection. Sets
+ * `is_violated` where the run contradicts an assumption. */
+void annotate_loops(Study *study);
+
+/* The parts of that: a verdict on one copy, with its assumptions checked against the run; */
+AnnotationParallelism *annotate_verdict(Study *study, SourceLoop *loop, const IrLoop *copy);
+
+/* and the loop's measurement, or NULL. Its counts must be in its annotation already. */
+AnnotationMeasured *annotate_measured(Study *study, const SourceLoop *loop);
+
+#endif

@@ -1,0 +1,279 @@
+/* Joins measured regions to loops: by the longest common end of their paths, then by function,
+ * fingerprint and ordinal. Line numbers only put identical loops of one function in order. */
+#include "candidate/join.h"
+
+#include <string.h>
+
+/* The loop regions that were measured in one file. */
+typedef struct {
+    const char *path;
+    GPtrArray *regions;
+    unsigned best; /* the most path components that it shares with any source file */
+} RunFile;
+
+/* Loops and regions that may belong together. */
+typedef struct {
+    GPtrArray *loops, *regions;
+} Group;
+
+typedef struct {
+    Study *study;
+    GHashTable *claims; /* the loop that each region has been given to */
+} Join;
+
+static void run_file_free(gpointer data) {
+    RunFile *file = data;
+    g_ptr_array_unref(file->regions);
+    g_free(file);
+}
+
+static void group_free(gpointer data) {
+    Group *group = data;
+    g_ptr_array_unref(group->loops);
+    g_ptr_array_unref(group->regions);
+    g_free(group);
+}
+
+static GHashTable *groups_new(void) {
+    return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, group_free);
+}
+
+static Group *group_of(GHashTable *groups, const char *key) {
+    Group *group = g_hash_table_lookup(groups, key);
+    if (!group) {
+        group = g_new(Group, 1);
+        *group = (Group){g_ptr_array_new(), g_ptr_array_new()};
+        g_hash_table_insert(groups, (gpointer)key, group);
+    }
+    return group;
+}
+
+static unsigned common_components(const char *a, const char *b) {
+    const char *left = a + strlen(a), *right = b + strlen(b);
+    unsigned count = 0;
+    while (left > a && right > b && *--left == *--right)
+        count += *left == '/';
+    return count;
+}
+
+static void give(Join *join, SourceLoop *loop, const RunRegion *region, JoinStatus status) {
+    SourceLoop *rival = g_hash_table_lookup(join->claims, region);
+    loop->join = status;
+    loop->region = region;
+    if (rival && rival->file != loop->file && rival->join != JOIN_STALE && status != JOIN_STALE)
+        rival->join = loop->join = JOIN_AMBIGUOUS;
+    if (!rival || status != JOIN_STALE)
+        g_hash_table_insert(join->claims, (gpointer)region, loop);
+}
+
+static int by_line(const void *a, const void *b) {
+    const RunRegion *left = *(RunRegion *const *)a, *right = *(RunRegion *const *)b;
+    return left->line != right->line ? (left->line > right->line) - (left->line < right->line)
+                                     : strverscmp(left->ordinal, right->ordinal);
+}
+
+/* Whether the regions come from different files, or from different builds of one. */
+static bool has_rivals(const GPtrArray *regions) {
+    for (guint r = 1; r < regions->len; r++) {
+        const RunRegion *before = regions->pdata[r - 1], *region = regions->pdata[r];
+        if (strcmp(before->path, region->path) != 0 || !strcmp(before->ordinal, region->ordinal))
+            return true;
+    }
+    return false;
+}
+
+/* Loops with the same tokens. Ordinals tell them apart unless the function has been edited; their
+ * order then does, if all of them ran. */
+static void join_twins(Join *join, const Group *twins, GHashTable *by_ordinal, bool is_edited) {
+    const bool is_clear =
+        !has_rivals(twins->regions) && (!is_edited || twins->loops->len == twins->regions->len);
+    for (guint r = 0; r < twins->regions->len && twins->loops->len; r++) {
+        const RunRegion *region = twins->regions->pdata[r];
+        if (!is_clear)
+            give(join, twins->loops->pdata[0], region, JOIN_AMBIGUOUS);
+        else if (is_edited)
+            give(join, twins->loops->pdata[r], region, JOIN_MEASURED);
+        else
+            give(join, g_hash_table_lookup(by_ordinal, region->ordinal), region, JOIN_MEASURED);
+    }
+    for (guint l = 0; l < twins->loops->len && !is_clear && twins->regions->len; l++)
+        ((SourceLoop *)twins->loops->pdata[l])->join = JOIN_AMBIGUOUS;
+}
+
+/* A region whose tokens are gone belongs to the free loop with its ordinal. If there is none, any
+ * free nest may be the one that was edited. Returns whether every region is accounted for. */
+static bool mark_stale(Join *join, const Group *function, GHashTable *by_ordinal) {
+    const RunRegion *orphan = NULL;
+    for (guint r = 0; r < function->regions->len; r++) {
+        const RunRegion *region = function->regions->pdata[r];
+        SourceLoop *loop = g_hash_table_lookup(by_ordinal, region->ordinal);
+        if (g_hash_table_contains(join->claims, region))
+            continue;
+        if (loop && loop->join == JOIN_NONE)
+            give(join, loop, region, JOIN_STALE);
+        orphan = region;
+    }
+    for (guint l = 0; l < function->loops->len && orphan; l++) {
+        SourceLoop *loop = function->loops->pdata[l];
+        if (!loop->parent && loop->join == JOIN_NONE &&
+            !g_hash_table_contains(join->claims, orphan))
+            give(join, loop, orphan, JOIN_STALE);
+    }
+    return !orphan;
+}
+
+static void join_function(Join *join, const Group *function) {
+    g_autoptr(GHashTable) by_tokens = groups_new();
+    g_autoptr(GHashTable) by_ordinal = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint l = 0; l < function->loops->len; l++) {
+        SourceLoop *loop = function->loops->pdata[l];
+        g_ptr_array_add(group_of(by_tokens, loop->written->region.fingerprint)->loops, loop);
+        g_hash_table_insert(by_ordinal, (gpointer)loop->written->region.ordinal, loop);
+    }
+    bool is_edited = false;
+    g_ptr_array_sort(function->regions, by_line);
+    for (guint r = 0; r < function->regions->len; r++) {
+        RunRegion *region = function->regions->pdata[r];
+        const SourceLoop *loop = g_hash_table_lookup(by_ordinal, region->ordinal);
+        is_edited |= !loop || strcmp(loop->written->region.fingerprint, region->fingerprint) != 0;
+        g_ptr_array_add(group_of(by_tokens, region->fingerprint)->regions, region);
+    }
+    GHashTableIter groups;
+    g_hash_table_iter_init(&groups, by_tokens);
+    for (gpointer twins; g_hash_table_iter_next(&groups, NULL, &twins);)
+        join_twins(join, twins, by_ordinal, is_edited);
+
+    const bool is_whole = mark_stale(join, function, by_ordinal);
+    for (guint l = 0; l < function->loops->len && is_whole && !is_edited; l++) {
+        SourceLoop *loop = function->loops->pdata[l];
+        if (!loop->parent && loop->join == JOIN_NONE)
+            loop->join = JOIN_NOT_RUN;
+    }
+}
+
+/* A loop whose tokens were measured under a function that is gone has been renamed or moved. */
+static void mark_moved(Join *join, const SourceFile *file, const GPtrArray *regions) {
+    g_autoptr(GHashTable) orphans = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint r = 0; r < regions->len; r++) {
+        RunRegion *region = regions->pdata[r];
+        if (!g_hash_table_contains(join->claims, region))
+            g_hash_table_insert(orphans, (gpointer)region->fingerprint, region);
+    }
+    for (guint l = 0; l < file->loops->len && g_hash_table_size(orphans); l++) {
+        SourceLoop *loop = file->loops->pdata[l];
+        const RunRegion *region = g_hash_table_lookup(orphans, loop->written->region.fingerprint);
+        if (region && loop->join <= JOIN_NOT_RUN)
+            give(join, loop, region, JOIN_STALE);
+        else if (loop->join == JOIN_NOT_RUN)
+            loop->join = JOIN_NONE;
+    }
+}
+
+static void join_file(Join *join, const SourceFile *file, const GPtrArray *regions) {
+    g_autoptr(GHashTable) functions = groups_new();
+    for (guint l = 0; l < file->loops->len; l++) {
+        SourceLoop *loop = file->loops->pdata[l];
+        g_ptr_array_add(group_of(functions, loop->written->function->signature)->loops, loop);
+    }
+    for (guint r = 0; r < regions->len; r++) {
+        RunRegion *region = regions->pdata[r];
+        g_ptr_array_add(group_of(functions, region->function)->regions, region);
+    }
+    GHashTableIter groups;
+    g_hash_table_iter_init(&groups, functions);
+    for (gpointer function; g_hash_table_iter_next(&groups, NULL, &function);)
+        join_function(join, function);
+    mark_moved(join, file, regions);
+}
+
+/* The regions of the measured files that suit this source file best, and no other better. */
+static GPtrArray *regions_for(const SourceFile *file, const GPtrArray *run_files) {
+    GPtrArray *regions = g_ptr_array_new();
+    unsigned best = 1;
+    for (guint f = 0; f < run_files->len; f++) {
+        const RunFile *measured = run_files->pdata[f];
+        const unsigned shared = common_components(file->path, measured->path);
+        if (shared < measured->best || shared < best)
+            continue;
+        if (shared > best)
+            g_ptr_array_set_size(regions, 0);
+        best = shared;
+        g_ptr_array_extend(regions, measured->regions, NULL, NULL);
+    }
+    return regions;
+}
+
+static bool is_loop(const RunRegion *region) {
+    return strcmp(region->kind, "loop") == 0 || strstr(region->kind, "-for") ||
+           strstr(region->kind, "loop") || strstr(region->kind, "-simd");
+}
+
+static GPtrArray *gather_run_files(const Study *study) {
+    GPtrArray *files = g_ptr_array_new_with_free_func(run_file_free);
+    g_autoptr(GHashTable) by_path = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint r = 0; r < study->run->regions->len; r++) {
+        RunRegion *region = study->run->regions->pdata[r];
+        if (!is_loop(region))
+            continue;
+        RunFile *file = g_hash_table_lookup(by_path, region->path);
+        if (!file) {
+            file = g_new(RunFile, 1);
+            *file = (RunFile){region->path, g_ptr_array_new(), 0};
+            for (guint f = 0; f < study->files->len; f++) {
+                const SourceFile *source = study->files->pdata[f];
+                const unsigned shared = common_components(source->path, file->path);
+                file->best = MAX(file->best, shared);
+            }
+            g_ptr_array_add(files, file);
+            g_hash_table_insert(by_path, (gpointer)file->path, file);
+        }
+        g_ptr_array_add(file->regions, region);
+    }
+    return files;
+}
+
+/* Notes how many measurements are not used, and points to the longest. */
+static void note_unused(const Join *join) {
+    static const char *const causes[] = {
+        [JOIN_NONE] = "match no loop of these files",
+        [JOIN_STALE] = "are stale: the loops have changed since, so their times are predicted",
+        [JOIN_AMBIGUOUS] = "are ambiguous: they fit several loops, so those times are predicted"};
+    const Study *study = join->study;
+    for (unsigned status = 0; status < G_N_ELEMENTS(causes); status++) {
+        const RunRegion *longest = NULL;
+        unsigned count = 0, total = 0;
+        for (guint r = 0; causes[status] && r < study->run->regions->len; r++) {
+            const RunRegion *region = study->run->regions->pdata[r];
+            const SourceLoop *loop = g_hash_table_lookup(join->claims, region);
+            total += is_loop(region);
+            if (is_loop(region) && (loop ? loop->join : JOIN_NONE) == status && count++ == 0)
+                longest = region;
+        }
+        if (!longest)
+            continue;
+        const SourceLoop *loop = g_hash_table_lookup(join->claims, longest);
+        AnnotationSite *note = annotation_add(study->model, study->model->notes, ANNOTATION_SITE);
+        note->file = annotation_path(study->model, loop ? loop->file->path : longest->path);
+        note->line = loop ? loop->written->node->span.line : longest->line;
+        note->text = annotation_printf(study->model, "%u of the run's %u loop measurements %s.",
+                                       count, total, causes[status]);
+    }
+}
+
+void join_run(Study *study) {
+    g_autoptr(GHashTable) claims = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) run_files = gather_run_files(study);
+    Join join = {study, claims};
+    for (guint f = 0; f < study->files->len; f++) {
+        g_autoptr(GPtrArray) regions = regions_for(study->files->pdata[f], run_files);
+        if (regions->len)
+            join_file(&join, study->files->pdata[f], regions);
+    }
+    note_unused(&join);
+}
+
+bool join_mean(const IrLoop *loop, const char *product, double *mean, void *data) {
+    const SourceLoop *source = study_loop(data, loop);
+    return source && source->join == JOIN_MEASURED &&
+           run_region_mean(source->region, product, mean);
+}

@@ -1,0 +1,245 @@
+/* Reads and checks osscand's command line. */
+#include "candidate/options.h"
+
+#include "candidate/model/machine.h"
+
+#include "report/words.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { DEFAULT_WIDTH = 100, LEAST_WIDTH = 60, MOST_WIDTH = 120 };
+
+#define DEFAULT_ANNOTATIONS "annotations.xml"
+
+static const char SUMMARY[] =
+    "Says which loops may move to a GPU, what that would gain, and what stands in the way.\n"
+    "\n"
+    "  osscand [OPTION...] FILE... [-- COMPILER FLAGS]\n"
+    "  osscand [OPTION...] -p BUILD_DIR [FILE...]\n"
+    "  osscand render [OPTION...] FILE.xml      any view of a stored annotation file\n"
+    "  osscand lsp [FILE.xml]                   a language server over one (" DEFAULT_ANNOTATIONS
+    ")\n"
+    "  osscand calibrate [-o FILE]              measure this host";
+
+static const char EXAMPLES[] =
+    "Examples:\n"
+    "  osscand heat.c                           rank the loops from the source alone\n"
+    "  osscand heat.c --param n=4096            give a size that the source does not\n"
+    "  osscand heat.c --profile run1            use the times and sizes of `ossprof run`\n"
+    "  osscand heat.c --explain heat.c:14       tell one loop's whole story\n"
+    "  osscand -p build --format xml -o a.xml   annotate a whole build\n"
+    "  osscand render a.xml --format html -o a.html\n";
+
+/* The options that are checked after GLib has split them. */
+typedef struct {
+    char *format, *sort, *top, *jobs, *threads, *explain;
+    gboolean version;
+} Raw;
+
+static bool choose(const char *option, const char *word, const char *const *words, unsigned *index,
+                   GError **error) {
+    for (*index = 0; words[*index]; ++*index)
+        if (!word || g_ascii_strcasecmp(word, words[*index]) == 0)
+            return true;
+    g_autofree char *list = g_strjoinv(", ", (char **)words);
+    const char *closest = words_closest(word, words);
+    g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                "%s takes one of %s, not '%s'%s%s%s", option, list, word,
+                closest ? ". Did you mean " : "", closest ? closest : "", closest ? "?" : "");
+    return false;
+}
+
+static bool read_count(const char *option, const char *text, unsigned *count, GError **error) {
+    guint64 value = 0;
+    if (text && !g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT, &value, NULL)) {
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                    "%s takes a whole number from 1 up, not '%s'", option, text);
+        return false;
+    }
+    *count = (unsigned)value;
+    return true;
+}
+
+static bool fail(GError **error, const char *message) {
+    g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, message);
+    return false;
+}
+
+/* FILE:LINE, or FILE:LINE:COLUMN as a compiler prints it. */
+static bool read_place(Options *options, const char *text, GError **error) {
+    g_autoptr(GRegex) form = g_regex_new("^(.+?):([0-9]+)(:[0-9]+)?:?$", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(form, text, 0, &match)) {
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                    "--explain takes FILE:LINE, such as heat.c:14, not '%s'", text);
+        return false;
+    }
+    g_autofree char *line = g_match_info_fetch(match, 2);
+    options->explain_file = g_match_info_fetch(match, 1);
+    return read_count("the line of --explain", line, &options->explain_line, error);
+}
+
+static unsigned output_width(const Options *options) {
+    struct winsize window = {0};
+    if (options->output || ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_col == 0)
+        return DEFAULT_WIDTH;
+    return CLAMP(window.ws_col, LEAST_WIDTH, MOST_WIDTH);
+}
+
+static bool has_colour(const Options *options) {
+    const char *refusal = g_getenv("NO_COLOR");
+    return !options->output && isatty(STDOUT_FILENO) && !(refusal && *refusal) &&
+           g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+/* A stored file is shown as it is, so what would change an analysis does not go with it. */
+static bool check_stored(Options *options, GError **error) {
+    if (options->build || options->profile || options->parameters || options->host ||
+        options->device || options->threads || options->compiler_flags)
+        return fail(error,
+                    "render and lsp analyse nothing, so they take no -p, --profile, --param, "
+                    "--host, --device, --threads or compiler flags");
+    if (!options->files && options->task == TASK_SERVE)
+        options->files = g_strdupv((char *[]){DEFAULT_ANNOTATIONS, NULL});
+    if (!options->files || options->files[1])
+        return fail(error, "name one annotation file, as written by --format xml");
+    return true;
+}
+
+static bool check(Options *options, const Raw *raw, GError **error) {
+    static const char *const formats[] = {"text",  "xml",     "json", "diagnostics",
+                                          "sarif", "listing", "html", NULL};
+    static View *const views[] = {annotations_to_text,  annotations_to_xml,
+                                  annotations_to_json,  annotations_to_diagnostics,
+                                  annotations_to_sarif, annotations_to_listing,
+                                  annotations_to_html};
+    static const char *const sorts[] = {"saving", "intensity", "time", NULL};
+    unsigned format = 0, sort = 0;
+    const bool all_threads = g_strcmp0(raw->threads, "all") == 0;
+    if (!choose("--format", raw->format, formats, &format, error) ||
+        !choose("--sort", raw->sort, sorts, &sort, error) ||
+        !read_count("--top", raw->top, &options->view.top, error) ||
+        !read_count("-j", raw->jobs, &options->jobs, error) ||
+        !read_count("--threads", all_threads ? NULL : raw->threads, &options->threads, error) ||
+        (raw->explain && !read_place(options, raw->explain, error)))
+        return false;
+    options->threads = all_threads ? G_MAXINT : options->threads;
+    options->format = views[format];
+    options->view.sort = (ViewSort)sort;
+    options->view.width = output_width(options);
+    options->view.has_colour = has_colour(options);
+    options->task = raw->version ? TASK_VERSION : options->task;
+
+    if (raw->explain && options->format != annotations_to_text)
+        return fail(error, "--explain prints text, so it takes no other --format");
+    if (options->task == TASK_RENDER || options->task == TASK_SERVE)
+        return check_stored(options, error);
+    if (raw->explain && !options->files && !options->build)
+        options->files = g_strdupv((char *[]){options->explain_file, NULL});
+    if (!options->files && !options->build && !raw->version)
+        return fail(error, "name the source files, or a build folder with -p");
+    return true;
+}
+
+static void explain_unknown(const GOptionEntry *entries, GStrv words, GError **error) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (; *entries->long_name; entries++)
+        g_ptr_array_add(names, (gpointer)entries->long_name);
+    g_ptr_array_add(names, NULL);
+    const char *closest = NULL;
+    for (; *words; words++) {
+        const char *start = *words + strspn(*words, "-");
+        g_autofree char *name = g_strndup(start, strcspn(start, "="));
+        if (start > *words && g_str_has_suffix((*error)->message, *words))
+            closest = words_closest(name, (const char *const *)names->pdata);
+    }
+    char *message = closest ? g_strdup_printf("%s. Did you mean --%s?", (*error)->message, closest)
+                            : g_strdup_printf("%s. Compiler flags go after --", (*error)->message);
+    g_free((*error)->message);
+    (*error)->message = message;
+}
+
+/* Every text is taken as a file name, which GLib passes on whatever the locale. */
+#define TEXT_OPTION(name, letter, where, help, argument)                                           \
+    {name, letter, 0, G_OPTION_ARG_FILENAME, where, help, argument}
+
+static bool split(Options *options, Raw *raw, GStrv *words, GError **error) {
+    const GOptionEntry entries[] = {
+        TEXT_OPTION("build", 'p', &options->build, "Read compile_commands.json from here",
+                    "BUILD_DIR"),
+        TEXT_OPTION("profile", 0, &options->profile, "Join a run's times and sizes", "RUN"),
+        {"param", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->parameters,
+         "Give a size; may be repeated", "[FUNCTION:]NAME=VALUE"},
+        TEXT_OPTION("host", 0, &options->host, "The host (" MACHINE_DEFAULT_HOST ")", "NAME|FILE"),
+        TEXT_OPTION("device", 0, &options->device, "The device (" MACHINE_DEFAULT_DEVICE ")",
+                    "NAME|FILE"),
+        TEXT_OPTION("threads", 0, &raw->threads, "Compare with parallel loops on N host cores",
+                    "N|all"),
+        TEXT_OPTION("explain", 0, &raw->explain, "Tell one loop's whole story", "FILE:LINE"),
+        TEXT_OPTION("format", 0, &raw->format,
+                    "text (the default), xml, json, diagnostics, sarif, listing or html", "FORMAT"),
+        TEXT_OPTION("output", 'o', &options->output, "Write it to a file", "FILE"),
+        TEXT_OPTION("sort", 0, &raw->sort, "The order of the rows (saving)",
+                    "saving|intensity|time"),
+        TEXT_OPTION("top", 0, &raw->top, "Show up to N rows", "N"),
+        TEXT_OPTION("jobs", 'j', &raw->jobs, "Parse N files at a time (one a core)", "N"),
+        {"version", 0, 0, G_OPTION_ARG_NONE, &raw->version, "Print the version", NULL},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->files, NULL, NULL},
+        {0}};
+    g_autoptr(GOptionContext) context = g_option_context_new("FILE...");
+    g_option_context_set_summary(context, SUMMARY);
+    g_option_context_set_description(context, EXAMPLES);
+    g_option_context_add_main_entries(context, entries, NULL);
+    g_auto(GStrv) given = g_strdupv(*words);
+    if (g_option_context_parse_strv(context, words, error))
+        return true;
+    if (g_error_matches(*error, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION))
+        explain_unknown(entries, given, error);
+    return false;
+}
+
+/* Our own words, with "-j4" as two, and the compiler's from `--` on. */
+static GStrv own_words(Options *options, int argc, char **argv) {
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (int i = 0; i < argc && !options->compiler_flags; i++) {
+        if (i == 1 && (strcmp(argv[i], "render") == 0 || strcmp(argv[i], "lsp") == 0)) {
+            options->task = strcmp(argv[i], "lsp") == 0 ? TASK_SERVE : TASK_RENDER;
+        } else if (options->task == TASK_SERVE && strcmp(argv[i], "--stdio") == 0) {
+            continue; /* some editors add it */
+        } else if (strcmp(argv[i], "--") == 0) {
+            options->compiler_flags = g_strdupv(argv + i + 1);
+        } else if (g_str_has_prefix(argv[i], "-j") && g_ascii_isdigit(argv[i][2])) {
+            g_strv_builder_add(words, "-j");
+            g_strv_builder_add(words, argv[i] + 2);
+        } else {
+            g_strv_builder_add(words, argv[i]);
+        }
+    }
+    return g_strv_builder_end(words);
+}
+
+Options *options_parse(int argc, char **argv, GError **error) {
+    g_autoptr(Options) options = g_new0(Options, 1);
+    g_auto(GStrv) words = own_words(options, argc, argv);
+    Raw raw = {0};
+    const bool is_right = split(options, &raw, &words, error) && check(options, &raw, error);
+    char *texts[] = {raw.format, raw.sort, raw.top, raw.jobs, raw.threads, raw.explain};
+    for (unsigned t = 0; t < G_N_ELEMENTS(texts); t++)
+        g_free(texts[t]);
+    return is_right ? g_steal_pointer(&options) : NULL;
+}
+
+void options_free(Options *options) {
+    if (!options)
+        return;
+    g_strfreev(options->files);
+    g_strfreev(options->compiler_flags);
+    g_strfreev(options->parameters);
+    char *texts[] = {options->build, options->output, options->profile,
+                     options->host,  options->device, options->explain_file};
+    for (unsigned t = 0; t < G_N_ELEMENTS(texts); t++)
+        g_free(texts[t]);
+    g_free(options);
+}

@@ -1,0 +1,26 @@
+/* osscand's command line. */
+#ifndef OSS_CANDIDATE_OPTIONS_H
+#define OSS_CANDIDATE_OPTIONS_H
+
+#include "report/annotations/views.h"
+
+typedef enum { TASK_ANALYSE, TASK_RENDER, TASK_SERVE, TASK_VERSION } Task;
+
+typedef struct {
+    GStrv files, compiler_flags, parameters; /* each may be NULL */
+    char *build, *output, *profile, *host, *device;
+    char *explain_file;
+    unsigned explain_line;
+    unsigned jobs;
+    unsigned threads; /* of the host's baseline; 0 leaves it to the directives */
+    Task task;
+    View *format;
+    ViewOptions view;
+} Options;
+
+/* Returns NULL, with an error, for wrong usage. --help is printed here, and ends the program. */
+Options *options_parse(int argc, char **argv, GError **error);
+void options_free(Options *options);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Options, options_free)
+
+#endif

@@ -1,0 +1,180 @@
+/* Decides which candidates move.
+ *
+ * A loop seldom pays for its transfers alone, so the search starts with all of them on the device,
+ * and takes back those whose going gains too little: one at a time, those of one nest together, and
+ * those that share arrays together. */
+#include "candidate/plan/planner.h"
+
+#include <math.h>
+
+/* A loop must save this share of the plan's time, or a tenth of what the best one does, to be worth
+ * the work of porting it. */
+static const double LEAST_SHARE = 0.01;
+
+/* Loops that share arrays must together run this much faster, transfers included. */
+static const double LEAST_SPEEDUP = 1.25;
+
+enum { MOST_ROUNDS = 6 };
+
+/* An array with more uses than this is not looked at again for each of them. */
+enum { MOST_USES_RETRIED = 2000 };
+
+/* Reverses the decision on each of these, and returns what that adds to the transfers' time. */
+static double flip(const Planner *planner, Choice *const *choices, guint count) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint c = 0; c < count; c++)
+        choices[c]->is_chosen = !choices[c]->is_chosen;
+    double added = 0;
+    for (guint c = 0; c < count; c++) {
+        for (guint a = 0; a < choices[c]->arrays->len; a++) {
+            Array *array = choices[c]->arrays->pdata[a];
+            if (!g_hash_table_add(seen, array) ||
+                (count == 1 && array->uses->len > MOST_USES_RETRIED))
+                continue;
+            added -= array->seconds;
+            transfers_update(planner, array);
+            added += array->seconds;
+        }
+    }
+    return added;
+}
+
+static double gross_gain(const Choice *choice) {
+    return choice->host_seconds - choice->device_seconds;
+}
+
+/* The time of the candidates and their transfers, as now chosen. */
+static double present_seconds(const Planner *planner) {
+    double seconds = 0;
+    for (guint c = 0; c < planner->choices->len; c++) {
+        const Choice *choice = planner->choices->pdata[c];
+        seconds += choice->is_chosen ? choice->device_seconds : choice->host_seconds;
+    }
+    for (guint a = 0; a < planner->arrays->len; a++)
+        seconds += ((const Array *)planner->arrays->pdata[a])->seconds;
+    return seconds;
+}
+
+static bool try_each(const Planner *planner, double least_gain) {
+    bool has_changed = false;
+    for (guint c = 0; c < planner->choices->len; c++) {
+        Choice *choice = planner->choices->pdata[c];
+        const bool was_chosen = choice->is_chosen;
+        const double added = flip(planner, &choice, 1);
+        choice->copy_seconds = was_chosen ? -added : added;
+        const double gain = gross_gain(choice) - choice->copy_seconds;
+        const bool is_wanted = gain > least_gain;
+        if (is_wanted == was_chosen)
+            flip(planner, &choice, 1);
+        has_changed |= is_wanted != was_chosen;
+    }
+    return has_changed;
+}
+
+/* Takes a group of chosen loops back, unless they gain enough together. */
+static bool try_without(const Planner *planner, const GPtrArray *group, double least_gain) {
+    double host = 0, device = 0;
+    for (guint c = 0; c < group->len; c++) {
+        host += ((const Choice *)group->pdata[c])->host_seconds;
+        device += ((const Choice *)group->pdata[c])->device_seconds;
+    }
+    device -= flip(planner, (Choice *const *)group->pdata, group->len);
+    const bool gains = host > device * LEAST_SPEEDUP && host - device > least_gain;
+    if (gains)
+        flip(planner, (Choice *const *)group->pdata, group->len);
+    return !gains;
+}
+
+static void add_chosen_in(const Node *node, GHashTable *seen, GPtrArray *group) {
+    if (node_is_kernel(node) && g_hash_table_add(seen, node->choice))
+        g_ptr_array_add(group, node->choice);
+    for (guint c = 0; node->role == ROLE_AROUND && c < node->children->len; c++)
+        add_chosen_in(node->children->pdata[c], seen, group);
+}
+
+static bool try_nests(const Planner *planner, double least_gain) {
+    bool has_changed = false;
+    for (guint n = 0; n < planner->nodes->len; n++) {
+        const Node *node = planner->nodes->pdata[n];
+        if (node->role != ROLE_AROUND || !node->loop)
+            continue;
+        g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+        g_autoptr(GPtrArray) group = g_ptr_array_new();
+        add_chosen_in(node, seen, group);
+        has_changed |= group->len > 1 && try_without(planner, group, least_gain);
+    }
+    return has_changed;
+}
+
+/* Extends a group by every chosen loop that shares an array with one in it. */
+static void add_sharers(GPtrArray *group, GHashTable *seen) {
+    for (guint c = 0; c < group->len; c++) {
+        const GPtrArray *arrays = ((const Choice *)group->pdata[c])->arrays;
+        for (guint a = 0; a < arrays->len; a++) {
+            const Array *array = arrays->pdata[a];
+            const bool is_new = g_hash_table_add(seen, (gpointer)array);
+            for (guint o = 0; is_new && o < array->choices->len; o++) {
+                Choice *other = array->choices->pdata[o];
+                if (other->is_chosen && g_hash_table_add(seen, other))
+                    g_ptr_array_add(group, other);
+            }
+        }
+    }
+}
+
+static bool try_sharers(const Planner *planner, double least_gain) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    bool has_changed = false;
+    for (guint c = 0; c < planner->choices->len; c++) {
+        Choice *choice = planner->choices->pdata[c];
+        if (!choice->is_chosen || !g_hash_table_add(seen, choice))
+            continue;
+        g_autoptr(GPtrArray) group = g_ptr_array_new();
+        g_ptr_array_add(group, choice);
+        add_sharers(group, seen);
+        has_changed |= try_without(planner, group, least_gain);
+    }
+    return has_changed;
+}
+
+/* An array's transfers are shared among its kernels as their gains are. */
+static void share_transfers(const Array *array) {
+    double gains = 0, count = 0;
+    for (guint c = 0; c < array->choices->len; c++) {
+        const Choice *choice = array->choices->pdata[c];
+        gains += choice->is_chosen ? fmax(gross_gain(choice), 0) : 0;
+        count += choice->is_chosen;
+    }
+    for (guint c = 0; c < array->choices->len; c++) {
+        Choice *choice = array->choices->pdata[c];
+        if (choice->is_chosen)
+            choice->saving_seconds -=
+                array->seconds * (gains > 0 ? fmax(gross_gain(choice), 0) / gains : 1 / count);
+    }
+}
+
+void choose_kernels(Planner *planner) {
+    flip(planner, (Choice *const *)planner->choices->pdata, planner->choices->len);
+    double best = 0;
+    for (guint c = 0; c < planner->choices->len; c++)
+        best = fmax(best, gross_gain(planner->choices->pdata[c]));
+    /* What is worth porting is judged once the harmful loops are out, and no longer weigh on it. */
+    for (unsigned pass = 0; pass < 2; pass++) {
+        const double least_gain = pass * fmin(LEAST_SHARE * present_seconds(planner), best / 10);
+        bool has_changed = true;
+        for (unsigned round = 0; round < MOST_ROUNDS && has_changed; round++) {
+            has_changed = try_each(planner, least_gain);
+            has_changed |= try_nests(planner, least_gain);
+            has_changed |= try_sharers(planner, least_gain);
+        }
+    }
+    for (guint c = 0; c < planner->choices->len; c++) {
+        Choice *choice = planner->choices->pdata[c];
+        choice->saving_seconds =
+            gross_gain(choice) - (choice->is_chosen ? 0 : choice->copy_seconds);
+    }
+    for (guint a = 0; a < planner->arrays->len; a++) {
+        transfers_update(planner, planner->arrays->pdata[a]);
+        share_transfers(planner->arrays->pdata[a]);
+    }
+}

@@ -1,0 +1,251 @@
+/* Builds the forest of loops that a run of the program goes through, and counts their entries. */
+#include "candidate/plan/planner.h"
+
+#include <math.h>
+
+/* A function of the user's, in the call graph. */
+typedef struct {
+    const IrFunction *function;
+    bool leads_to_loops;
+    bool is_pointed_to; /* its address is taken */
+    bool is_seen;       /* a tree has loops that it leads to */
+} Callee;
+
+typedef struct {
+    Planner *planner;
+    GHashTable *callees;
+    GPtrArray *order;      /* of Callee, each after those that it calls */
+    GHashTable *has_nodes; /* the SourceLoops that do */
+    bool is_partial;       /* main does not show which functions run */
+    bool calls_out;        /* main calls functions of the user's whose source was not given */
+} Forest;
+
+const IrSpan *event_span(const TraceEvent *event) {
+    const IrSpan *span = &event->node->span;
+    for (const TraceCall *call = event->call; call && call->site; call = call->caller)
+        if (!span->file || span->file->is_system)
+            span = &call->site->span;
+    return span;
+}
+
+const TraceCall *call_shared(const TraceCall *a, const TraceCall *b) {
+    for (; a; a = a->caller)
+        for (const TraceCall *other = b; other; other = other->caller)
+            if (a == other)
+                return a;
+    return NULL;
+}
+
+bool node_has_measurement(const Node *node) {
+    return node->source && study_is_probed(node->source);
+}
+
+const char *node_name(const Planner *planner, const Node *node) {
+    const IrNode *call = node->loop->at.node;
+    const char *name = node->loop->source                        ? node->loop->source->name
+                       : call->kind == IR_CALL && call->function ? call->function->name
+                                                                 : "copy";
+    return annotation_printf(planner->study->model, "`%s`", name);
+}
+
+bool effect_hides_code(const TraceEffect *effect) {
+    const IrNode *node = effect->at.node;
+    return effect->kind == EFFECT_TOO_LARGE ||
+           (effect->kind == EFFECT_UNKNOWN_CALL &&
+            !(node->kind == IR_CALL && node->function && node->function->is_system));
+}
+
+static Callee *visit_function(Forest *forest, const IrFunction *function);
+
+static void visit_calls(Forest *forest, Callee *caller, const IrNode *node) {
+    if (!node)
+        return;
+    if ((node->kind == IR_CALL || node->kind == IR_FUNCTION) && node->function) {
+        Callee *callee = visit_function(forest, node->function);
+        if (callee && node->kind == IR_CALL)
+            caller->leads_to_loops |= callee->leads_to_loops;
+        else if (callee)
+            callee->is_pointed_to = true;
+    }
+    for (unsigned k = 0; k < node->kid_count; k++)
+        visit_calls(forest, caller, node->kids[k]);
+}
+
+static Callee *visit_function(Forest *forest, const IrFunction *function) {
+    function = program_definition(forest->planner->study->program, function);
+    if (!function || function->is_system || function->is_pattern || function->is_kernel)
+        return NULL;
+    Callee *callee = g_hash_table_lookup(forest->callees, &function->key);
+    if (callee)
+        return callee;
+    callee = g_new0(Callee, 1);
+    callee->function = function;
+    callee->leads_to_loops = function->loop_count > 0;
+    g_hash_table_insert(forest->callees, (gpointer)&function->key, callee);
+    visit_calls(forest, callee, function->body);
+    g_ptr_array_add(forest->order, callee);
+    return callee;
+}
+
+static double reached(const Tree *tree, const TraceEvent *event) {
+    const double times = count_reached(tree->counts, event).value;
+    return isfinite(times) ? fmax(times, 0) : 0;
+}
+
+static Node *add_node(Forest *forest, Tree *tree, const TraceLoop *loop) {
+    Node *node = g_new0(Node, 1);
+    node->tree = tree;
+    node->loop = loop;
+    node->children = g_ptr_array_new();
+    node->arrays = g_ptr_array_new();
+    node->counted_entries = node->counted_iterations = 1;
+    g_ptr_array_add(forest->planner->nodes, node);
+    g_hash_table_insert(tree->nodes, (gpointer)loop, node);
+    if (!loop)
+        return node;
+
+    node->parent = g_hash_table_lookup(tree->nodes, loop->at.loop);
+    g_ptr_array_add(node->parent->children, node);
+    node->source = study_loop(forest->planner->study, loop->source);
+    g_hash_table_add(forest->has_nodes, node->source);
+    if (loop != tree->counts->loop)
+        node->counted_entries = reached(tree, &loop->at);
+    const TraceEvent body = {loop->at.node, loop->at.call, loop, COND_TRUE, loop->body_time};
+    node->counted_iterations = reached(tree, &body);
+    for (const TraceCall *call = loop->at.call; call; call = call->caller) {
+        Callee *callee = g_hash_table_lookup(forest->callees, &call->function->key);
+        if (callee)
+            callee->is_seen = true;
+    }
+    return node;
+}
+
+static void count_operation(Tree *tree, const TraceEvent *event, double count) {
+    Node *node = g_hash_table_lookup(tree->nodes, event->loop);
+    if (node)
+        node->operations += count;
+}
+
+static Tree *add_tree(Forest *forest, const IrFunction *function, const Counts *counts) {
+    const Trace *trace = counts->trace;
+    if (!trace)
+        return NULL;
+    Tree *tree = g_new(Tree, 1);
+    *tree = (Tree){counts, function, NULL, g_hash_table_new(NULL, NULL)};
+    g_ptr_array_add(forest->planner->trees, tree);
+    tree->root = add_node(forest, tree, NULL);
+    for (guint l = 0, a = 0; l < trace->loops->len; l++) {
+        const TraceLoop *loop = trace->loops->pdata[l];
+        while (a < trace->accesses->len &&
+               g_array_index(trace->accesses, TraceAccess, a).at.time < loop->at.time)
+            a++;
+        if (g_hash_table_contains(tree->nodes, loop->at.loop))
+            add_node(forest, tree, loop)->first_access = a;
+    }
+    for (guint a = 0; a < trace->accesses->len; a++)
+        count_operation(tree, &g_array_index(trace->accesses, TraceAccess, a).at, 1);
+    for (guint w = 0; w < trace->work->len; w++) {
+        const TraceWork *work = &g_array_index(trace->work, TraceWork, w);
+        const double weight =
+            work->kind == WORK_LIBRARY ? forest->planner->study->host->library_cycles : 1;
+        count_operation(tree, &work->at, work->count * weight);
+    }
+    return tree;
+}
+
+static void add_main(Forest *forest) {
+    Study *study = forest->planner->study;
+    const IrFunction *main = study->program->main;
+    const Tree *tree = main ? add_tree(forest, main, count_function(study->counter, main)) : NULL;
+    forest->is_partial = !tree || tree->root->children->len == 0;
+    for (guint e = 0; tree && e < tree->counts->trace->effects->len; e++) {
+        const TraceEffect *effect = &g_array_index(tree->counts->trace->effects, TraceEffect, e);
+        forest->is_partial |= effect->kind == EFFECT_TOO_LARGE || effect->kind == EFFECT_OPAQUE;
+        forest->calls_out |= effect_hides_code(effect);
+    }
+}
+
+/* Whether a function that main was not seen to call should be taken to run once all the same. */
+static bool may_run(const Forest *forest, const Callee *callee) {
+    const IrFunction *function = callee->function;
+    const bool has_unseen_callers =
+        forest->calls_out && function->is_external && !forest->planner->study->program->is_closed;
+    return callee->leads_to_loops && !callee->is_seen && !function->is_device &&
+           (forest->is_partial || has_unseen_callers || callee->is_pointed_to ||
+            function->is_virtual || function->enclosing);
+}
+
+/* A nest that no trace of a function has reached is a tree by itself, if it is known to run. */
+static void add_nest(Forest *forest, SourceLoop *loop) {
+    if (loop->parent || !loop->copies->len || g_hash_table_contains(forest->has_nodes, loop))
+        return;
+    const IrFunction *function = loop->weakest->function;
+    const bool is_cut_off = forest->is_partial && !function->is_kernel && !function->is_device;
+    if (is_cut_off || study_is_probed(loop))
+        add_tree(forest, function, count_loop(forest->planner->study->counter, loop->weakest));
+}
+
+static double trips_of(const Planner *planner, const Node *node) {
+    if (node_has_measurement(node)) {
+        const Quantity trips = count_loop(planner->study->counter, node->loop->source)->iterations;
+        if (trips.origin <= ORIGIN_MEASURED || !(node->counted_entries > 0))
+            return isfinite(trips.value) ? trips.value : 1;
+    }
+    return node->counted_entries > 0 ? node->counted_iterations / node->counted_entries : 1;
+}
+
+/* A loop's measured visits are shared among its nodes as their counted entries are. */
+static void apply_visits(Planner *planner) {
+    const guint loops = planner->study->loops->len;
+    g_autofree double *counted = g_new0(double, loops + 1), *nodes = g_new0(double, loops + 1);
+    for (guint n = 0; n < planner->nodes->len; n++) {
+        const Node *node = planner->nodes->pdata[n];
+        if (node->source) {
+            counted[node->source->index] += node->counted_entries;
+            nodes[node->source->index]++;
+        }
+    }
+    for (guint n = 0; n < planner->nodes->len; n++) {
+        Node *node = planner->nodes->pdata[n];
+        const Node *parent = node->parent;
+        const SourceLoop *source = node->source;
+        if (node_has_measurement(node))
+            node->entries =
+                (double)source->region->times.wall_visits *
+                (counted[source->index] > 0 ? node->counted_entries / counted[source->index]
+                                            : 1 / nodes[source->index]);
+        else if (source && source->join == JOIN_NOT_RUN)
+            node->entries = 0;
+        else if (parent && parent->counted_iterations > 0)
+            node->entries = node->counted_entries * parent->iterations / parent->counted_iterations;
+        else
+            node->entries = parent ? parent->iterations : 1;
+        node->iterations = node->entries * trips_of(planner, node);
+    }
+    for (guint n = planner->nodes->len; n-- > 0;) {
+        const Node *node = planner->nodes->pdata[n];
+        if (node->parent && node->parent->loop)
+            node->parent->iterations = fmax(node->parent->iterations, node->entries);
+    }
+}
+
+void tree_build(Planner *planner) {
+    const Study *study = planner->study;
+    g_autoptr(GHashTable) callees =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    g_autoptr(GHashTable) has_nodes = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) order = g_ptr_array_new();
+    Forest forest = {
+        .planner = planner, .callees = callees, .order = order, .has_nodes = has_nodes};
+    for (guint f = 0; f < study->program->functions->len; f++)
+        visit_function(&forest, study->program->functions->pdata[f]);
+    add_main(&forest);
+    for (guint c = order->len; c-- > 0;) {
+        const Callee *callee = order->pdata[c];
+        if (callee->function != study->program->main && may_run(&forest, callee))
+            add_tree(&forest, callee->function, count_function(study->counter, callee->function));
+    }
+    for (guint l = 0; l < study->loops->len; l++)
+        add_nest(&forest, study->loops->pdata[l]);
+    apply_visits(planner);
+}

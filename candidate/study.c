@@ -1,0 +1,193 @@
+/* Gathers a program's loops, one for each place in the source, and keeps their verdicts. */
+#include "candidate/study.h"
+
+#include "analysis/ir/directive.h"
+
+#include <string.h>
+
+static void source_file_free(gpointer data) {
+    SourceFile *file = data;
+    g_ptr_array_unref(file->loops);
+    g_free(file);
+}
+
+static void source_loop_free(gpointer data) {
+    SourceLoop *loop = data;
+    g_ptr_array_unref(loop->copies);
+    g_free(loop);
+}
+
+SourceFile *study_file(Study *study, const char *path) {
+    SourceFile *file = g_hash_table_lookup(study->files_by_path, path);
+    if (file)
+        return file;
+    file = g_new0(SourceFile, 1);
+    file->path = annotation_text(study->model, path);
+    file->loops = g_ptr_array_new();
+    file->annotation = annotation_add(study->model, study->model->files, ANNOTATION_FILE);
+    file->annotation->path = annotation_path(study->model, path);
+    g_ptr_array_add(study->files, file);
+    g_hash_table_insert(study->files_by_path, (gpointer)file->path, file);
+    return file;
+}
+
+static SourceFile *add_file(Study *study, const IrFile *source) {
+    SourceFile *file = study_file(study, source->path);
+    if (!file->annotation->sha256 && source->text) {
+        g_autofree char *sum = g_compute_checksum_for_data(
+            G_CHECKSUM_SHA256, (const guchar *)source->text, source->size);
+        file->annotation->sha256 = annotation_text(study->model, sum);
+    }
+    return file;
+}
+
+/* One macro may make several loops, and several functions, at one offset. */
+static char *place_of(const IrLoop *copy) {
+    const IrFunction *function = copy->function->pattern ? copy->function->pattern : copy->function;
+    const IrSpan *span = &copy->node->span;
+    return g_strdup_printf("%u %s %s %s", span->begin, copy->region.ordinal,
+                           span->begins_in_macro ? function->name : "", span->file->path);
+}
+
+SourceLoop *study_loop(Study *study, const IrLoop *copy) {
+    SourceLoop *loop = copy ? g_hash_table_lookup(study->loops_by_copy, copy) : NULL;
+    if (loop || !copy)
+        return loop;
+    g_autofree char *place = place_of(copy);
+    loop = g_hash_table_lookup(study->loops_by_place, place);
+    if (loop)
+        g_hash_table_insert(study->loops_by_copy, (gpointer)copy, loop);
+    return loop;
+}
+
+static void add_copy(Study *study, const IrLoop *copy) {
+    SourceLoop *loop = study_loop(study, copy);
+    if (!loop) {
+        loop = g_new0(SourceLoop, 1);
+        loop->index = study->loops->len;
+        loop->file = add_file(study, copy->node->span.file);
+        loop->parent = study_loop(study, copy->parent);
+        loop->written = copy;
+        loop->copies = g_ptr_array_new();
+        g_ptr_array_add(study->loops, loop);
+        g_ptr_array_add(loop->file->loops, loop);
+        g_hash_table_insert(study->loops_by_place, place_of(copy), loop);
+    }
+    if (!copy->function->is_pattern)
+        g_ptr_array_add(loop->copies, (gpointer)copy);
+    else if (!loop->written->function->is_pattern)
+        loop->written = copy;
+}
+
+const Verdict *study_verdict(const IrLoop *copy, void *data) {
+    Study *study = data;
+    Verdict *verdict = g_hash_table_lookup(study->verdicts, copy);
+    if (!verdict) {
+        verdict = judge_loop(study->judge, copy);
+        g_hash_table_insert(study->verdicts, (gpointer)copy, verdict);
+    }
+    return verdict;
+}
+
+bool verdict_needs_small_fix(const Verdict *verdict) {
+    for (guint b = 0; b < verdict->blockers->len; b++)
+        if (!g_array_index(verdict->blockers, Blocker, b).is_minor)
+            return false;
+    return verdict->blockers->len > 0;
+}
+
+static unsigned weakness(const Verdict *verdict) {
+    return 2 * verdict->kind + !verdict_needs_small_fix(verdict);
+}
+
+static void judge_copies(Study *study, SourceLoop *loop) {
+    loop->weakest = loop->copies->len ? loop->copies->pdata[0] : loop->written;
+    loop->verdict = study_verdict(loop->weakest, study);
+    for (guint c = 1; c < loop->copies->len; c++) {
+        const Verdict *verdict = study_verdict(loop->copies->pdata[c], study);
+        if (weakness(verdict) > weakness(loop->verdict)) {
+            loop->weakest = loop->copies->pdata[c];
+            loop->verdict = verdict;
+        }
+    }
+}
+
+static int by_offset(const void *a, const void *b) {
+    const uint32_t left = (*(SourceLoop *const *)a)->written->node->span.begin;
+    const uint32_t right = (*(SourceLoop *const *)b)->written->node->span.begin;
+    return (left > right) - (left < right);
+}
+
+Study *study_new(const Program *program, Annotations *model) {
+    Study *study = g_new0(Study, 1);
+    study->program = program;
+    study->model = model;
+    study->tracer = tracer_new(program);
+    study->judge = judge_new(study->tracer);
+    study->files = g_ptr_array_new_with_free_func(source_file_free);
+    study->loops = g_ptr_array_new_with_free_func(source_loop_free);
+    study->files_by_path = g_hash_table_new(g_str_hash, g_str_equal);
+    study->loops_by_place = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    study->loops_by_copy = g_hash_table_new(NULL, NULL);
+    study->verdicts = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)verdict_free);
+
+    for (guint u = 0; u < program->units->len; u++)
+        add_file(study, ((const IrUnit *)program->units->pdata[u])->main_file);
+    for (guint f = 0; f < program->functions->len; f++) {
+        const IrFunction *function = program->functions->pdata[f];
+        for (unsigned l = 0; l < function->loop_count; l++)
+            if (!function->loops[l]->node->span.file->is_system)
+                add_copy(study, function->loops[l]);
+    }
+    for (guint f = 0; f < study->files->len; f++)
+        g_ptr_array_sort(((SourceFile *)study->files->pdata[f])->loops, by_offset);
+    return study;
+}
+
+void study_judge(Study *study) {
+    for (guint l = 0; l < study->loops->len; l++)
+        judge_copies(study, study->loops->pdata[l]);
+}
+
+void study_free(Study *study) {
+    if (!study)
+        return;
+    g_hash_table_unref(study->verdicts);
+    g_hash_table_unref(study->loops_by_copy);
+    g_hash_table_unref(study->loops_by_place);
+    g_hash_table_unref(study->files_by_path);
+    g_ptr_array_unref(study->loops);
+    g_ptr_array_unref(study->files);
+    counter_free(study->counter);
+    judge_free(study->judge);
+    tracer_free(study->tracer);
+    g_free(study);
+}
+
+bool study_is_on_device(const SourceLoop *loop) {
+    const IrLoop *written = loop->written;
+    return written->function->is_kernel ||
+           directive_around(written->function, written->node, OMP_TARGET);
+}
+
+bool study_may_offload(const SourceLoop *loop) {
+    return !loop->is_violated && !study_is_on_device(loop) &&
+           (loop->verdict->kind <= VERDICT_CONDITIONAL || verdict_needs_small_fix(loop->verdict));
+}
+
+bool study_is_probed(const SourceLoop *loop) {
+    return loop->join == JOIN_MEASURED && loop->region->times.threads > 0;
+}
+
+unsigned study_threads(const Study *study, const SourceLoop *loop) {
+    const unsigned cores = (unsigned)study->host->cores;
+    if (study_is_probed(loop))
+        return MAX(1, loop->region->times.threads / MAX(1, study->run->processes));
+    if (study->threads)
+        return loop->verdict->kind <= VERDICT_CONDITIONAL ? MIN(study->threads, cores) : 1;
+    const IrDirective *directive = directive_of_loop(loop->written);
+    if (!directive || !(directive->constructs & (OMP_FOR | OMP_LOOP | OMP_TASKLOOP)) ||
+        !loop->written->function->unit->has_openmp)
+        return 1;
+    return study->run ? MAX(1, study->run->threads / MAX(1, study->run->processes)) : cores;
+}

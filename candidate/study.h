@@ -1,0 +1,92 @@
+/* A study of one program: its loops as the user wrote them, and what is known of each.
+ *
+ * The IR has a copy of a loop for each instantiation of a template and each unit that includes a
+ * header. A SourceLoop stands for all of them, and is what gets one verdict and one annotation. */
+#ifndef OSS_CANDIDATE_STUDY_H
+#define OSS_CANDIDATE_STUDY_H
+
+#include "analysis/count/count.h"
+#include "analysis/dependence/verdict.h"
+#include "candidate/model/model.h"
+#include "report/annotations/model.h"
+#include "report/run.h"
+
+typedef enum {
+    JOIN_NONE,    /* the run says nothing about it */
+    JOIN_NOT_RUN, /* it would have had a probe, and the run has no visit */
+    JOIN_MEASURED,
+    JOIN_STALE,
+    JOIN_AMBIGUOUS
+} JoinStatus;
+
+typedef struct SourceFile SourceFile;
+
+typedef struct SourceLoop {
+    unsigned index;
+    SourceFile *file;
+    struct SourceLoop *parent;
+    const IrLoop *written; /* the first copy; a template's pattern */
+    GPtrArray *copies;     /* of IrLoop: those that can run, one for each function */
+    const IrLoop *weakest; /* the copy with the weakest verdict, or else the pattern */
+    const Verdict *verdict;
+    JoinStatus join;
+    const RunRegion *region; /* if measured or stale */
+    bool is_violated;        /* the run contradicts an assumption */
+    AnnotationLoop *annotation;
+} SourceLoop;
+
+struct SourceFile {
+    const char *path;
+    GPtrArray *loops; /* of SourceLoop, in source order */
+    AnnotationFile *annotation;
+};
+
+typedef struct {
+    const Program *program;
+    const Host *host;
+    const Device *device;
+    const Run *run;   /* or NULL */
+    unsigned threads; /* as in Options */
+    Annotations *model;
+    Tracer *tracer;
+    Counter *counter;
+    GPtrArray *files; /* of SourceFile: those with loops or errors, and those that were named */
+    GPtrArray *loops; /* of SourceLoop */
+
+    Judge *judge; /* private from here on */
+    GHashTable *files_by_path, *loops_by_place, *loops_by_copy, *verdicts;
+} Study;
+
+/* Gathers the loops. The program and the model must outlive the study. */
+Study *study_new(const Program *program, Annotations *model);
+void study_free(Study *study);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Study, study_free)
+
+/* Gives every loop its `weakest` copy and its `verdict`. */
+void study_judge(Study *study);
+
+/* The file with this absolute path, which is added if it is new. */
+SourceFile *study_file(Study *study, const char *path);
+
+/* What a copy stands for; NULL for a loop of a system header, or for NULL. */
+SourceLoop *study_loop(Study *study, const IrLoop *copy);
+
+/* The verdict on one copy, as a VerdictOf whose `data` is the study. */
+const Verdict *study_verdict(const IrLoop *copy, void *data);
+
+/* Whether only blockers that a small edit removes keep a loop from being parallel. */
+bool verdict_needs_small_fix(const Verdict *verdict);
+
+/* Whether a loop could be a kernel, perhaps after a small fix. */
+bool study_may_offload(const SourceLoop *loop);
+
+/* Whether a loop is written to run on a device already. */
+bool study_is_on_device(const SourceLoop *loop);
+
+/* Whether the run has a loop's visits, and not only a count of its iterations. */
+bool study_is_probed(const SourceLoop *loop);
+
+/* How many host cores share a loop in the baseline. */
+unsigned study_threads(const Study *study, const SourceLoop *loop);
+
+#endif

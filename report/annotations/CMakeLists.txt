@@ -1,0 +1,21 @@
+# The annotation model and the views that are rendered from it.
+find_package(LibXml2 REQUIRED)
+
+# The schema and the HTML report's files become the strings of resources.h.
+set(resources "#include \"report/annotations/resources.h\"\n")
+foreach(name annotations.xsd page.html page.css page.js charts.js)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name})
+    file(READ ${name} bytes HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+    string(MAKE_C_IDENTIFIER RESOURCE_${name} symbol)
+    string(TOUPPER ${symbol} symbol)
+    string(APPEND resources "const char ${symbol}[] = {${bytes}0};\n")
+endforeach()
+file(CONFIGURE OUTPUT resources.c CONTENT "${resources}")
+configure_file(annotations.xsd ${PROJECT_BINARY_DIR}/share/offload-scout/annotations.xsd COPYONLY)
+
+add_library(oss_annotations STATIC
+    explain.c html.c json.c line_map.c listing.c lsp.c lsp_features.c lsp_stream.c model.c profile.c
+    remark.c sarif.c schema.c source.c text.c xml.c xml_read.c
+    ${CMAKE_CURRENT_BINARY_DIR}/resources.c)
+target_link_libraries(oss_annotations PUBLIC oss_report PRIVATE LibXml2::LibXml2 PkgConfig::JANSSON)

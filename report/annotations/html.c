@@ -1,0 +1,44 @@
+/* One self-contained page: the model and the sources as data, and a script that shows them. */
+#include "report/annotations/json.h"
+#include "report/annotations/resources.h"
+#include "report/annotations/source.h"
+#include "report/annotations/views.h"
+
+#include <string.h>
+
+/* The lines of each file that is still as it was analysed, in the order of the files. */
+static json_t *sources_of(const Annotations *model) {
+    json_t *sources = json_array();
+    for (guint f = 0; f < model->files->len; f++) {
+        const AnnotationFile *file = model->files->pdata[f];
+        g_autoptr(SourceText) source = source_read(model, file->path);
+        json_t *lines = source_is_current(source, file) ? json_array() : json_null();
+        for (unsigned l = 0; json_is_array(lines) && l < source->count; l++)
+            json_array_append_new(lines, json_visible(source->lines[l]));
+        json_array_append_new(sources, lines);
+    }
+    return sources;
+}
+
+/* With no `<` in it, the data cannot end its element or open a comment. */
+static void append_data(GString *out, const Annotations *model) {
+    g_autoptr(json_t) data =
+        json_pack("{so so}", "model", json_from_annotations(model), "sources", sources_of(model));
+    g_autoptr(GString) text = json_to_text(data, JSON_COMPACT);
+    for (const char *c = text->str; *c; c++) {
+        if (*c == '<')
+            g_string_append(out, "\\u003c");
+        else
+            g_string_append_c(out, *c);
+    }
+}
+
+GString *annotations_to_html(const Annotations *model, const ViewOptions *options G_GNUC_UNUSED) {
+    g_auto(GStrv) parts = g_strsplit(RESOURCE_PAGE_HTML, "/* included */", -1);
+    GString *out = g_string_new(parts[0]);
+    g_string_append_printf(out, "%s%s", RESOURCE_PAGE_CSS, parts[1]);
+    append_data(out, model);
+    g_string_append_printf(out, "%s%s%s%s", parts[2], RESOURCE_CHARTS_JS, RESOURCE_PAGE_JS,
+                           parts[3]);
+    return out;
+}

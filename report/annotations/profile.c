@@ -1,0 +1,54 @@
+/* Copies a run's call tree into the annotation model. */
+#include "report/annotations/profile.h"
+
+#include "report/annotations/source.h"
+#include "report/annotations/views.h"
+
+/* Deeper paths are part of their ancestor's time. XML readers refuse much deeper nesting. */
+enum { MOST_DEPTH = 100 };
+
+static void add_paths(Annotations *model, GPtrArray *list, const RunNode *parent, unsigned depth) {
+    for (guint c = 0; c < parent->children->len && depth < MOST_DEPTH; c++) {
+        const RunNode *node = parent->children->pdata[c];
+        const RunRegion *region = node->region;
+        AnnotationPath *path = annotation_add(model, list, ANNOTATION_PATH);
+        path->kind = annotation_text(model, region->kind);
+        path->name = annotation_text(model, region->name);
+        path->function = annotation_text(model, region->function);
+        path->file = annotation_path(model, region->path);
+        path->line = region->line;
+        path->visits = (double)node->times.wall_visits;
+        if (node->times.time_known)
+            path->seconds = node->times.wall_seconds;
+        add_paths(model, path->paths, node, depth + 1);
+    }
+}
+
+void annotations_add_run(Annotations *model, const Run *run, const char *folder) {
+    model->run = annotation_new(model, ANNOTATION_RUN);
+    model->run->folder = annotation_text(model, folder);
+    model->run->command = annotation_text(model, run->command);
+    model->run->seconds = run->wall_seconds;
+    model->run->processes = run->processes;
+    model->run->threads = run->threads;
+    add_paths(model, model->run->paths, run->root, 0);
+}
+
+GString *run_to_html(const Run *run, const GPtrArray *notes) {
+    g_autoptr(Annotations) model = annotations_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    annotations_add_run(model, run, NULL);
+    for (guint n = 0; n < notes->len; n++)
+        ((AnnotationSite *)annotation_add(model, model->notes, ANNOTATION_SITE))->text =
+            notes->pdata[n];
+    for (guint r = 0; r < run->regions->len; r++) {
+        const RunRegion *region = run->regions->pdata[r];
+        if (!g_hash_table_add(seen, (gpointer)region->path))
+            continue;
+        g_autoptr(SourceText) source = source_read(model, region->path);
+        AnnotationFile *file = annotation_add(model, model->files, ANNOTATION_FILE);
+        file->path = annotation_path(model, region->path);
+        file->sha256 = annotation_text(model, source->sha256);
+    }
+    return annotations_to_html(model, &(ViewOptions){0});
+}

@@ -1,0 +1,292 @@
+/* The terminal report: the plan's conclusion, the loops that matter, and the next step. */
+#include "report/annotations/remark.h"
+#include "report/annotations/views.h"
+#include "report/table.h"
+#include "report/words.h"
+
+#include <math.h>
+#include <string.h>
+
+/* What fits a screen. */
+enum { SCREEN_ROWS = 8, SCREEN_HOST_ROWS = 3, SCREEN_STEPS = 6, SCREEN_SIZES = 6 };
+
+/* A loop that stays on the host is worth a row from this share of the time on. */
+static const double NOTABLE_SHARE = 0.01;
+
+typedef struct {
+    const AnnotationFile *file;
+    const AnnotationLoop *loop;
+    double key;
+} Row;
+
+typedef struct {
+    const Annotations *model;
+    const ViewOptions *options;
+    GString *out;
+    GArray *moved, *staying; /* of Row */
+    unsigned loops, failed_files;
+} Report;
+
+static double intensity_of(const AnnotationLoop *loop) {
+    const AnnotationQuantity *intensity = annotation_quantity(loop->quantities, "intensity");
+    return intensity ? intensity->value : NAN;
+}
+
+static double sort_key(const AnnotationLoop *loop, ViewSort sort) {
+    const double key = sort == SORT_INTENSITY              ? intensity_of(loop)
+                       : sort == SORT_SAVING && loop->rank ? -(double)loop->rank
+                                                           : loop->advice->host_seconds;
+    return isnan(key) ? -INFINITY : key;
+}
+
+static int by_falling_key(const void *a, const void *b) {
+    const Row *left = a, *right = b;
+    return (left->key < right->key) - (left->key > right->key);
+}
+
+static void collect_rows(Report *report) {
+    for (guint f = 0; f < report->model->files->len; f++) {
+        const AnnotationFile *file = report->model->files->pdata[f];
+        report->loops += file->loops->len;
+        report->failed_files += file->errors->len > 0;
+        for (guint l = 0; l < file->loops->len; l++) {
+            const AnnotationLoop *loop = file->loops->pdata[l];
+            if (!loop->advice || !(loop->rank || annotation_is(loop->advice->action, "stay")))
+                continue;
+            const Row row = {file, loop, sort_key(loop, report->options->sort)};
+            g_array_append_val(loop->rank ? report->moved : report->staying, row);
+        }
+    }
+    g_array_sort(report->moved, by_falling_key);
+    g_array_sort(report->staying, by_falling_key);
+}
+
+void view_headline(GString *out, const Annotations *model, const ViewOptions *options) {
+    const AnnotationPlan *plan = model->plan;
+    const unsigned width = options->width;
+    g_string_append(out, options->has_colour ? "\033[1m" : "");
+    words_paragraph(out, width, "", "%s", plan->text);
+    g_string_append(out, options->has_colour ? "\033[0m" : "");
+    if (isnan(plan->host_seconds) || isnan(plan->planned_seconds))
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s %s on ", words_seconds(plan->host_seconds).text, plan->origin);
+    if (plan->cores > 1)
+        g_string_append_printf(text, "%u cores", plan->cores);
+    else
+        g_string_append(text, "one core");
+    if (!model->run)
+        g_string_append_printf(text, " of %s", model->host->name);
+    const double rest = plan->planned_seconds - plan->kernel_seconds - plan->transfer_seconds -
+                        plan->startup_seconds;
+    g_string_append_printf(
+        text, " would become %s: kernels %s, transfers %s, device start-up %s, host %s.",
+        words_seconds(plan->planned_seconds).text, words_seconds(plan->kernel_seconds).text,
+        words_seconds(plan->transfer_seconds).text, words_seconds(plan->startup_seconds).text,
+        words_seconds(rest < 1e-9 * plan->planned_seconds ? 0 : rest).text);
+    if (plan->break_even)
+        g_string_append_printf(text, " %s", plan->break_even->text);
+    if (!isnan(plan->all_cores_speedup))
+        g_string_append_printf(text, " The same loops on all cores of %s would give %s.",
+                               model->host->name, words_ratio(plan->all_cores_speedup).text);
+    words_paragraph(out, width, "", "%s", text->str);
+}
+
+static void add_row(Table *table, const Report *report, const Row *row) {
+    const AnnotationLoop *loop = row->loop;
+    const AnnotationAdvice *advice = loop->advice;
+    g_autofree char *rank = loop->rank ? g_strdup_printf("%u", loop->rank) : NULL;
+    g_autofree char *place = g_strdup_printf("%s:%u", row->file->path, loop->line);
+    const bool is_measured = annotation_is(advice->origin, "measured");
+    const char *status = loop->measured ? loop->measured->status : NULL;
+    const double predicted = loop->prediction ? loop->prediction->seconds * advice->entries : NAN;
+    const Words time = words_seconds(advice->host_seconds);
+    const Words device = words_seconds(advice->device_seconds);
+    const Words saving = words_seconds(advice->saving_seconds);
+    const char *measured = status ? status : is_measured ? time.text : "-";
+    table_row(table,
+              (const char *[]){rank, place, loop->function, loop_state(loop),
+                               words_share(advice->share).text,
+                               report->model->run ? measured : NULL,
+                               words_seconds(is_measured ? predicted : advice->host_seconds).text,
+                               loop->rank ? device.text : NULL, loop->rank ? saving.text : NULL,
+                               words_count(intensity_of(loop)).text},
+              advice->text);
+}
+
+static void print_rows(const Report *report, const GArray *rows, unsigned count,
+                       const char *title) {
+    if (count == 0)
+        return;
+    words_heading(report->out, report->options->has_colour, "%s", title);
+    g_autoptr(Table) table = table_new("rlslroooro");
+    table_row(table,
+              (const char *[]){"#", "Loop", "Function", "Verdict", "Share", "Measured", "Predicted",
+                               "Device", "Saves", "Flop/B"},
+              NULL);
+    for (unsigned r = 0; r < count; r++)
+        add_row(table, report, &g_array_index(rows, Row, r));
+    table_print(table, report->out, report->options->width, report->options->has_colour);
+}
+
+static void print_moved(const Report *report) {
+    const GArray *rows = report->moved;
+    const unsigned top = report->options->top ? report->options->top : SCREEN_ROWS;
+    const unsigned count = MIN(top, rows->len);
+    const bool is_advised = annotation_is(report->model->plan->advice, "offload");
+    print_rows(report, rows, count, is_advised ? "Offload" : "What would gain on a longer run");
+    double share = 0;
+    for (unsigned r = count; r < rows->len; r++)
+        share += fmax(g_array_index(rows, Row, r).loop->advice->share, 0);
+    if (count < rows->len)
+        words_paragraph(report->out, report->options->width, "  ",
+                        "and %u more, with %s of the time (--top %u lists them)", rows->len - count,
+                        words_share(share).text, rows->len);
+}
+
+/* With nothing to offload, the reasons are the whole report, so more of them are shown. */
+static void print_staying(const Report *report) {
+    const bool is_alone = report->moved->len == 0;
+    const unsigned most = report->options->top ? report->options->top
+                          : is_alone           ? SCREEN_ROWS
+                                               : SCREEN_HOST_ROWS;
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(Row));
+    for (guint r = 0; r < report->staying->len && rows->len < most; r++) {
+        const Row *row = &g_array_index(report->staying, Row, r);
+        if (is_alone || report->options->top || row->loop->advice->share >= NOTABLE_SHARE)
+            g_array_append_vals(rows, row, 1);
+    }
+    print_rows(report, rows, rows->len, "Stays on the host");
+}
+
+/* Steps that offload one loop are the rows of the table. */
+static void print_steps(const Report *report) {
+    const GPtrArray *steps = report->model->plan->steps;
+    const unsigned most = MAX(report->options->top, SCREEN_STEPS);
+    unsigned count = 0;
+    for (guint s = 0; s < steps->len; s++) {
+        const AnnotationStep *step = steps->pdata[s];
+        if (annotation_is(step->kind, "offload") || count++ >= most)
+            continue;
+        if (count == 1)
+            words_heading(report->out, report->options->has_colour, "Data and launches");
+        g_autofree char *lead = g_strdup_printf("  %s:%u  ", step->file, step->line);
+        words_paragraph(report->out, report->options->width, lead, "%s", step->text);
+    }
+    if (count > most)
+        g_string_append_printf(report->out, "  and %u more (--top %u lists them)\n", count - most,
+                               count);
+}
+
+static void print_findings(const Report *report) {
+    const unsigned most = MAX(report->options->top, SCREEN_HOST_ROWS);
+    unsigned count = 0;
+    for (guint f = 0; f < report->model->files->len; f++) {
+        const AnnotationFile *file = report->model->files->pdata[f];
+        for (guint l = 0; l < file->loops->len; l++) {
+            const AnnotationLoop *loop = file->loops->pdata[l];
+            const GPtrArray *findings = loop->parallelism->findings;
+            for (guint i = 0; i < findings->len; i++) {
+                const AnnotationFinding *finding = findings->pdata[i];
+                if (count++ >= most)
+                    continue;
+                if (count == 1)
+                    words_heading(report->out, report->options->has_colour, "Directives to check");
+                g_autofree char *lead = g_strdup_printf("  %s:%u  ", file->path, finding->line);
+                words_paragraph(report->out, report->options->width, lead, "%s [%s]", finding->text,
+                                finding->code);
+            }
+        }
+    }
+    if (count > most)
+        g_string_append_printf(report->out, "  and %u more (--top %u lists them)\n", count - most,
+                               count);
+}
+
+void view_sizes(GString *out, const GPtrArray *sizes, unsigned most, const char *lead,
+                unsigned width) {
+    if (sizes->len == 0)
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint s = 0; s < MIN(sizes->len, most); s++) {
+        const AnnotationSize *size = sizes->pdata[s];
+        g_string_append_printf(text, "%s%s = %s", s ? ", " : "", size->name,
+                               words_count(size->value).text);
+        if (!annotation_is(size->origin, "default") || most > SCREEN_SIZES)
+            g_string_append_printf(text, " (%s)", size->origin);
+    }
+    if (sizes->len > most)
+        g_string_append_printf(text, " and %u more", sizes->len - most);
+    words_paragraph(out, width, lead, "%s", text->str);
+}
+
+static void print_tally(const Report *report) {
+    static const char *const verdicts[] = {"parallel", "conditional", "serial", "unknown"};
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (unsigned v = 0; v < G_N_ELEMENTS(verdicts); v++) {
+        unsigned count = 0;
+        for (guint f = 0; f < report->model->files->len; f++) {
+            const AnnotationFile *file = report->model->files->pdata[f];
+            for (guint l = 0; l < file->loops->len; l++) {
+                const AnnotationLoop *loop = file->loops->pdata[l];
+                count += annotation_is(loop->parallelism->verdict, verdicts[v]);
+            }
+        }
+        if (count)
+            g_string_append_printf(text, "%s%u %s", text->len ? ", " : "", count, verdicts[v]);
+    }
+    if (report->loops)
+        words_paragraph(report->out, report->options->width, "Loops: ", "%s.", text->str);
+}
+
+static void print_notes(const Report *report) {
+    const GPtrArray *notes = report->model->notes;
+    for (guint n = 0; n < notes->len; n++) {
+        const AnnotationSite *note = notes->pdata[n];
+        if (note->file)
+            words_paragraph(report->out, report->options->width, "Note: ", "%s:%u: %s", note->file,
+                            note->line, note->text);
+        else
+            words_paragraph(report->out, report->options->width, "Note: ", "%s", note->text);
+    }
+}
+
+static void print_next_step(const Report *report) {
+    const GArray *rows = report->moved->len ? report->moved : report->staying;
+    g_autofree char *text = NULL;
+    if (report->failed_files) {
+        text =
+            g_strdup("fix the errors, or give the compiler's flags after -- or with -p BUILD_DIR");
+    } else if (rows->len == 0) {
+        text = g_strdup("name the files that hold the loops, or the whole build with -p BUILD_DIR");
+    } else {
+        const Row *first = &g_array_index(rows, Row, 0);
+        text = g_strdup_printf("--explain %s:%u%s", first->file->path, first->loop->line,
+                               report->model->run
+                                   ? " tells that loop's whole story"
+                                   : ", or measure: ossinstr, ossprof run, then --profile RUN");
+    }
+    words_paragraph(report->out, G_MAXINT, "Next: ", "%s.", text);
+}
+
+GString *annotations_to_text(const Annotations *model, const ViewOptions *options) {
+    g_autoptr(GArray) moved = g_array_new(FALSE, FALSE, sizeof(Row));
+    g_autoptr(GArray) staying = g_array_new(FALSE, FALSE, sizeof(Row));
+    Report report = {.model = model,
+                     .options = options,
+                     .out = g_string_new(NULL),
+                     .moved = moved,
+                     .staying = staying};
+    collect_rows(&report);
+    view_headline(report.out, model, options);
+    print_moved(&report);
+    print_steps(&report);
+    print_staying(&report);
+    print_findings(&report);
+    g_string_append_c(report.out, '\n');
+    print_tally(&report);
+    print_notes(&report);
+    view_sizes(report.out, model->sizes, SCREEN_SIZES, "Assumed (see --param): ", options->width);
+    print_next_step(&report);
+    return report.out;
+}
