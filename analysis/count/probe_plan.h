@@ -10,7 +10,7 @@
 #include "analysis/dependence/verdict.h"
 #include "oss/probe.h"
 
-enum { PROBE_MAX_ADDRESSES = 16 };
+enum { PROBE_MAX_ADDRESSES = OSS_MAX_ADDRESSES };
 
 /* The product under which a loop's counted iterations are recorded: see `counts_trips`. */
 #define PROBE_TRIPS "trips"

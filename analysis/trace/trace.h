@@ -81,6 +81,13 @@ typedef struct {
     const IrNode *constant; /* the IR_INT or IR_FLOAT that is stored, or NULL */
 } TraceAccess;
 
+/* A load of an integer, from a plain local too. The same load in two traces ties their symbols. */
+typedef struct {
+    TraceEvent at;
+    const Path *path;
+    const Poly *value;
+} TraceRead;
+
 typedef enum {
     WORK_ADD, /* and subtract */
     WORK_MULTIPLY,
@@ -138,6 +145,7 @@ typedef struct {
     const Cond *context;    /* known to hold where the loop is reached */
     GPtrArray *loops;       /* of TraceLoop, by time */
     GArray *accesses;       /* of TraceAccess, by time */
+    GArray *reads;          /* of TraceRead, by time */
     GArray *work;           /* of TraceWork, by time */
     GArray *effects;        /* of TraceEffect, by time */
 } Trace;
