@@ -10,6 +10,9 @@
 
 #include <clang-c/Index.h>
 
+/* Where the headers that the front end carries seem to be. */
+#define PARSE_BUILTIN_FOLDER "/<offload-scout>"
+
 typedef struct Sources Sources;
 
 typedef struct {
@@ -18,6 +21,7 @@ typedef struct {
     IrUnit *unit;
     CXTranslationUnit tu;
     Sources *sources;
+    GArray *errors; /* of IrError */
 } Parse;
 
 /* Fills a Parsed's unit, or returns NULL and sets `*failure`, in the arena too. */
@@ -25,6 +29,9 @@ const IrUnit *parse_unit(const Command *command, Arena *arena, const char **fail
 
 /* Whether the diagnostic only marks an `omp` token. */
 bool parse_is_omp_mark(CXDiagnostic diagnostic);
+
+/* Adds to the unit's errors. The message must be in the arena. */
+void parse_add_error(Parse *parse, IrSpan span, const char *message);
 
 /* Moves the string into the arena. */
 const char *parse_string(Parse *parse, CXString string);

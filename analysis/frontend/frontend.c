@@ -1,0 +1,193 @@
+/* Runs each parse in a child process, because libclang can crash or run for ever. The child builds
+ * its unit in an arena that the parent shares. */
+#include "analysis/frontend/parse.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Clang recurses once for each `else if` and each term of a sum. Only what is used takes memory. */
+enum { STACK_MIB = 512 };
+
+/* At the start of the arena. */
+typedef struct {
+    const Command *command;
+    Arena *arena;
+    const IrUnit *unit;
+    const char *failure;
+    bool is_done;
+} Outcome;
+
+typedef struct {
+    Parsed *parsed;
+    Outcome *outcome;
+    pid_t process;
+} Child;
+
+static void *parse_on_large_stack(void *data) {
+    Outcome *outcome = data;
+    outcome->unit = parse_unit(outcome->command, outcome->arena, &outcome->failure);
+    outcome->is_done = true;
+    _exit(0);
+}
+
+static _Noreturn void run_child(Outcome *outcome, unsigned deadline_seconds) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    signal(SIGALRM, SIG_DFL);
+    alarm(deadline_seconds);
+    setenv("LIBCLANG_NOTHREADS", "1", 1);
+    setenv("LIBCLANG_DISABLE_CRASH_RECOVERY", "1", 1);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, (size_t)STACK_MIB << 20);
+    pthread_t thread;
+    if (pthread_create(&thread, &attributes, parse_on_large_stack, outcome) == 0)
+        pthread_join(thread, NULL);
+    else
+        parse_on_large_stack(outcome);
+    _exit(1);
+}
+
+/* NULL if the file is worth parsing. */
+static char *reason_to_refuse(const Command *command) {
+    struct stat status;
+    if (stat(command->path, &status) != 0 || access(command->path, R_OK) != 0)
+        return g_strdup(g_strerror(errno));
+    if (S_ISDIR(status.st_mode))
+        return g_strdup("is a folder; name its source files, or its build's compile commands");
+    if (!S_ISREG(status.st_mode))
+        return g_strdup("is not a regular file");
+    if (command->language == LANGUAGE_OTHER)
+        return g_strdup("is not named like C, C++ or CUDA source; if it is, pass the compiler "
+                        "flag -x c, -x c++ or -x cuda");
+    if (status.st_size > (off_t)FRONTEND_FILE_LIMIT_MIB << 20)
+        return g_strdup_printf("is larger than the limit of %d MiB", FRONTEND_FILE_LIMIT_MIB);
+    g_autoptr(GMappedFile) file = g_mapped_file_new(command->path, FALSE, NULL);
+    const char *start = file ? g_mapped_file_get_contents(file) : NULL;
+    size_t size = start ? MIN(g_mapped_file_get_length(file), 256) : 0;
+    if (size >= 2 && (memcmp(start, "\xFF\xFE", 2) == 0 || memcmp(start, "\xFE\xFF", 2) == 0))
+        return g_strdup("is saved as UTF-16, which compilers do not read; save it as UTF-8");
+    return size && memchr(start, 0, size) ? g_strdup("is not a text file") : NULL;
+}
+
+static void fail(Parsed *parsed, const Command *command, char *reason) {
+    parsed->failure = g_strdup_printf("%s: %s", command->file, reason);
+    g_free(reason);
+    g_clear_pointer(&parsed->arena, arena_free);
+}
+
+/* Returns a descriptor that hangs up when the child ends, or -1 if there is no child. */
+static int start_child(Child *child, const Command *command, unsigned deadline_seconds) {
+    Parsed *parsed = child->parsed;
+    char *reason = reason_to_refuse(command);
+    int ends[2];
+    if (!reason && (parsed->arena = arena_new()) && pipe2(ends, O_CLOEXEC) == 0) {
+        child->outcome = ARENA_NEW(parsed->arena, Outcome, 1);
+        *child->outcome = (Outcome){.command = command, .arena = parsed->arena};
+        child->process = fork();
+        if (child->process == 0)
+            run_child(child->outcome, deadline_seconds);
+        close(ends[1]);
+        if (child->process > 0)
+            return ends[0];
+        close(ends[0]);
+    }
+    fail(parsed, command,
+         reason ? reason : g_strdup_printf("cannot start its parse: %s", g_strerror(errno)));
+    return -1;
+}
+
+static char *reason_of_death(const Parsed *parsed, int status, unsigned deadline_seconds) {
+    int signal_number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    if (arena_is_full(parsed->arena))
+        return g_strdup_printf("its code needs more than the limit of %d MiB; split the file",
+                               ARENA_LIMIT_MIB);
+    if (signal_number == SIGALRM)
+        return g_strdup_printf("not parsed within the limit of %u seconds", deadline_seconds);
+    if (signal_number == SIGKILL)
+        return g_strdup("its parse was killed, perhaps for lack of memory; try fewer jobs");
+    return g_strdup_printf("the parser crashed (%s); check that `clang -fsyntax-only` accepts it",
+                           signal_number ? g_strsignal(signal_number) : "it exited early");
+}
+
+static void finish_child(const Child *child, unsigned deadline_seconds) {
+    int status = 0;
+    while (waitpid(child->process, &status, 0) < 0 && errno == EINTR)
+        continue;
+    const Outcome *outcome = child->outcome;
+    Parsed *parsed = child->parsed;
+    if (outcome->is_done && outcome->unit) {
+        parsed->unit = outcome->unit;
+        arena_seal(parsed->arena);
+    } else {
+        fail(parsed, outcome->command,
+             outcome->is_done ? g_strdup(outcome->failure)
+                              : reason_of_death(parsed, status, deadline_seconds));
+    }
+}
+
+GPtrArray *frontend_parse(const GPtrArray *commands, const ParseOptions *options) {
+    unsigned jobs = options && options->jobs ? options->jobs : g_get_num_processors();
+    unsigned deadline_seconds = options && options->deadline_seconds ? options->deadline_seconds
+                                                                     : FRONTEND_DEADLINE_SECONDS;
+    jobs = MIN(jobs, commands->len);
+    GPtrArray *results = g_ptr_array_new_with_free_func((GDestroyNotify)parsed_free);
+    g_autofree Child *children = g_new0(Child, jobs);
+    g_autofree struct pollfd *ends = g_new0(struct pollfd, jobs);
+    for (unsigned running = 0; running > 0 || results->len < commands->len;) {
+        if (running < jobs && results->len < commands->len) {
+            Child *child = &children[running];
+            child->parsed = g_new0(Parsed, 1);
+            int end = start_child(child, commands->pdata[results->len], deadline_seconds);
+            g_ptr_array_add(results, child->parsed);
+            if (end >= 0)
+                ends[running++] = (struct pollfd){.fd = end, .events = POLLIN};
+        } else if (poll(ends, running, -1) > 0) {
+            unsigned ended = 0;
+            while (!ends[ended].revents)
+                ended++;
+            close(ends[ended].fd);
+            finish_child(&children[ended], deadline_seconds);
+            ends[ended] = ends[--running];
+            children[ended] = children[running];
+        }
+    }
+    return results;
+}
+
+Parsed *frontend_parse_one(const Command *command) {
+    g_autoptr(GPtrArray) commands = g_ptr_array_new();
+    g_ptr_array_add(commands, (gpointer)command);
+    g_autoptr(GPtrArray) results = frontend_parse(commands, NULL);
+    return g_ptr_array_steal_index(results, 0);
+}
+
+void parsed_free(Parsed *parsed) {
+    if (!parsed)
+        return;
+    g_free(parsed->failure);
+    arena_free(parsed->arena);
+    g_free(parsed);
+}
+
+char *frontend_version(void) {
+    CXString version = clang_getClangVersion();
+    const char *number = strpbrk(clang_getCString(version), "0123456789");
+    char *text = g_strdup_printf("libclang %.*s", number ? (int)strspn(number, "0123456789.") : 0,
+                                 number ? number : "");
+    clang_disposeString(version);
+    return text;
+}

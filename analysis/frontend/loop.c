@@ -1,0 +1,212 @@
+/* Loops of all four forms. */
+#include "analysis/frontend/lower.h"
+#include "analysis/frontend/source.h"
+
+#include <string.h>
+
+enum { PART_COUNT = 4 };
+
+static IrNode *unreadable(Lower *l, const char *what, const GPtrArray *contents) {
+    return node_opaque(l, type_builtin(l, CXType_Bool), what, contents);
+}
+
+/* libclang leaves out the parts that a `for` omits, so its text must say which those are. */
+static void lower_for_header(Lower *l, CXCursor loop, const GArray *code, IrNode **parts) {
+    unsigned given = code->len - 1, filled = given == 3 ? 7 : 0, at = 0;
+    if (given % 3 != 0 && (cursor_header_parts(loop, &filled) != 3 ||
+                           (unsigned)__builtin_popcount(filled) != given)) {
+        g_autoptr(GPtrArray) contents = g_ptr_array_new();
+        while (at < given)
+            lower_statement_into(l, CURSOR_AT(code, at++), contents);
+        parts[IR_LOOP_CONDITION] = unreadable(l, "a loop header that macros obscure", contents);
+        return;
+    }
+    if (filled & 1)
+        parts[IR_LOOP_INIT] = lower_statement(l, CURSOR_AT(code, at++));
+    if (filled & 2)
+        parts[IR_LOOP_CONDITION] =
+            lower_condition(l, cursor_child(loop, CXCursor_VarDecl), CURSOR_AT(code, at++));
+    if (filled & 4)
+        parts[IR_LOOP_STEP] = lower_statement(l, CURSOR_AT(code, at));
+}
+
+static enum CXChildVisitResult find_iterator(CXCursor cursor, G_GNUC_UNUSED CXCursor parent,
+                                             CXClientData found) {
+    if (cursor.kind != CXCursor_DeclRefExpr || !g_str_has_prefix(cursor_name(cursor), "__begin"))
+        return CXChildVisit_Recurse;
+    *(CXCursor *)found = clang_getCursorReferenced(cursor);
+    return CXChildVisit_Break;
+}
+
+/* Calls the `begin` or `end` of a user's class whose result has the iterator's type. */
+static IrNode *call_bound(Lower *l, IrNode *range, const char *name, CXCursor iterator) {
+    if (range->type->kind != IR_TYPE_RECORD || range->type->is_library)
+        return NULL;
+    bool is_complete = true;
+    g_autoptr(GArray) methods = cursor_methods(type_origin(range->type), &is_complete);
+    CXType wanted = clang_getCanonicalType(clang_getCursorType(iterator));
+    CXCursor found = clang_getNullCursor();
+    unsigned matches = 0;
+    for (unsigned i = 0; is_complete && i < methods->len; i++) {
+        CXCursor method = CURSOR_AT(methods, i);
+        if (strcmp(cursor_name(method), name) == 0 && cursor_is_method(method) &&
+            !clang_CXXMethod_isVirtual(method) && clang_Cursor_getNumArguments(method) == 0 &&
+            clang_equalTypes(clang_getCanonicalType(clang_getCursorResultType(method)), wanted)) {
+            found = method;
+            matches++;
+        }
+    }
+    IrNode *self = node_address(l, node_copy(l, range));
+    return matches == 1 ? node_call(l, function_of(l, found), 1, &self) : NULL;
+}
+
+static bool walk_contiguous(Lower *l, IrNode *range, CXCursor iterator, GPtrArray *init,
+                            IrNode **parts) {
+    const IrVar *at = variable_of(l, iterator);
+    IrNode *first = NULL, *end = NULL;
+    if (range->type->kind == IR_TYPE_ARRAY || range->type->is_container) {
+        first = container_data(l, node_copy(l, range));
+        end = node_offset(l, IR_OP_ADD, node_copy(l, first),
+                          container_size(l, node_copy(l, range)));
+    } else {
+        first = call_bound(l, range, "begin", iterator);
+        end = call_bound(l, range, "end", iterator);
+    }
+    if (!first || !end || at->type->kind != IR_TYPE_POINTER || first->type->key != at->type->key)
+        return false;
+    g_ptr_array_add(init, node_declare(l, at, first));
+    end = node_save(l, end, init);
+    parts[IR_LOOP_CONDITION] = node_binary(l, IR_OP_NE, type_builtin(l, CXType_Bool),
+                                           node_read(l, node_variable(l, at)), end);
+    parts[IR_LOOP_STEP] = lower_step(l, IR_OP_ADD, node_variable(l, at), false);
+    return true;
+}
+
+/* libclang shows neither the comparison nor the increment. The library's only read. */
+static void walk_linked(Lower *l, IrNode *range, CXCursor iterator, GPtrArray *init,
+                        IrNode **parts) {
+    const IrVar *at = variable_of(l, iterator);
+    IrNode *whole = node_address(l, range);
+    if (!range->type->is_library) {
+        g_ptr_array_add(init, node_declare(l, at, node_unknown(l, at->type)));
+        parts[IR_LOOP_CONDITION] = unreadable(l, "a range with iterators of its own", NULL);
+        return;
+    }
+    const IrFunction *begin = function_made_up(l, "begin", at->type, IR_EFFECT_READS);
+    g_ptr_array_add(init, node_declare(l, at, node_call(l, begin, 1, &whole)));
+    parts[IR_LOOP_CONDITION] =
+        NODE(l, IR_UNKNOWN, type_builtin(l, CXType_Bool), node_read(l, node_variable(l, at)));
+    IrNode *operands[] = {node_copy(l, whole), node_read(l, node_variable(l, at))};
+    const IrFunction *next = function_made_up(l, "next", at->type, IR_EFFECT_READS);
+    parts[IR_LOOP_STEP] =
+        node_assign(l, IR_OP_NONE, node_variable(l, at), node_call(l, next, 2, operands));
+}
+
+static void lower_range_header(Lower *l, CXCursor loop, CXCursor element, CXCursor range,
+                               IrNode **parts) {
+    CXCursor iterator = clang_getNullCursor();
+    clang_visitChildren(element, find_iterator, &iterator);
+    g_autoptr(GPtrArray) init = g_ptr_array_new();
+    unsigned filled = 0;
+    if (cursor_header_parts(loop, &filled) > 1)
+        g_ptr_array_add(init, unreadable(l, "the first statement of a range-for", NULL));
+    GPtrArray *outer = full_expression_begin(l);
+    IrNode *place = node_settle(l, node_place(l, lower_expression(l, range)), init);
+    IrNode *expired = full_expression_end(l, outer, NULL);
+    if (!cursor_exists(iterator) || l->body->function->is_pattern) {
+        parts[IR_LOOP_CONDITION] = unreadable(l, "a range of an unknown type", NULL);
+    } else {
+        variable_of(l, iterator)->name = "";
+        if (!walk_contiguous(l, place, iterator, init, parts))
+            walk_linked(l, place, iterator, init, parts);
+    }
+    parts[IR_LOOP_INIT] = node_block(l, init);
+    parts[PART_COUNT] = expired;
+}
+
+static IrNode *lower_range_body(Lower *l, CXCursor element, CXCursor body) {
+    g_autoptr(GPtrArray) statements = g_ptr_array_new();
+    variable_declare(l, element, statements);
+    IrNode *written = lower_statement(l, body);
+    g_ptr_array_add(statements, written);
+    IrNode *block = node_block(l, statements);
+    block->span = written->span;
+    return block;
+}
+
+static enum CXChildVisitResult find_name(CXCursor cursor, G_GNUC_UNUSED CXCursor parent,
+                                         CXClientData found) {
+    CXCursor named = clang_getCursorReferenced(cursor);
+    if (cursor.kind == CXCursor_CallExpr ||
+        (named.kind != CXCursor_VarDecl && named.kind != CXCursor_ParmDecl))
+        return CXChildVisit_Recurse;
+    *(CXCursor *)found = named;
+    return CXChildVisit_Break;
+}
+
+/* A `for` is named after the first variable of its step, or else of its header. */
+static const char *for_name(Lower *l, const GArray *code, CXCursor element) {
+    for (unsigned i = code->len - 1; !cursor_exists(element) && i-- > 0;)
+        clang_visitChildren(CURSOR_AT(code, i), find_name, &element);
+    return cursor_exists(element) ? arena_printf(l->arena, "for %s", cursor_name(element)) : "for";
+}
+
+/* `parts[PART_COUNT]` receives what must run once the loop is left. */
+static IrLoop lower_parts(Lower *l, CXCursor loop, const GArray *code, IrNode **parts) {
+    CXCursor first = CURSOR_AT(code, 0), last = CURSOR_AT(code, code->len - 1);
+    CXCursor none = clang_getNullCursor();
+    if (loop.kind == CXCursor_DoStmt) {
+        parts[IR_LOOP_BODY] = lower_statement(l, first);
+        parts[IR_LOOP_CONDITION] = lower_condition(l, none, last);
+        l->last_statement = source_with_semicolon(l->parse, l->span);
+        return (IrLoop){.form = IR_DO, .name = "do"};
+    }
+    if (loop.kind == CXCursor_WhileStmt) {
+        parts[IR_LOOP_CONDITION] = lower_condition(l, cursor_child(loop, CXCursor_VarDecl), first);
+        parts[IR_LOOP_BODY] = lower_statement(l, last);
+        return (IrLoop){.form = IR_WHILE, .name = "while"};
+    }
+    if (loop.kind == CXCursor_ForStmt) {
+        lower_for_header(l, loop, code, parts);
+        parts[IR_LOOP_BODY] = lower_statement(l, last);
+        return (IrLoop){.form = IR_FOR, .name = for_name(l, code, none)};
+    }
+    g_autoptr(GArray) children = cursor_children(loop);
+    CXCursor element = CURSOR_AT(children, 0);
+    lower_range_header(l, loop, element, first, parts);
+    parts[IR_LOOP_BODY] = lower_range_body(l, element, last);
+    return (IrLoop){.form = IR_RANGE_FOR, .name = for_name(l, code, element)};
+}
+
+static bool is_zero(CXCursor condition, Lower *l) {
+    CXCursor written = cursor_stripped(condition);
+    const IrNode *value = written.kind == CXCursor_IntegerLiteral ||
+                                  written.kind == CXCursor_CXXBoolLiteralExpr
+                              ? lower_constant(l, written)
+                              : NULL;
+    return value && value->integer == 0;
+}
+
+IrNode *lower_loop(Lower *l, CXCursor loop) {
+    g_autoptr(GArray) code = cursor_code(loop);
+    if (!l->body->function || (loop.kind != CXCursor_ForStmt && code->len != 2))
+        return lower_opaque(l, loop, "an unusual loop");
+    IrNode *parts[PART_COUNT + 1] = {0};
+    IrLoop described = lower_parts(l, loop, code, parts);
+    IrNode *node = node_make(l, IR_LOOP, type_builtin(l, CXType_Void), PART_COUNT, parts);
+    statement_close(l, node);
+    if (described.form == IR_DO && is_zero(CURSOR_AT(code, 1), l))
+        return node;
+
+    IrLoop *made = arena_copy(l->arena, &described, sizeof described);
+    made->node = node;
+    made->function = l->body->function;
+    node->loop = made;
+    const IrLoop *written = g_hash_table_lookup(l->written, cursor_position(loop));
+    if (!written)
+        g_hash_table_insert(l->written, cursor_position(loop), made);
+    else if (made->function->pattern == written->function)
+        made->region = written->region;
+    IrNode *after = parts[PART_COUNT];
+    return after ? STATEMENT(l, IR_BLOCK, node, after) : node;
+}
