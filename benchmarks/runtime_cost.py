@@ -71,10 +71,13 @@ def print_start(bench: Bench, plain: Path, measured: Path) -> None:
 
 
 def print_memory(bench: Bench, plain: Path, measured: Path) -> None:
-    one, nine = (
-        int(bench.run(measured, 1000, threads)) - int(bench.run(plain, 1000, threads))
-        for threads in (1, 9)
-    )
+    def added(threads: int) -> int:
+        return statistics.median_low(
+            int(bench.run(measured, 1000, threads)) - int(bench.run(plain, 1000, threads))
+            for _ in range(21)
+        )
+
+    one, nine = added(1), added(9)
     print(
         f"Resident memory for 1,000 call paths, with the mapped file: {one} KiB for the library "
         f"and one thread, {(nine - one) // 8} KiB for each further thread"

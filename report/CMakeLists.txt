@@ -5,7 +5,7 @@ target_link_libraries(oss_report PUBLIC oss_tool)
 
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
 set(sources child.c cli.c diff.c events.c export.c export_folded.c export_tau.c launch.c main.c
-            match.c report.c sheet.c summary.c symbols.c view.c view_samples.c)
+            match.c report.c sheet.c summary.c symbols.c view.c view_samples.c view_sizes.c)
 list(TRANSFORM sources PREPEND ossprof/)
 add_executable(ossprof ${sources})
 # libstdc++ is there for its demangler.

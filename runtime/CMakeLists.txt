@@ -2,7 +2,7 @@
 add_library(ossrt SHARED
     cost.c counter.c host.c mapping.c memory.c message.c path.c plugin.c probe.c
     process.c region.c sample.c settings.c sizes.c snapshot.c store.c stream.c thread.c throttle.c
-    user.c visit.c)
+    user.c visit.c warm.c)
 target_include_directories(ossrt PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(ossrt PRIVATE -fno-semantic-interposition -fno-plt)
 target_link_options(ossrt PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map

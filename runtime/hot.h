@@ -1,7 +1,7 @@
 /* The fast route: a repeat visit, with the time-stamp counter and no plugin.
  *
  * It calls nothing, so the probes that inline it need no stack frame. Whatever it declines goes by
- * the general route of visit.c, which shares the steps that write to a path's record. */
+ * warm.c or the general route of visit.c, which shares the steps that write to a path's record. */
 #ifndef OSS_RUNTIME_HOT_H
 #define OSS_RUNTIME_HOT_H
 
@@ -117,34 +117,41 @@ HOT void sizes_add_trips(oss_sizes_record *record, oss_size trips) {
     BUMP(record->trip_entries, 1);
 }
 
+/* True if a visit to this path is a common one, which needs no tidying and no review first. */
+HOT bool hot_can_open(const Thread *thread, const Node *node) {
+    const Frame *top = thread->top;
+    return node && node->parent == top->node && !node->open_depth && node->countdown &&
+           top != thread->last_frame && !guard_is_below(thread, top->guard, stack_address());
+}
+
+HOT void hot_open(Thread *thread, Node *node, const oss_guard *guard) {
+    Frame *frame = thread->top + 1;
+    frame->node = node;
+    frame->guard = guard;
+    PUT(node->open_depth, (uint32_t)(frame - thread->frames));
+    node->countdown--;
+    BUMP(node->record->visits, 1);
+    bool throttled = node->throttled;
+    frame->flags = throttled ? VISIT_UNTIMED : 0;
+    PUT(thread->top, frame);
+    if (throttled) {
+        record_untimed(node);
+    } else {
+        frame->start_ticks = oss_tsc();
+        record_open(node->record, frame->start_ticks);
+    }
+}
+
 HOT bool hot_push(Thread *thread, const Region *region, const oss_guard *guard,
                   const oss_size *sizes) {
     if (UNLIKELY(region->index >= thread->fast_slot_count))
         return false;
-    Slot *slot = &thread->slots[region->index];
+    const Slot *slot = &thread->slots[region->index];
     Node *node = slot->node;
-    Frame *top = thread->top;
-    if (UNLIKELY(!node || node->parent != top->node || node->open_depth || !node->countdown ||
-                 top == thread->last_frame || guard_is_below(thread, top->guard, stack_address())))
+    if (UNLIKELY(!hot_can_open(thread, node)) ||
+        (sizes && UNLIKELY(!slot->sizes || !sizes_repeat(slot->sizes, region, sizes))))
         return false;
-    if (sizes && UNLIKELY(!slot->sizes || !sizes_repeat(slot->sizes, region, sizes)))
-        return false;
-
-    Frame *frame = top + 1;
-    frame->node = node;
-    frame->guard = guard;
-    node->open_depth = (uint32_t)(frame - thread->frames);
-    node->countdown--;
-    BUMP(node->record->visits, 1);
-    PUT(thread->top, frame);
-    if (node->throttled) {
-        frame->flags = VISIT_UNTIMED;
-        record_untimed(node);
-    } else {
-        frame->flags = 0;
-        frame->start_ticks = oss_tsc();
-        record_open(node->record, frame->start_ticks);
-    }
+    hot_open(thread, node, guard);
     return true;
 }
 

@@ -96,20 +96,17 @@ static const Range *learn_range(uintptr_t address) {
     return range;
 }
 
-bool mapping_find(uintptr_t address, oss_sample *sample) {
+void mapping_find(uintptr_t address, oss_sample *sample) {
     const Range *range = GET(ranges);
     while (range &&
            (address < range->start || address >= range->end || GET(range->epoch) != GET(epoch)))
         range = range->next;
-    if (!range && address && runtime_lock_is_mine())
-        return false;
     if (!range && address)
         range = learn_range(address);
     if (range) {
         sample->mapping = range->record->mapping;
         sample->offset = address - range->start + range->offset;
     }
-    return true;
 }
 
 void mapping_forget_all(void) {

@@ -11,29 +11,36 @@
 enum { BLOCK_BYTES = 256 * 1024, CACHE_LINE = 64 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static int holder_cancel_state;
-static __thread volatile bool is_mine __attribute__((tls_model("initial-exec")));
+static Shield holder_shield;
 static char *block;
 static size_t block_left;
 
-/* The holder opens files, and must not be cancelled while it does. */
-void runtime_lock(void) {
+Shield shield_raise(void) {
+    Shield shield;
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &shield.signals);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shield.cancel_state);
+    return shield;
+}
+
+void shield_lower(const Shield *shield) {
     int state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-    is_mine = true;
+    pthread_setcancelstate(shield->cancel_state, &state);
+    pthread_sigmask(SIG_SETMASK, &shield->signals, NULL);
+}
+
+/* Behind a shield the holder is sure to let go, and a signal handler may take the lock too. */
+void runtime_lock(void) {
+    Shield shield = shield_raise();
     pthread_mutex_lock(&mutex);
-    holder_cancel_state = state;
+    holder_shield = shield;
 }
 
 void runtime_unlock(void) {
-    int state = holder_cancel_state;
+    Shield shield = holder_shield;
     pthread_mutex_unlock(&mutex);
-    is_mine = false;
-    pthread_setcancelstate(state, &state);
-}
-
-bool runtime_lock_is_mine(void) {
-    return is_mine;
+    shield_lower(&shield);
 }
 
 void *memory_take(size_t bytes) {

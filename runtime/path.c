@@ -8,7 +8,7 @@ static Node **bucket_of(const Thread *thread, const Node *parent, const Region *
     return &thread->buckets[hash & (thread->bucket_count - 1)];
 }
 
-static Node *find(const Thread *thread, const Node *parent, const Region *region) {
+Node *path_find(const Thread *thread, const Node *parent, const Region *region) {
     Node *node = thread->buckets ? *bucket_of(thread, parent, region) : NULL;
     while (node && (node->parent != parent || node->region != region))
         node = node->next;
@@ -64,7 +64,7 @@ static bool write_counter(Thread *thread, Node *node) {
     Region *counter = node->region;
     if (!counter->in_file)
         counter->in_file =
-            counter_write(counter->texts[OSS_TEXT_NAME], "", OSS_COUNTER_USER, &counter->counter);
+            counter_write(counter->info.name, "", OSS_COUNTER_USER, &counter->counter);
     if (counter->in_file)
         node->values = counter_write_values(thread, node->parent, counter->counter, 1);
     return node->values;
@@ -72,7 +72,7 @@ static bool write_counter(Thread *thread, Node *node) {
 
 static Node *find_or_add(Thread *thread, Node *parent, Region *region,
                          bool (*write)(Thread *, Node *)) {
-    Node *node = find(thread, parent, region);
+    Node *node = path_find(thread, parent, region);
     if (node || store_is_full())
         return node;
     runtime_lock();

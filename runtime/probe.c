@@ -3,6 +3,9 @@
 
 __attribute__((noinline)) static oss_guard enter_generally(oss_region *descriptor, oss_guard *guard,
                                                            const oss_size *sizes) {
+    oss_guard token = warm_begin(GET(descriptor->oss_handle), guard, sizes);
+    if (token)
+        return token;
     CALL(call);
     Region *region = call.thread ? region_of(descriptor) : NULL;
     if (!region || !visit_begin(call.thread, region, guard, sizes)) {
@@ -13,7 +16,7 @@ __attribute__((noinline)) static oss_guard enter_generally(oss_region *descripto
 }
 
 oss_guard oss_enter(oss_region *oss_descriptor, oss_guard *oss_scope) {
-    if (GET(process_off))
+    if (GET(oss_off_reasons))
         return 0;
     oss_guard token = hot_begin(GET(oss_descriptor->oss_handle), oss_scope, NULL);
     return LIKELY(token) ? token : enter_generally(oss_descriptor, oss_scope, NULL);
@@ -21,7 +24,7 @@ oss_guard oss_enter(oss_region *oss_descriptor, oss_guard *oss_scope) {
 
 oss_guard oss_enter_sized(oss_region *oss_descriptor, oss_guard *oss_scope,
                           const oss_size *oss_sizes) {
-    if (GET(process_off))
+    if (GET(oss_off_reasons))
         return 0;
     oss_guard token = hot_begin(GET(oss_descriptor->oss_handle), oss_scope, oss_sizes);
     return LIKELY(token) ? token : enter_generally(oss_descriptor, oss_scope, oss_sizes);
@@ -59,7 +62,7 @@ oss_team oss_team_of(oss_guard *oss_scope) {
 }
 
 oss_guard oss_join(oss_team oss_handle, oss_guard *oss_scope) {
-    if (!oss_handle || GET(process_off))
+    if (!oss_handle || GET(oss_off_reasons))
         return 0;
     const Thread *thread = thread_self;
     if (thread && !thread->busy && thread->top->node == oss_handle)
@@ -81,20 +84,22 @@ __attribute__((noinline)) static void add_trips_generally(oss_region *descriptor
 }
 
 void oss_add_trips(oss_region *oss_descriptor, oss_size oss_trips) {
-    if (GET(process_off))
+    if (GET(oss_off_reasons))
         return;
     const Thread *thread = thread_self;
     const Region *region = GET(oss_descriptor->oss_handle);
-    if (thread && region && region->index < thread->slot_count && thread->slots[region->index].sizes)
+    if (thread && region && region->index < thread->slot_count &&
+        thread->slots[region->index].sizes)
         sizes_add_trips(thread->slots[region->index].sizes, oss_trips);
     else
         add_trips_generally(oss_descriptor, oss_trips);
 }
 
 void oss_on(void) {
-    __atomic_fetch_and(&process_off, ~(unsigned)OFF_BY_USER, __ATOMIC_RELAXED);
+    __atomic_fetch_and(&oss_off_reasons, ~(unsigned)OFF_BY_USER, __ATOMIC_RELAXED);
 }
 
 void oss_off(void) {
-    __atomic_fetch_or(&process_off, OFF_BY_USER, __ATOMIC_RELAXED);
+    PUT(process_has_been_off, true);
+    __atomic_fetch_or(&oss_off_reasons, OFF_BY_USER, __ATOMIC_RELAXED);
 }

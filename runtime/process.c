@@ -3,8 +3,8 @@
  * The file is created by the first probe and not at load, so that a program that never reaches a
  * probe, or a child that only calls exec, leaves nothing behind. Sampling cannot wait for a
  * probe, and starts at once. */
+#include "hot.h"
 #include "preload.h"
-#include "runtime.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,7 +14,8 @@
 
 enum { MAX_COMMAND_BYTES = 4096 };
 
-unsigned process_off;
+unsigned oss_off_reasons;
+bool process_has_been_off;
 uint64_t process_ticks_per_us;
 
 static pthread_once_t loaded = PTHREAD_ONCE_INIT;
@@ -31,7 +32,7 @@ static void note_birth(void) {
 static void after_fork(void) {
     int saved_errno = errno;
     pthread_mutex_init(&start_mutex, NULL);
-    start_tried = process_off & OFF_BY_FAILURE;
+    start_tried = oss_off_reasons & OFF_BY_FAILURE;
     memory_after_fork();
     store_after_fork();
     region_after_fork();
@@ -109,7 +110,7 @@ static void start(void) {
         write_command();
     runtime_unlock();
     if (!opened) {
-        __atomic_fetch_or(&process_off, OFF_BY_FAILURE, __ATOMIC_RELAXED);
+        __atomic_fetch_or(&oss_off_reasons, OFF_BY_FAILURE, __ATOMIC_RELAXED);
         return;
     }
     if (!forked)
@@ -157,17 +158,22 @@ static void finish(void) {
     snapshot_finish();
 }
 
-/* Runs after the program's own exit handlers. The file stays mapped, for threads that go on. */
+/* Runs after the program's own exit handlers. The file stays mapped, for threads that go on. If a
+ * signal handler has called exit inside a probe, that probe will never go on. */
 __attribute__((destructor)) static void on_exit_of_process(void) {
-    if (!thread_self) {
-        if (GET(store_header))
-            finish();
+    if (!GET(store_header))
+        return;
+    Thread *thread = thread_self;
+    if (!thread || !thread->record) {
+        finish();
         return;
     }
-    CALL(call);
-    if (!call.thread)
-        return; /* a signal handler called exit inside a probe, which may hold the lock */
-    visit_end_from(call.thread, call.thread->frames + 1);
-    thread_leave_modules(call.thread);
+    if (thread->busy)
+        PUT(plugins.closed, true); /* one of them may be what was interrupted */
+    thread_set_busy(thread, stack_address() | 1);
+    visit_repair(thread);
+    visit_end_from(thread, thread->frames + 1);
+    thread_leave_modules(thread);
     finish();
+    thread_set_busy(thread, 0);
 }

@@ -42,7 +42,7 @@ static uint64_t hash_name(const char *kind, const char *name) {
 static bool has_texts(const Region *region, const Texts *texts) {
     if (region->string_count != texts->count)
         return false;
-    const char *own = region->texts[0];
+    const char *own = region->info.id;
     for (unsigned i = 0; i < texts->count; i++, own += strlen(own) + 1)
         if (strcmp(own, texts->strings[i]) != 0)
             return false;
@@ -60,8 +60,8 @@ Region *region_find_named(const char *kind, const char *name) {
     name = or_empty(name);
     uint64_t hash = hash_name(kind, name);
     Region *region = GET(buckets[hash % BUCKET_COUNT]);
-    while (region && (region->hash != hash || strcmp(region->texts[OSS_TEXT_KIND], kind) != 0 ||
-                      strcmp(region->texts[OSS_TEXT_NAME], name) != 0))
+    while (region && (region->hash != hash || strcmp(region->info.kind, kind) != 0 ||
+                      strcmp(region->info.name, name) != 0))
         region = region->next;
     return region;
 }
@@ -80,11 +80,14 @@ static void fill_record(Region *region, const oss_region *descriptor, const Text
         memcpy(products[i].factors, descriptor->oss_products[i].oss_factors, OSS_MAX_DEGREE);
     }
     char *text = (char *)(products + record->product_count);
+    const char *own[MAX_STRINGS] = {0};
     for (unsigned i = 0; i < texts->count; i++) {
-        if (i < OSS_TEXT_COUNT)
-            region->texts[i] = text;
+        own[i] = text;
         text = stpcpy(text, texts->strings[i]) + 1;
     }
+    region->info = (oss_region_info){
+        region->index,      descriptor->oss_line, own[OSS_TEXT_ID],      own[OSS_TEXT_KIND],
+        own[OSS_TEXT_NAME], own[OSS_TEXT_PATH],   own[OSS_TEXT_FUNCTION]};
 }
 
 /* Needs the lock. */
@@ -102,11 +105,7 @@ static Region *add(const oss_region *descriptor, const Texts *texts) {
     region->record = (oss_region_record *)(region + 1);
     region->record_bytes = bytes;
     fill_record(region, descriptor, texts);
-    const char *const *own = region->texts;
-    region->info = (oss_region_info){
-        region->index,      descriptor->oss_line, own[OSS_TEXT_ID],      own[OSS_TEXT_KIND],
-        own[OSS_TEXT_NAME], own[OSS_TEXT_PATH],   own[OSS_TEXT_FUNCTION]};
-    region->waits = oss_kind_waits(region->texts[OSS_TEXT_KIND]);
+    region->waits = oss_kind_waits(region->info.kind);
     region->next = buckets[texts->hash % BUCKET_COUNT];
     PUT(buckets[texts->hash % BUCKET_COUNT], region);
     return region;

@@ -38,9 +38,8 @@ typedef struct Region {
     uint64_t hash;
     size_t record_bytes;
     oss_region_record *record; /* a private copy */
-    const char *texts[OSS_TEXT_COUNT];
-    oss_region_info info; /* for consumers */
-    struct Region *next;  /* in its hash bucket */
+    oss_region_info info;      /* its strings are in `record`, one after another */
+    struct Region *next;       /* in its hash bucket */
 } Region;
 
 /* One call path of one thread, or one user counter on such a path. */
@@ -89,7 +88,8 @@ typedef struct {
 enum { MIGRATED_CAPACITY = 16, MAX_PLUGINS = 8 };
 
 typedef struct Thread {
-    uintptr_t busy; /* while inside the runtime, the stack address of that call; else 0 */
+    /* While inside the runtime, the stack address of that call, plus 1 on the general route. */
+    uintptr_t busy;
     Frame *top, *last_frame;
     Slot *slots;              /* by region index */
     uint32_t fast_slot_count; /* slot_count, or 0 if every visit needs the general route */
@@ -138,10 +138,20 @@ void settings_read(void);
 /* message.c. Writes one line to standard error. */
 __attribute__((format(printf, 1, 2))) void warn(const char *format, ...);
 
-/* memory.c. Allocation needs the lock, gives zeros aligned to a cache line, and may give NULL. */
+/* memory.c */
+
+/* Keeps signals and cancellation from the calling thread. It holds what to restore. */
+typedef struct {
+    sigset_t signals;
+    int cancel_state;
+} Shield;
+
+Shield shield_raise(void);
+void shield_lower(const Shield *shield);
+
+/* Allocation needs the lock, gives zeros aligned to a cache line, and may give NULL. */
 void runtime_lock(void);
 void runtime_unlock(void);
-bool runtime_lock_is_mine(void); /* for a signal handler: if so, it must not take the lock */
 void *memory_take(size_t bytes);
 void *memory_enlarge(const void *old, size_t old_bytes, size_t new_bytes);
 void memory_after_fork(void);
@@ -202,14 +212,14 @@ void sample_thread_begin(Thread *thread);
 void sample_thread_end(Thread *thread);
 void sample_add(uintptr_t address, uint64_t count);
 
-/* mapping.c. Safe in a signal handler. False if the answer cannot be had now. */
-bool mapping_find(uintptr_t address, oss_sample *sample);
+/* mapping.c. Safe in a signal handler. Sets the sample's mapping and offset. */
+void mapping_find(uintptr_t address, oss_sample *sample);
 void mapping_forget_all(void);
 void mapping_after_fork(void);
 
 /* process.c */
-enum { OFF_BY_USER = 1, OFF_BY_FAILURE = 2 };
-extern unsigned process_off;
+enum { OFF_BY_USER = 1, OFF_BY_FAILURE = 2 }; /* in oss_off_reasons */
+extern bool process_has_been_off;
 extern uint64_t process_ticks_per_us;
 bool process_start(void);
 oss_moment process_note_time(void);
@@ -248,10 +258,14 @@ void thread_leave_modules(Thread *thread);
 void thread_report_migration(const oss_guard *guard, oss_guard token);
 void thread_after_fork(void);
 
-/* path.c. Each returns NULL if there is no room for a new path. */
+/* path.c. The first only looks; the others return NULL if there is no room for a new path. */
+Node *path_find(const Thread *thread, const Node *parent, const Region *region);
 Node *path_child(Thread *thread, Node *parent, Region *region);
 Node *path_mirror(Thread *thread, const Node *foreign);
 Node *path_counter(Thread *thread, Node *parent, Region *counter);
+
+/* warm.c. As hot_begin. */
+oss_guard warm_begin(Region *region, const oss_guard *guard, const oss_size *sizes);
 
 /* visit.c */
 bool visit_begin(Thread *thread, Region *region, const oss_guard *guard, const oss_size *sizes);
@@ -259,6 +273,7 @@ bool visit_join(Thread *thread, const Node *team, const oss_guard *guard);
 void visit_end_from(Thread *thread, Frame *frame);
 void visit_continue(Thread *thread, Region *region, const oss_guard *guard);
 void visit_switch_phase(Thread *thread, Region *phase);
+void visit_repair(Thread *thread);
 Frame *visit_find(Thread *thread, const oss_guard *guard);
 
 /* counter.c */
@@ -275,7 +290,7 @@ void throttle_trial_ended(Node *node, uint64_t ticks);
 
 /* sizes.c */
 oss_sizes_record *sizes_record(Thread *thread, Region *region);
-void sizes_note(Thread *thread, Region *region, const oss_size *sizes);
+void sizes_note(oss_sizes_record *record, const Region *region, const oss_size *sizes);
 
 #pragma GCC visibility pop
 #endif

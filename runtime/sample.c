@@ -43,7 +43,7 @@ static void add_table(Thread *thread) {
 
 static bool count_in_table(Thread *thread, const oss_sample *sample) {
     if ((!thread->samples || thread->used_samples >= thread->samples->capacity / 4 * 3) &&
-        !runtime_lock_is_mine() && !store_is_full())
+        !store_is_full())
         add_table(thread);
     oss_samples_record *table = thread->samples;
     uint64_t hash = (sample->offset + ((uint64_t)sample->path << 20)) * 0x9e3779b97f4a7c15U >> 32;
@@ -66,11 +66,12 @@ static bool count_in_table(Thread *thread, const oss_sample *sample) {
 
 void sample_add(uintptr_t address, uint64_t count) {
     Thread *thread = thread_self;
-    if (!thread || !thread->record || !count || GET(process_off))
+    if (!thread || !thread->record || !count || GET(oss_off_reasons))
         return;
     int saved_errno = errno;
     oss_sample sample = {.path = GET(thread->top)->node->path, .count = count};
-    if (!mapping_find(address, &sample) || !count_in_table(thread, &sample))
+    mapping_find(address, &sample);
+    if (!count_in_table(thread, &sample))
         BUMP_SHARED(store_header->lost_samples, count);
     errno = saved_errno;
 }
@@ -85,7 +86,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
         sample_add(address, 1);
 }
 
-/* No other handler may run inside ours, since one that leaves by longjmp could keep the lock. */
+/* No other handler may run inside ours, since it could leave by longjmp. */
 static bool install_handler(void) {
     struct sigaction old, action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
     sigfillset(&action.sa_mask);

@@ -10,7 +10,9 @@ static oss_sizes_record *new_record(const Thread *thread, Region *region) {
     size_t kept_bytes = sizeof(int64_t) * OSS_KEPT_ENTRIES * entry_width(region);
     runtime_lock();
     oss_sizes_record *record =
-region_write(region) ? store_reserve(sizeof *record + 2 * oss_bank_bytes(region->record) + kept_bytes) : NULL;
+        region_write(region)
+            ? store_reserve(sizeof *record + 2 * oss_bank_bytes(region->record) + kept_bytes)
+            : NULL;
     if (record) {
         record->thread = thread->record->thread;
         record->region = region->index;
@@ -54,9 +56,8 @@ oss_sizes_record *sizes_record(Thread *thread, Region *region) {
     return slot ? slot->sizes : NULL;
 }
 
-void sizes_note(Thread *thread, Region *region, const oss_size *sizes) {
-    oss_sizes_record *record = sizes_record(thread, region);
-    if (!record || sizes_repeat(record, region, sizes))
+void sizes_note(oss_sizes_record *record, const Region *region, const oss_size *sizes) {
+    if (sizes_repeat(record, region, sizes))
         return;
     switch_bank(record, region, sizes);
     if (!sizes_are_kept(record, region, sizes))

@@ -5,7 +5,6 @@
 #include "runtime.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <string.h>
 
 static const uint64_t ns_per_second = 1000000000;
@@ -49,14 +48,10 @@ static void *write_snapshots(void *unused) {
     return unused;
 }
 
-/* The writer blocks every signal, since they are the program's. */
+/* Called behind a shield, so the writer never takes one of the program's signals. */
 static bool start_writer(void) {
-    sigset_t all, original;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &original);
     pthread_t writer;
     int error = pthread_create(&writer, NULL, write_snapshots, NULL);
-    pthread_sigmask(SIG_SETMASK, &original, NULL);
     if (error)
         warn("cannot start a thread: %s; a snapshot is written at exit only", strerror(error));
     else

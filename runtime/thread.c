@@ -13,7 +13,8 @@
 enum {
     DISTINCT_THREADS = 128,
     FIRST_FRAME_COUNT = 32,
-    TOKEN_BASE = 0x5a000000, /* unlike what a stack usually holds */
+    TOKEN_BASE = 0x5a000000,  /* unlike what a stack usually holds */
+    SIGNAL_FRAME_BYTES = 768, /* the kernel puts at least this much on the stack */
     MAX_STACK_BYTES = 1 << 30
 };
 
@@ -39,7 +40,8 @@ static void retire(void *state) {
     Thread *thread = thread_self;
     if (thread != state)
         return;
-    thread_set_busy(thread, stack_address());
+    thread_set_busy(thread, stack_address() | 1);
+    visit_repair(thread);
     visit_end_from(thread, thread->frames + 1);
     thread_leave_modules(thread);
     snapshot_thread_end();
@@ -114,41 +116,46 @@ static void continue_inherited(Thread *thread) {
 }
 
 static Thread *attach(void) {
-    if (GET(process_off) & OFF_BY_FAILURE)
+    if (GET(oss_off_reasons) & OFF_BY_FAILURE)
         return NULL;
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    Shield shield = shield_raise();
     thread_self = &starting;
     Thread *thread = process_start() ? take_thread() : NULL;
     if (thread) {
-        thread_set_busy(thread, stack_address());
+        thread_set_busy(thread, stack_address() | 1);
         plugins_thread_begin(thread);
         snapshot_thread_begin();
         if (inherited)
             continue_inherited(thread);
         else
             find_stack(thread);
-        sample_thread_begin(thread);
     }
     thread_self = thread;
-    pthread_setcancelstate(cancel_state, &cancel_state);
+    shield_lower(&shield);
+    if (thread)
+        sample_thread_begin(thread);
     return thread;
 }
 
-/* A signal handler that interrupts a probe runs deeper in the stack than the probe. A call from
- * higher up means that such a handler left by longjmp, and the probe will never finish. */
+/* What interrupts a probe runs deeper in the stack: a signal handler or, on the general route only,
+ * a function that the probe has called. A call from higher up means that such a handler has left by
+ * longjmp, and the probe will never finish. */
 static bool is_interrupting(const Thread *thread, uintptr_t stack) {
-    return thread->busy && !(stack > thread->busy && stack < thread->stack_high);
+    uintptr_t least_depth = thread->busy & 1 ? 2 : SIGNAL_FRAME_BYTES;
+    return stack + least_depth <= thread->busy || stack >= thread->stack_high;
 }
 
 Call call_begin(void) {
     Call call = {.thread = thread_self, .saved_errno = errno};
+    bool was_busy = call.thread && call.thread->busy;
     if (!call.thread)
         call.thread = attach();
-    else if (is_interrupting(call.thread, stack_address()))
+    else if (was_busy && is_interrupting(call.thread, stack_address()))
         call.thread = NULL;
     if (call.thread)
-        thread_set_busy(call.thread, stack_address());
+        thread_set_busy(call.thread, stack_address() | 1);
+    if (call.thread && was_busy)
+        visit_repair(call.thread);
     return call;
 }
 
@@ -186,9 +193,11 @@ bool thread_reserve_frame(Thread *thread) {
         memory_enlarge(thread->frames, count * sizeof(Frame), 2 * count * sizeof(Frame));
     if (!frames)
         return false;
+    Shield shield = shield_raise();
     thread->frames = frames;
     thread->last_frame = frames + 2 * count - 1;
     PUT(thread->top, frames + count - 1);
+    shield_lower(&shield);
     return true;
 }
 

@@ -3,9 +3,6 @@
 
 #include <oss/user.h>
 
-/* Begins that were not recorded, whose ends are therefore no mistake of the program's. */
-static __thread uint64_t skipped_begins __attribute__((tls_model("initial-exec")));
-
 static Region *cached(void **cache) {
     return cache ? GET(*cache) : NULL;
 }
@@ -24,26 +21,38 @@ static Region *look_up(void **cache, const char *kind, const char *name, const c
 __attribute__((noinline)) static oss_guard begin_generally(void **cache, const char *name,
                                                            const char *path, const char *function,
                                                            unsigned line, oss_guard *guard) {
+    oss_guard token = warm_begin(cached(cache), guard, NULL);
+    if (token)
+        return token;
     CALL(call);
     Region *region = call.thread ? look_up(cache, "user", name, path, function, line) : NULL;
     if (region && visit_begin(call.thread, region, guard, NULL))
         return call.thread->token;
     process_lose_visit();
-    skipped_begins += !guard;
     return 0;
+}
+
+/* Even while measurement is off, so that the region's ends need not look for it again and again. */
+__attribute__((noinline)) static void learn_name(void **cache, const char *name, const char *path,
+                                                 const char *function, unsigned line) {
+    if (!cache)
+        return;
+    CALL(call);
+    if (call.thread)
+        look_up(cache, "user", name, path, function, line);
 }
 
 void oss_user_begin(void **oss_cache, const char *oss_name, const char *oss_path,
                     const char *oss_function, unsigned oss_line) {
-    if (GET(process_off))
-        skipped_begins++;
+    if (UNLIKELY(GET(oss_off_reasons)))
+        learn_name(oss_cache, oss_name, oss_path, oss_function, oss_line);
     else if (UNLIKELY(!hot_begin(cached(oss_cache), NULL, NULL)))
         begin_generally(oss_cache, oss_name, oss_path, oss_function, oss_line, NULL);
 }
 
 oss_guard oss_user_scope(void **oss_cache, const char *oss_name, const char *oss_path,
                          const char *oss_function, unsigned oss_line, oss_guard *oss_scope) {
-    if (GET(process_off))
+    if (GET(oss_off_reasons))
         return 0;
     oss_guard token = hot_begin(cached(oss_cache), oss_scope, NULL);
     return LIKELY(token)
@@ -60,11 +69,11 @@ static Frame *find_by_name(Thread *thread, const Region *region) {
     return NULL;
 }
 
+/* The begin of an end that matches nothing may have been skipped or lost, through no fault of the
+ * program's. */
 __attribute__((noinline)) static void end_generally(void **cache, const char *name) {
-    if (skipped_begins && !thread_has_visits()) {
-        skipped_begins--;
+    if (GET(oss_off_reasons) && !thread_has_visits())
         return;
-    }
     CALL(call);
     if (!call.thread)
         return;
@@ -74,17 +83,17 @@ __attribute__((noinline)) static void end_generally(void **cache, const char *na
     Frame *frame = find_by_name(call.thread, region);
     if (frame)
         visit_end_from(call.thread, frame);
-    else if (skipped_begins)
-        skipped_begins--;
-    else
+    else if (!GET(process_has_been_off) && !GET(store_header->lost_visits))
         BUMP_SHARED(store_header->unmatched_ends, 1);
 }
 
+/* While measurement is off, an end matters only if its region is open. */
 void oss_user_end(void **oss_cache, const char *oss_name) {
     const Region *region = cached(oss_cache);
-    if (UNLIKELY(skipped_begins) && region && thread_self && !thread_is_inside(thread_self, region))
-        skipped_begins--;
-    else if (UNLIKELY(!region || !hot_end(region, NULL)))
+    const Thread *thread = thread_self;
+    if (UNLIKELY(GET(oss_off_reasons)) && thread && region && !thread_is_inside(thread, region))
+        return;
+    if (UNLIKELY(!region || !hot_end(region, NULL)))
         end_generally(oss_cache, oss_name);
 }
 
@@ -99,7 +108,7 @@ void oss_user_phase(const char *oss_name, const char *oss_path, const char *oss_
 }
 
 void oss_user_count(void **oss_cache, const char *oss_name, double oss_amount) {
-    if (GET(process_off))
+    if (GET(oss_off_reasons))
         return;
     CALL(call);
     Region *counter = call.thread ? look_up(oss_cache, "counter", oss_name, "", "", 0) : NULL;

@@ -42,10 +42,11 @@ static void start_measuring(Thread *thread, Frame *frame) {
 
 static void push(Thread *thread, Node *node, const oss_guard *guard, unsigned flags) {
     Frame *frame = thread->top + 1;
+    frame->node = node;
     if (node->open_depth) {
         flags |= VISIT_RECURSIVE;
     } else {
-        node->open_depth = (uint32_t)(frame - thread->frames);
+        PUT(node->open_depth, (uint32_t)(frame - thread->frames));
         thread->slots[node->region->index].node = node;
         if (node->parent != thread->top->node)
             flags |= VISIT_DISPLACED;
@@ -101,6 +102,20 @@ void visit_end_from(Thread *thread, Frame *frame) {
         pop(thread);
     if (thread->top == thread->frames)
         thread->in_phase = false;
+}
+
+/* Mends the stack after an entry or exit that was cut off halfway: the frame above the top is not
+ * open, and the top one is, though perhaps with its clock not running. */
+void visit_repair(Thread *thread) {
+    Frame *top = thread->top;
+    uint32_t depth = (uint32_t)(top - thread->frames);
+    if (top < thread->last_frame && top[1].node && top[1].node->open_depth == depth + 1)
+        top[1].node->open_depth = 0;
+    if (depth == 0 || top->flags & VISIT_RECURSIVE)
+        return;
+    top->node->open_depth = depth;
+    if (top->node->record->ticks >= 0)
+        top->flags |= VISIT_UNTIMED;
 }
 
 Frame *visit_find(Thread *thread, const oss_guard *guard) {
@@ -166,8 +181,9 @@ bool visit_begin(Thread *thread, Region *region, const oss_guard *guard, const o
     Node *node = slot ? path_to_enter(thread, slot, region) : NULL;
     if (!node)
         return false;
-    if (sizes) {
-        sizes_note(thread, region, sizes);
+    oss_sizes_record *record = sizes ? sizes_record(thread, region) : NULL;
+    if (record) {
+        sizes_note(record, region, sizes);
         throttle_note_sizes(node, sizes);
     }
     push(thread, node, guard, 0);

@@ -1,22 +1,21 @@
 /* Times an empty function as probes.c times a probe. Built with -pg, it gives uftrace's cost. */
-#include <oss/ticks.h>
-#include <stdio.h>
+#include "rounds.h"
 
-enum { CALLS = 16384, ROUNDS = 50 };
+#include <stdio.h>
 
 __attribute__((noinline)) static void empty(void) {
     __asm__ volatile("");
 }
 
+static void calls(void) {
+    for (int i = 0; i < VISITS; i++)
+        empty();
+}
+
 int main(void) {
-    uint64_t best = UINT64_MAX;
-    for (int round = 0; round < ROUNDS; round++) {
-        uint64_t start = oss_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-        for (int i = 0; i < CALLS; i++)
-            empty();
-        uint64_t ns = oss_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start;
-        best = ns < best ? ns : best;
-    }
-    printf("%.2f\n", (double)best / CALLS);
+    double rounds[ROUNDS];
+    for (int round = 0; round < ROUNDS; round++)
+        rounds[round] = time_round(calls);
+    printf("%.2f\n", median_round(rounds));
     return 0;
 }

@@ -1,15 +1,16 @@
 /* Times probes against two reads of the time-stamp counter, on as many threads as its argument
  * says.
  *
- * Short rounds of all cases take turns, and each case keeps its fastest round, so that a busy
- * machine disturbs them all alike. Prints a line for each: its name and its nanoseconds. */
-#include <oss/ticks.h>
+ * The cases take turns, so that a busy machine disturbs them all alike. Prints a line for each: its
+ * name and its nanoseconds. */
+#include "rounds.h"
+
 #include <oss/user.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { VISITS = 16384, ROUNDS = 150, MAX_THREADS = 64, SIBLINGS = 16 };
+enum { MAX_THREADS = 64, SIBLINGS = 16 };
 
 #define REGION(name) OSS_REGION(name, "loop", name, __FILE__, "", "", "", __LINE__, __LINE__)
 
@@ -86,10 +87,10 @@ static const struct {
 enum { CASE_COUNT = sizeof cases / sizeof *cases };
 
 static pthread_barrier_t barrier;
-static double best_ns[MAX_THREADS][CASE_COUNT];
+static double round_ns[MAX_THREADS][CASE_COUNT][ROUNDS];
 
 static void *measure(void *results) {
-    double *best = results;
+    double(*rounds)[ROUNDS] = results;
     OSS_REGION_SCOPE("all");
     for (int round = 0; round < ROUNDS; round++)
         for (int i = 0; i < CASE_COUNT; i++) {
@@ -99,11 +100,7 @@ static void *measure(void *results) {
             else
                 OSS_ON();
             pthread_barrier_wait(&barrier);
-            uint64_t start = oss_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-            cases[i].run();
-            double ns = (double)(oss_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start) / VISITS;
-            if (round == 0 || ns < best[i])
-                best[i] = ns;
+            rounds[i][round] = time_round(cases[i].run);
         }
     return NULL;
 }
@@ -120,13 +117,13 @@ int main(int count, char **words) {
     pthread_t workers[MAX_THREADS];
     pthread_barrier_init(&barrier, NULL, (unsigned)threads);
     for (long t = 0; t < threads; t++)
-        pthread_create(&workers[t], NULL, measure, best_ns[t]);
+        pthread_create(&workers[t], NULL, measure, round_ns[t]);
     for (long t = 0; t < threads; t++)
         pthread_join(workers[t], NULL);
     for (int i = 0; i < CASE_COUNT; i++) {
         double sum = 0;
         for (long t = 0; t < threads; t++)
-            sum += best_ns[t][i];
+            sum += median_round(round_ns[t][i]);
         printf("%s\t%.2f\n", cases[i].name, sum / (double)threads);
     }
     return 0;

@@ -138,6 +138,9 @@ OSS_API void oss_add_trips(oss_region *oss_descriptor, oss_size oss_trips);
 OSS_API void oss_on(void);
 OSS_API void oss_off(void);
 
+/* Not zero while measurement is off. Only the runtime writes it. */
+extern __attribute__((__visibility__("default"))) unsigned oss_off_reasons;
+
 #ifdef __cplusplus
 }
 extern "C++" template <typename oss_type> constexpr oss_size oss_size_from(oss_type oss_value) {
@@ -145,7 +148,12 @@ extern "C++" template <typename oss_type> constexpr oss_size oss_size_from(oss_t
 }
 #endif
 
-#define OSS_INLINE static __inline__ __attribute__((__always_inline__, __unused__, __no_instrument_function__))
+#define OSS_INLINE                                                                                 \
+    static __inline__ __attribute__((__always_inline__, __unused__, __no_instrument_function__))
+
+OSS_INLINE int oss_is_on(void) {
+    return !__atomic_load_n(&oss_off_reasons, __ATOMIC_RELAXED);
+}
 
 OSS_INLINE void oss_leave(oss_guard *oss_scope) {
     if (*oss_scope)
@@ -156,24 +164,35 @@ OSS_INLINE void oss_leave_trips(oss_trip_counter *oss_counter) {
     oss_add_trips(oss_counter->oss_loop, oss_counter->oss_trips);
 }
 
-#define OSS_ADDRESSED_REGION(id, kind, name, path, function, ordinal, fingerprint, line, end_line, size_count, names, product_count, products, address_count) \
-    {OSS_NULL, OSS_PROBE_VERSION, line, end_line, size_count, product_count, id, kind, name, path, function, ordinal, fingerprint, names, products, address_count}
+#define OSS_ADDRESSED_REGION(id, kind, name, path, function, ordinal, fingerprint, line, end_line, \
+                             size_count, names, product_count, products, address_count)            \
+    {OSS_NULL,    OSS_PROBE_VERSION,                                                               \
+     line,        end_line,                                                                        \
+     size_count,  product_count,                                                                   \
+     id,          kind,                                                                            \
+     name,        path,                                                                            \
+     function,    ordinal,                                                                         \
+     fingerprint, names,                                                                           \
+     products,    address_count}
 
-#define OSS_SIZED_REGION(id, kind, name, path, function, ordinal, fingerprint, line, end_line, size_count, size_names, product_count, products) \
-    OSS_ADDRESSED_REGION(id, kind, name, path, function, ordinal, fingerprint, line, end_line, size_count, size_names, product_count, products, 0)
+#define OSS_SIZED_REGION(id, kind, name, path, function, ordinal, fingerprint, line, end_line,     \
+                         size_count, size_names, product_count, products)                          \
+    OSS_ADDRESSED_REGION(id, kind, name, path, function, ordinal, fingerprint, line, end_line,     \
+                         size_count, size_names, product_count, products, 0)
 
 #define OSS_REGION(id, kind, name, path, function, ordinal, fingerprint, line, end_line)           \
     OSS_SIZED_REGION(id, kind, name, path, function, ordinal, fingerprint, line, end_line, 0,      \
                      OSS_NULL, 0, OSS_NULL)
 
 #define OSS_GUARD __attribute__((__cleanup__(oss_leave), __unused__)) oss_guard
-#define OSS_PROBE(guard, region) OSS_GUARD guard = oss_enter(&(region), &(guard))
+#define OSS_PROBE(guard, region) OSS_GUARD guard = oss_is_on() ? oss_enter(&(region), &(guard)) : 0
 #define OSS_SIZED_PROBE(guard, region, sizes)                                                      \
-    OSS_GUARD guard = oss_enter_sized(&(region), &(guard), sizes)
+    OSS_GUARD guard = oss_is_on() ? oss_enter_sized(&(region), &(guard), sizes) : 0
 #define OSS_TEAM(team, guard) oss_team team = oss_team_of(&(guard))
 #define OSS_JOIN(guard, team) OSS_GUARD guard = oss_join(team, &(guard))
-#define OSS_TRIP_COUNTER(counter, region) \
-    __extension__ __attribute__((__cleanup__(oss_leave_trips), __unused__)) oss_trip_counter counter = {0, &(region)}
+#define OSS_TRIP_COUNTER(counter, region)                                                          \
+    __extension__ __attribute__((__cleanup__(oss_leave_trips),                                     \
+                                 __unused__)) oss_trip_counter counter = {0, &(region)}
 #define OSS_TRIP(counter) ((void)++(counter).oss_trips)
 
 #endif

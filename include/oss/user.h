@@ -8,7 +8,7 @@
  *
  * A region is known by its name alone. Its begin and end may be in different scopes or files, but
  * must run on one thread. An end also ends whatever was begun after its begin; an end with no begin
- * is counted and ignored. */
+ * is ignored, and counted unless measurement has ever been off. */
 #ifndef OSS_USER_H
 #define OSS_USER_H
 
@@ -59,7 +59,8 @@ extern "C++" template <typename oss_type> constexpr double oss_amount_from(oss_t
 #define OSS_REGION_BEGIN(name)                                                                     \
     do {                                                                                           \
         static void *oss_cache;                                                                    \
-        oss_user_begin(&oss_cache, "" name, __FILE__, OSS_FUNCTION_NAME, __LINE__);                \
+        if (oss_is_on() || !__atomic_load_n(&oss_cache, __ATOMIC_RELAXED))                         \
+            oss_user_begin(&oss_cache, "" name, __FILE__, OSS_FUNCTION_NAME, __LINE__);            \
     } while (0)
 
 #define OSS_REGION_END(name)                                                                       \
@@ -76,9 +77,10 @@ extern "C++" template <typename oss_type> constexpr double oss_amount_from(oss_t
 /* A declaration. The region lasts until the enclosing block is left, in whatever way. */
 #define OSS_REGION_SCOPE(name) OSS_SCOPE_AT(name, __LINE__)
 #define OSS_SCOPE_AT(name, line) OSS_SCOPE_NAMED(name, line)
-#define OSS_SCOPE_NAMED(name, line) \
-    static void *oss_cache##line; \
-    OSS_GUARD oss_scope##line = oss_user_scope(&oss_cache##line, "" name, __FILE__, OSS_FUNCTION_NAME, line, &oss_scope##line)
+#define OSS_SCOPE_NAMED(name, line)                                                                \
+    static void *oss_cache##line;                                                                  \
+    OSS_GUARD oss_scope##line = oss_user_scope(&oss_cache##line, "" name, __FILE__,                \
+                                               OSS_FUNCTION_NAME, line, &oss_scope##line)
 
 /* Ends the thread's phase and begins another, named by any string. A phase stands at the top of
  * the call tree, wherever it begins: regions that are open go on under it. */
@@ -86,10 +88,10 @@ extern "C++" template <typename oss_type> constexpr double oss_amount_from(oss_t
 #define OSS_PHASE_END() oss_user_phase(OSS_NULL, OSS_NULL, OSS_NULL, 0)
 
 /* Adds to a counter of the current call path. The name is a string literal. */
-#define OSS_COUNTER_ADD(name, amount) \
-    do { \
-        static void *oss_cache; \
-        oss_user_count(&oss_cache, "" name, OSS_AMOUNT(amount)); \
+#define OSS_COUNTER_ADD(name, amount)                                                              \
+    do {                                                                                           \
+        static void *oss_cache;                                                                    \
+        oss_user_count(&oss_cache, "" name, OSS_AMOUNT(amount));                                   \
     } while (0)
 
 #define OSS_ON() oss_on()

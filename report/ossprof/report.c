@@ -3,10 +3,11 @@
 #include "report/ossprof/ossprof.h"
 #include "report/ossprof/view.h"
 
-enum { VIEW_FLAT, VIEW_TREE, VIEW_THREADS, VIEW_SAMPLES, VIEW_LINES };
-static const char *const view_names[] = {"flat", "tree", "threads", "samples", "lines", NULL};
-static Sheet *(*const views[])(const Run *) = {view_flat, view_tree, view_threads, view_functions,
-                                               view_lines};
+enum { VIEW_FLAT, VIEW_TREE, VIEW_THREADS, VIEW_SIZES, VIEW_SAMPLES, VIEW_LINES };
+static const char *const view_names[] = {"flat",    "tree",  "threads", "sizes",
+                                         "samples", "lines", NULL};
+static Sheet *(*const views[])(const Run *) = {view_flat,  view_tree,      view_threads,
+                                               view_sizes, view_functions, view_lines};
 
 enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON, FORMAT_HTML };
 static const char *const format_names[] = {"text", "csv", "json", "html", NULL};
@@ -66,8 +67,8 @@ int command_report(char **words) {
     g_autofree char *view_name = NULL, *format_name = NULL, *path = NULL;
     int top = G_MAXINT;
     const GOptionEntry entries[] = {
-        {"view", 0, 0, G_OPTION_ARG_FILENAME, &view_name, "flat, tree, threads, samples or lines",
-         "VIEW"},
+        {"view", 0, 0, G_OPTION_ARG_FILENAME, &view_name,
+         "flat, tree, threads, sizes, samples or lines", "VIEW"},
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "text, csv, json or html", "FORMAT"},
         {"top", 0, 0, G_OPTION_ARG_INT, &top, "Show only the first N rows of text", "N"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Write to FILE", "FILE"},

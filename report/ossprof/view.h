@@ -27,6 +27,9 @@ GPtrArray *nodes_in_order(const Run *run);
 Sheet *view_functions(const Run *run);
 Sheet *view_lines(const Run *run);
 
+/* view_sizes.c */
+Sheet *view_sizes(const Run *run);
+
 /* summary.c */
 
 /* What the reader must know to trust the figures, as sentences. */
