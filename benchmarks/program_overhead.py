@@ -20,7 +20,7 @@ def seconds(command: list[str], folder: Path, clock: str) -> float:
     _, process.returncode, usage = os.wait4(process.pid, 0)
     if process.returncode != 0:
         raise SystemExit(f"{command[0]} failed")
-    return usage.ru_utime + usage.ru_stime if clock == "cpu" else time.perf_counter() - begin
+    return float(usage.ru_utime + usage.ru_stime) if clock == "cpu" else time.perf_counter() - begin
 
 
 def main() -> None:

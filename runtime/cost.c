@@ -15,8 +15,10 @@ __attribute__((noinline)) static void leave(Thread *thread) {
 static uint64_t time_visits(bool throttled) {
     oss_path_record record = {0};
     Region region = {0};
-    Frame frames[2] = {0};
-    Node node = {.record = &record, .countdown = UINT32_MAX, .throttled = throttled};
+    Node root = {.record = &record};
+    Frame frames[2] = {{.node = &root}, {.node = &root}};
+    Node node = {
+        .parent = &root, .record = &record, .countdown = UINT32_MAX, .throttled = throttled};
     Slot slot = {.node = &node};
     Thread thread = {.top = frames,
                      .last_frame = frames + 1,

@@ -79,6 +79,7 @@ static void write_command(void) {
     int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): others must wait for the start */
     ssize_t length = read(file, words, sizeof words);
     close(file);
     oss_command_record *record = length > 0 ? store_reserve(sizeof *record + (size_t)length) : NULL;

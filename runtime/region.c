@@ -105,7 +105,7 @@ static Region *add(const oss_region *descriptor, const Texts *texts) {
     region->record = (oss_region_record *)(region + 1);
     region->record_bytes = bytes;
     fill_record(region, descriptor, texts);
-    region->waits = oss_kind_waits(region->info.kind);
+    region->waits = oss_kind_waits(or_empty(descriptor->oss_kind));
     region->next = buckets[texts->hash % BUCKET_COUNT];
     PUT(buckets[texts->hash % BUCKET_COUNT], region);
     return region;

@@ -5,9 +5,9 @@
 /* A consumer may cost less than reading the clock, so only one event in so many is timed. */
 enum { TIMED_EVENT_PERIOD = 61 };
 
-static void read_sources(Thread *thread, int64_t *values) {
+static void read_sources(Thread *thread, int64_t *values, unsigned count) {
     uint64_t start = clock_now();
-    for (unsigned i = 0; i < plugins.counter_count; i++)
+    for (unsigned i = 0; i < count; i++)
         values[i] = OSS_NO_READING;
     for (unsigned i = 0; i < plugins.source_count && !GET(plugins.closed); i++) {
         const Source *source = &plugins.sources[i];
@@ -17,13 +17,13 @@ static void read_sources(Thread *thread, int64_t *values) {
 }
 
 void stream_read_entry(Thread *thread, const Node *node) {
-    read_sources(thread, node->entry_readings);
+    read_sources(thread, node->entry_readings, plugins.counter_count);
 }
 
 void stream_read_exit(Thread *thread, const Node *node) {
     int64_t values[OSS_MAX_COUNTERS];
     unsigned count = plugins.counter_count;
-    read_sources(thread, values);
+    read_sources(thread, values, count);
     uint64_t ignored = thread->reads_shared ? 0 : plugins.shared_counters;
     for (unsigned i = 0; i < count; i++) {
         int64_t before = node->entry_readings[i];

@@ -23,6 +23,8 @@ from profiles import (
 from support import BUILD, EXAMPLES, OSSPROF, run
 
 FAULTS, CELLS = "perf::PAGE-FAULTS", "sde:::test::cells"
+# PAPI leaks, and its double is loaded before the sanitizer.
+BESIDE_PAPI = {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0"}
 needs_papi = pytest.mark.skipif(not (BUILD / "lib/libossrt-papi.so").exists(), reason="needs PAPI")
 
 
@@ -36,6 +38,7 @@ def read_if_there(path):
 
 
 def listed_events(*names, env=None, status=0):
+    env = {**BESIDE_PAPI, **(env or {})}
     result = run(OSSPROF, "events", "--format", "json", *names, env=env, status=status)
     return {row["event"]: row for row in json.loads(result.stdout)["rows"]}
 
@@ -45,10 +48,7 @@ def route(request):
     """The variables under which page faults are counted by PAPI itself, or without it."""
     variables = {"LIBPFM_FORCE_PMU": "perf"}
     if request.param == "perf_event":
-        variables = {
-            "LD_PRELOAD": str(build_plugin("papi-double.c")),
-            "ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0",
-        }
+        variables = {"LD_PRELOAD": str(build_plugin("papi-double.c")), **BESIDE_PAPI}
     events = listed_events(FAULTS, env=variables, status=None)
     if FAULTS not in events:
         pytest.skip("this machine does not allow perf_event_open")
@@ -112,7 +112,10 @@ def test_every_listed_event_is_accepted(tmp_path):
     for number, name in enumerate(list(events)[:12]):
         assert "is not counted" not in play(tmp_path / str(number), "+a", "-a", OSS_EVENTS=name)
         assert report(tmp_path / str(number))["counters"]
-    assert "NO_SUCH does not count" in run(OSSPROF, "events", "NO_SUCH", status=1).stderr
+    assert (
+        "NO_SUCH does not count"
+        in run(OSSPROF, "events", "NO_SUCH", env=BESIDE_PAPI, status=1).stderr
+    )
 
 
 def test_without_the_papi_module_time_is_still_measured(tmp_path):

@@ -1,4 +1,5 @@
 /* ossprof diff: each region's wall time in several runs, largest change first. */
+#include "report/annotations/views.h"
 #include "report/ossprof/match.h"
 #include "report/ossprof/ossprof.h"
 #include "report/ossprof/view.h"
@@ -45,7 +46,30 @@ static const char *status_of(const Match *match, guint runs) {
     return match->edited ? "edited" : "";
 }
 
-static void add_row(Sheet *sheet, const Match *match, char **folders, guint runs) {
+/* What osscand projected for the loop as it was in the first run. NAN unless one loop is that one:
+ * it has the same tokens and, where that leaves several, the same id. */
+static double projected_speedup(const Annotations *annotations, const RunRegion *region) {
+    double speedups[2] = {NAN, NAN};
+    unsigned counts[2] = {0, 0};
+    g_autofree char *base = g_path_get_basename(region->path);
+    for (guint i = 0; i < annotations->files->len; i++) {
+        const AnnotationFile *file = annotations->files->pdata[i];
+        g_autofree char *own = g_path_get_basename(file->path ? file->path : "");
+        for (guint j = 0; strcmp(own, base) == 0 && j < file->loops->len; j++) {
+            const AnnotationLoop *loop = file->loops->pdata[j];
+            if (g_strcmp0(loop->fingerprint, region->fingerprint) != 0)
+                continue;
+            for (int by_id = 0; by_id <= (g_strcmp0(loop->id, region->id) == 0); by_id++) {
+                counts[by_id]++;
+                speedups[by_id] = loop->projection ? loop->projection->speedup : NAN;
+            }
+        }
+    }
+    return counts[0] == 1 ? speedups[0] : counts[1] == 1 ? speedups[1] : NAN;
+}
+
+static void add_row(Sheet *sheet, const Match *match, char **folders, guint runs,
+                    const Annotations *annotations) {
     sheet_begin_row(sheet);
     view_add_identity(sheet, match->latest);
     sheet_number(sheet, "change_seconds", "Change", CELL_CHANGE, change(match, runs, seconds));
@@ -53,6 +77,9 @@ static void add_row(Sheet *sheet, const Match *match, char **folders, guint runs
                  change(match, runs, own_seconds));
     sheet_number(sheet, "speedup", "Speed-up", CELL_RATIO,
                  seconds(match->in_run[0]) / seconds(match->in_run[runs - 1]));
+    if (annotations)
+        sheet_number(sheet, "projected_speedup", "Projected", CELL_RATIO,
+                     match->in_run[0] ? projected_speedup(annotations, match->in_run[0]) : NAN);
     for (guint i = 0; i < runs; i++) {
         const RunRegion *region = match->in_run[i];
         g_autofree char *time_key = g_strdup_printf("seconds_%u", i + 1);
@@ -91,12 +118,13 @@ static json_t *json_heading(const GPtrArray *runs, char **folders) {
     return json_pack("{so}", "runs", summaries);
 }
 
-static void render(const GPtrArray *runs, char **folders, int format, unsigned rows, GString *out) {
+static void render(const GPtrArray *runs, char **folders, const Annotations *annotations,
+                   int format, unsigned rows, GString *out) {
     g_autoptr(GPtrArray) matches = match_runs(runs);
     g_ptr_array_sort_with_data(matches, by_change, GUINT_TO_POINTER(runs->len));
     g_autoptr(Sheet) sheet = sheet_new();
     for (guint i = 0; i < matches->len; i++)
-        add_row(sheet, matches->pdata[i], folders, runs->len);
+        add_row(sheet, matches->pdata[i], folders, runs->len, annotations);
     if (format == FORMAT_TEXT) {
         print_heading(out, runs, folders);
         sheet_to_text(sheet, out, rows);
@@ -107,24 +135,13 @@ static void render(const GPtrArray *runs, char **folders, int format, unsigned r
     }
 }
 
-int command_diff(char **words) {
-    g_autofree char *format_name = NULL, *path = NULL;
-    int top = G_MAXINT;
-    const GOptionEntry entries[] = {
-        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "text, csv or json", "FORMAT"},
-        {"top", 0, 0, G_OPTION_ARG_INT, &top, "Show only the N largest changes in text", "N"},
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Write to FILE", "FILE"},
-        {0}};
-    g_auto(GStrv) folders = parse_options(
-        words, "RUN RUN...", "Compares the last run with the first, largest change first.", entries,
-        false);
-    int format = parse_choice("--format", format_name, format_names);
-    if (!folders || format < 0)
-        return STATUS_USAGE;
-    if (g_strv_length(folders) < 2 || top < 1)
-        return complain(STATUS_USAGE, "%s",
-                        top < 1 ? "--top must be at least 1"
-                                : "diff takes two or more run folders");
+static int compare(char **folders, const char *annotation_path, int format, unsigned rows,
+                   const char *path) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Annotations) annotations =
+        annotation_path ? annotations_read(annotation_path, &error) : NULL;
+    if (error)
+        return complain(STATUS_FAILED, "%s", error->message);
     int status = STATUS_DONE;
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -138,6 +155,29 @@ int command_diff(char **words) {
     if (runs->len < 2)
         return STATUS_FAILED;
     g_autoptr(GString) out = g_string_new(NULL);
-    render(runs, (char **)names->pdata, format, (unsigned)top, out);
+    render(runs, (char **)names->pdata, annotations, format, rows, out);
     return write_output(path, out) | status;
+}
+
+int command_diff(char **words) {
+    g_autofree char *format_name = NULL, *path = NULL, *annotation_path = NULL;
+    int top = G_MAXINT;
+    const GOptionEntry entries[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "text, csv or json", "FORMAT"},
+        {"annotations", 0, 0, G_OPTION_ARG_FILENAME, &annotation_path,
+         "Show the speed-ups that osscand projected in FILE", "FILE.xml"},
+        {"top", 0, 0, G_OPTION_ARG_INT, &top, "Show only the N largest changes in text", "N"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Write to FILE", "FILE"},
+        {0}};
+    g_auto(GStrv) folders = parse_options(
+        words, "RUN RUN...", "Compares the last run with the first, largest change first.", entries,
+        false);
+    int format = parse_choice("--format", format_name, format_names);
+    if (!folders || format < 0)
+        return STATUS_USAGE;
+    if (g_strv_length(folders) < 2 || top < 1)
+        return complain(STATUS_USAGE, "%s",
+                        top < 1 ? "--top must be at least 1"
+                                : "diff takes two or more run folders");
+    return compare(folders, annotation_path, format, (unsigned)top, path);
 }

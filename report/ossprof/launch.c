@@ -70,8 +70,10 @@ static int prepare_folder(Options *options, const char *program, bool is_rank) {
     const char *variable = g_getenv("OSS_OUTPUT");
     if (!options->folder && variable && *variable)
         options->folder = g_strdup(variable);
-    if (!options->folder && is_rank)
-        return complain(STATUS_USAGE, "the ranks of a job need -o RUN, to share one folder");
+    if (!options->folder && is_rank) {
+        complain(STATUS_USAGE, "the ranks of a job need -o RUN, to share one folder");
+        return STATUS_USAGE;
+    }
     if (!options->folder)
         options->folder = new_folder(program);
     if (g_mkdir_with_parents(options->folder, 0777) != 0 || access(options->folder, W_OK) != 0)

@@ -6,8 +6,8 @@
 enum { VIEW_FLAT, VIEW_TREE, VIEW_THREADS, VIEW_SIZES, VIEW_SAMPLES, VIEW_LINES };
 static const char *const view_names[] = {"flat",    "tree",  "threads", "sizes",
                                          "samples", "lines", NULL};
-static Sheet *(*const views[])(const Run *) = {view_flat,  view_tree,      view_threads,
-                                               view_sizes, view_functions, view_lines};
+static Sheet *(*const views[])(const Run *) = {view_flat,     view_tree,      view_threads,
+                                               view_products, view_functions, view_lines};
 
 enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON, FORMAT_HTML };
 static const char *const format_names[] = {"text", "csv", "json", "html", NULL};

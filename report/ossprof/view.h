@@ -28,7 +28,7 @@ Sheet *view_functions(const Run *run);
 Sheet *view_lines(const Run *run);
 
 /* view_sizes.c */
-Sheet *view_sizes(const Run *run);
+Sheet *view_products(const Run *run);
 
 /* summary.c */
 

@@ -47,7 +47,7 @@ static void add_region(Sheet *sheet, const RunRegion *region) {
     }
 }
 
-Sheet *view_sizes(const Run *run) {
+Sheet *view_products(const Run *run) {
     Sheet *sheet = sheet_new();
     for (guint i = 0; i < run->regions->len; i++)
         add_region(sheet, run->regions->pdata[i]);
