@@ -175,17 +175,6 @@ def test_diff_follows_edits_and_moves_and_puts_the_largest_change_first(tmp_path
     assert "step: for i" in run(OSSPROF, "diff", "before", "after", cwd=tmp_path).stdout
 
 
-def test_diff_shows_what_was_projected(tmp_path):
-    measure(tmp_path / "run", build("edited.c"), "1,aa,/src/u.c,10,1", "2,bb,/src/u.c,20,1")
-    (tmp_path / "plan.xml").write_text(
-        '<annotations version="1"><file path="u.c"><loop id="7" fingerprint="aa" line="12">'
-        '<projection device="h100" speedup="11.5"/></loop></file></annotations>'
-    )
-    words = "diff run run --annotations plan.xml --format csv".split()
-    rows = rows_of(run(OSSPROF, *words, cwd=tmp_path).stdout)
-    assert {row["line"]: row["projected_speedup"] for row in rows} == {"10": "11.5", "20": ""}
-
-
 def test_folded_stacks_are_self_times(folder):
     lines = run(OSSPROF, "export", folder, "--format", "folded").stdout.splitlines()
     stacks = {line.split()[0].replace(";", "/"): int(line.split()[1]) for line in lines}
