@@ -68,7 +68,7 @@ bool call_is_special(CXCursor method, Special special) {
 /* What the compiler writes itself, and the like of the library, is spelled out in place. */
 static IrNode *spell_special(Lower *l, const Call *call) {
     Special special = SPECIAL_CONSTRUCT;
-    if (!call->object || !special_of(call->callee, &special) ||
+    if (!special_of(call->callee, &special) ||
         clang_CXXMethod_isVirtual(call->callee))
         return NULL;
     const IrType *type = call->object->type;
@@ -87,9 +87,20 @@ static IrNode *spell_special(Lower *l, const Call *call) {
                       assigns ? node_copy(l, place) : node_unknown(l, type_builtin(l, CXType_Void)));
 }
 
+/* The compiler only gives a value for a call that changes nothing. */
+static IrNode *fold_call(Lower *l, const Call *call) {
+    for (unsigned i = 0; i < call->count; i++)
+        if (!node_is_constant(call->arguments[i]))
+            return NULL;
+    CXType result = clang_getCursorResultType(call->callee);
+    return type_is_reference(result) || strstr(call->name, "constant_")
+               ? NULL : lower_constant(l, call->cursor);
+}
+
 IrNode *call_resolve(Lower *l, const Call *call) {
-    IrNode *node = spell_special(l, call);
-    if (!node && (cursor_is_system(call->callee) || g_str_has_prefix(call->name, "__builtin_"))) {
+if (call->callee.kind == CXCursor_ConversionFunction && cursor_is_closure(clang_getCursorSemanticParent(call->callee)))
+  return lambda_as_pointer(l, call);
+IrNode *node = call->object ? spell_special(l, call) : fold_call(l, call); if (!node && (cursor_is_system(call->callee) || g_str_has_prefix(call->name, "__"))) {
         node = lower_builtin_call(l, call);
         node = node ? node : lower_container_call(l, call);
     }
@@ -105,7 +116,7 @@ IrNode *call_default_argument(Lower *l, CXCursor callee, unsigned position) {
         if (cursor_exists(value))
             return lower_elsewhere(l, value);
     }
-    return node_opaque(l, type_of(l, clang_getNonReferenceType(clang_getCursorType(parameter))),
+    return node_opaque(l, type_of(l, type_referred(clang_getCursorType(parameter))),
                        "a default argument", NULL);
 }
 

@@ -188,6 +188,10 @@ bool cursor_is_class(CXCursor cursor) {
            cursor.kind == CXCursor_ClassTemplatePartialSpecialization;
 }
 
+bool cursor_is_closure(CXCursor cursor) {
+    return cursor.kind == CXCursor_ClassDecl && g_str_has_prefix(cursor_name(cursor), "(lambda");
+}
+
 bool cursor_is_method(CXCursor cursor) {
     return cursor.kind == CXCursor_Constructor || cursor.kind == CXCursor_Destructor ||
            cursor.kind == CXCursor_ConversionFunction ||
@@ -228,6 +232,11 @@ bool cursor_has_attribute(CXCursor declaration, const char *name) {
 bool type_is_reference(CXType type) {
     enum CXTypeKind kind = clang_getCanonicalType(type).kind;
     return kind == CXType_LValueReference || kind == CXType_RValueReference;
+}
+
+CXType type_referred(CXType type) {
+type = clang_getCanonicalType(type);
+return type_is_reference(type) ? clang_getPointeeType(type) : type;
 }
 
 bool type_is_array(CXType type) {

@@ -31,12 +31,14 @@ CXCursor cursor_stripped(CXCursor expression);
 bool cursor_exists(CXCursor cursor);
 bool cursor_is_function(CXCursor cursor);
 bool cursor_is_class(CXCursor cursor);
+bool cursor_is_closure(CXCursor cursor); /* the class of a lambda */
 bool cursor_is_method(CXCursor cursor); /* it has a `this` */
 bool cursor_is_system(CXCursor declaration);
 bool cursor_is_std(CXCursor declaration);
 bool cursor_is_in_template(CXCursor declaration); /* or is one */
 bool cursor_has_attribute(CXCursor declaration, const char *name);
 bool type_is_reference(CXType type);
+CXType type_referred(CXType type); /* canonical; the type itself unless it is a reference */
 bool type_is_array(CXType type);
 
 /* Hash keys: one for all declarations of a thing, and one for where something begins. */

@@ -184,6 +184,18 @@ static IrNode *lower_fallback(Lower *l, CXCursor expression, const GArray *code)
     return node_after(l, steps, choice);
 }
 
+/* `(a <=> b) < 0` on iterators is `a < b`.  */
+static IrNode *lower_rewritten(Lower *l, CXCursor comparison) {
+    bool assigns = false;
+    IrOp op = operator_named(cursor_name(comparison), &assigns);
+    CXCursor inner = cursor_stripped(clang_Cursor_getArgument(comparison, 0));
+    if (!op || strcmp(cursor_name(inner), "operator<=>") != 0 ||
+        type_class(clang_getCursorType(clang_Cursor_getArgument(inner, 0))) != CLASS_ITERATOR)
+        return lower_expression(l, comparison);
+    IrNode *left = lower_value(l, clang_Cursor_getArgument(inner, 0));
+    return node_binary(l, op, type_builtin(l, CXType_Bool), left, lower_value(l, clang_Cursor_getArgument(inner, 1)));
+}
+
 static IrNode *lower_unexposed(Lower *l, CXCursor expression, const GArray *code) {
     CXType type = clang_getCursorType(expression);
     if (type.kind == CXType_Dependent) {
@@ -202,7 +214,10 @@ static IrNode *lower_unexposed(Lower *l, CXCursor expression, const GArray *code
         if (code->len == 0 && is_scalar && first.token.kind == TOKEN_WORD)
             return node_unknown(l, type_of(l, type));
     }
-    IrNode *atomic = lower_atomic_builtin(l, expression, code);
+    /* A comparison that C++20 rewrites in terms of == or <=>. */
+if (code->len == 1 && type.kind == CXType_Bool && clang_getCursorType(CURSOR_AT(code, 0)).kind == CXType_Bool)
+  return lower_rewritten(l, CURSOR_AT(code, 0));
+IrNode *atomic = lower_atomic_builtin(l, expression, code);
     if (atomic)
         return atomic;
     if (code->len == 4 && type_of(l, type)->kind <= IR_TYPE_POINTER &&

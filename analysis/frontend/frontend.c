@@ -163,6 +163,7 @@ GPtrArray *frontend_parse(const GPtrArray *commands, const ParseOptions *options
             finish_child(&children[ended], deadline_seconds);
             ends[ended] = ends[--running];
             children[ended] = children[running];
+if (options && options->progress) options->progress(results->len - running, commands->len);
         }
     }
     return results;

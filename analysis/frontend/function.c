@@ -136,14 +136,12 @@ static bool is_system_function(CXCursor cursor) {
 
 static void describe(Lower *l, IrFunction *function, CXCursor cursor) {
     const Closure *closure = closure_of(l, cursor);
-    const IrFunction *outer = l->body->function;
+    
     function->key = lower_key(l, cursor);
     function->unit = l->parse->unit;
     function->span = source_span(l->parse, clang_getCursorExtent(cursor));
     function->is_system = is_system_function(cursor);
-    function->is_pattern = cursor_is_in_template(cursor) || (outer && outer->is_pattern &&
-        function->span.file == outer->span.file && function->span.begin > outer->span.begin &&
-        function->span.end <= outer->span.end);
+    function->is_pattern = cursor_is_in_template(cursor);
     function->result = type_of(l, clang_getCursorResultType(cursor));
     function->is_external = clang_getCursorLinkage(cursor) == CXLinkage_External;
     function->is_inline = clang_Cursor_isFunctionInlined(cursor);
@@ -302,15 +300,15 @@ static void lower_body(Lower *l, IrFunction *function, CXCursor cursor) {
         g_autoptr(GArray) parts = cursor_code(code);
         code = parts->len ? CURSOR_AT(parts, 0) : code;
     }
-    link_to_pattern(l, function, code);
-    g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
     const Closure *closure = closure_of(l, cursor);
+if (closure) closure_describe(l, closure, function);
+link_to_pattern(l, function, code); g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL); g_autoptr(GPtrArray) captures = g_ptr_array_new();
     Body *outside = l->body;
     Body body = {.function = function,
                  .result = clang_getCursorResultType(cursor),
                  .self = function->is_method ? function->parameters[0] : closure_self(closure),
                  .closure = closure,
-                 .labels = labels,
+                 .labels = labels, .captures = captures,
                  .variable_count = 2 * function->parameter_count};
     l->body = &body;
     l->span = function->span;

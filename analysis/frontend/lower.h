@@ -23,7 +23,8 @@ typedef struct {
     const Closure *closure; /* whose body this is */
     GHashTable *labels;     /* location -> IR_LABEL */
     GPtrArray *cleanups;    /* destructors to run at the end of the full expression */
-    unsigned choices;       /* conditional operands around the current expression */
+    GPtrArray *captures; /* IrVars that the lambdas of the current statement hold */
+unsigned choices;       /* conditional operands around the current expression */
     unsigned variable_count, lambda_count;
 } Body;
 
@@ -34,7 +35,7 @@ typedef struct {
     IrSpan span;
     IrSpan last_statement; /* of the one lowered last, with its semicolon */
     bool is_elsewhere;     /* lowering a default value, whose nodes take the span of its use */
-    unsigned depth;
+    unsigned depth, releases, global_lambda_count;
     bool replaces_allocation; /* the user declares an operator new or delete */
 
     GHashTable *types;     /* canonical type -> IrType */
@@ -142,6 +143,8 @@ IrVar *variable_new(Lower *l, const char *name, const IrType *type);
 /* The place that a name stands for. */
 IrNode *variable_use(Lower *l, CXCursor declaration);
 void variable_declare(Lower *l, CXCursor declaration, GPtrArray *statements);
+/* The same for an automatic variable, but for its destructor. */
+void variable_initialize(Lower *l, CXCursor declaration, GPtrArray *statements);
 
 /* function.c */
 IrFunction *function_of(Lower *l, CXCursor declaration);
@@ -188,6 +191,8 @@ IrNode *lower_unary(Lower *l, CXCursor expression, CXCursor operand);
 IrNode *lower_binary(Lower *l, CXCursor expression, CXCursor left, CXCursor right);
 IrNode *lower_choice(Lower *l, CXCursor expression, const GArray *operands);
 IrNode *lower_step(Lower *l, IrOp op, IrNode *place, bool is_postfix);
+/* The place of the real (0) or the imaginary (1) part. */
+IrNode *complex_part(Lower *l, IrNode *place, int index);
 /* The operation of "+", "+=" or "operator+=". */
 IrOp operator_named(const char *name, bool *assigns);
 
@@ -246,9 +251,13 @@ IrNode *object_default_member(Lower *l, IrNode *object, const IrField *field);
 /* Has the full expression destroy a new object; and calls that off, for a value that is kept. */
 IrNode *object_expire(Lower *l, IrNode *value);
 IrNode *object_adopt(Lower *l, IrNode *value);
+/* For what a lambda holds, which lasts as long as the closure may: to the end of the block. */
+void object_expire_variable(Lower *l, const IrVar *var);
 /* Brackets a full expression. `full_expression_end` takes a value or a statement. */
 GPtrArray *full_expression_begin(Lower *l);
 IrNode *full_expression_end(Lower *l, GPtrArray *outer, IrNode *node);
+/* Adds the cleanups of what the last statement's lambdas hold. */
+void object_end_captures(Lower *l, GPtrArray *statements);
 
 /* allocation.c */
 IrNode *lower_new(Lower *l, CXCursor expression);
@@ -259,6 +268,8 @@ IrNode *allocation_release(Lower *l, IrNode *pointer, bool is_array);
 IrNode *lower_lambda(Lower *l, CXCursor lambda);
 /* Of a call operator; NULL for any other function. */
 const Closure *closure_of(Lower *l, CXCursor function);
+/* The conversion of a lambda to a pointer to a function. */
+IrNode *lambda_as_pointer(Lower *l, const Call *call);
 /* Names the function after its lambda. */
 void closure_describe(Lower *l, const Closure *closure, IrFunction *function);
 const IrVar *closure_self(const Closure *closure);
@@ -269,6 +280,7 @@ bool closure_is_callable(const Closure *closure);
 
 /* library.c: what is known of system functions without their bodies. */
 IrEffect library_effect(CXCursor function);
+bool library_is_tame(CXType class);
 bool library_hides_body(const Lower *l, CXCursor function);
 
 /* These give NULL for a call that they do not know. */

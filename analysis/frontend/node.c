@@ -130,7 +130,9 @@ IrNode *node_cast(Lower *l, IrNode *value, const IrType *type) {
     if (fits_any && (type->kind == IR_TYPE_INT ||
                      (type->kind == IR_TYPE_POINTER && value->integer == 0)))
         return node_integer(l, type, value->integer);
-    return NODE(l, IR_CAST, type, value);
+    if (fits_any && type->kind == IR_TYPE_FLOAT) {
+ IrNode *real = node_zero(l, type); real->real = (double)value->integer; return real; }
+return NODE(l, IR_CAST, type, value);
 }
 
 IrNode *node_assign(Lower *l, IrOp op, IrNode *place, IrNode *value) {

@@ -174,6 +174,21 @@ IrNode *object_expire(Lower *l, IrNode *value) {
     return temporary;
 }
 
+void object_expire_variable(Lower *l, const IrVar *var) {
+    if (l->body->captures && !object_is_trivial(var->type, SPECIAL_DESTROY))
+        g_ptr_array_add(l->body->captures, (gpointer)var);
+}
+
+void object_end_captures(Lower *l, GPtrArray *statements) {
+    GPtrArray *captures = l->body->captures;
+    while (captures && captures->len > 0) {
+        IrNode *held = node_variable(l, g_ptr_array_steal_index(captures, 0));
+        IrNode *end = object_special(l, SPECIAL_DESTROY, held, NULL);
+        if (end)
+            g_ptr_array_add(statements, STATEMENT(l, IR_CLEANUP, end));
+    }
+}
+
 IrNode *object_adopt(Lower *l, IrNode *value) {
     if (value->kind == IR_CHOICE)
         value->kids[1] = object_adopt(l, value->kids[1]);

@@ -42,18 +42,17 @@ IrNode *lower_step(Lower *l, IrOp op, IrNode *place, bool is_postfix) {
 }
 
 static IrNode *arithmetic(Lower *l, CXCursor expression, IrOp op, IrNode *operand) {
-    IrNode *node = NODE(l, IR_UNARY, type_of_value(l, expression), node_read(l, operand));
+    /* C++20 writes `a != b` of iterators this way. */
+if (op == IR_OP_NOT && operand->kind == IR_BINARY && operand->op == IR_OP_EQ) {
+  operand->op = IR_OP_NE; return operand; }
+IrNode *node = NODE(l, IR_UNARY, type_of_value(l, expression), node_read(l, operand));
     node->op = op;
     return folded(l, expression, node);
 }
 
-static IrNode *complex_part(Lower *l, CXCursor expression, IrNode *whole, int index) {
-    const IrType *type = type_of_value(l, expression);
-    if (!node_is_place(whole) || whole->type->kind != IR_TYPE_COMPLEX)
-        return NODE(l, IR_UNKNOWN, type, node_read(l, whole));
-    IrNode *parts = node_cast(l, node_address(l, whole), type_pointer(l, type));
-    return node_deref(l, node_offset(l, IR_OP_ADD, parts,
-                                     node_integer(l, type_builtin(l, CXType_Int), index)));
+IrNode *complex_part(Lower *l, IrNode *place, int index) {
+    IrNode *parts = node_cast(l, node_address(l, place), type_pointer(l, place->type->target));
+    return node_deref(l, node_offset(l, IR_OP_ADD, parts, node_integer(l, type_builtin(l, CXType_Int), index)));
 }
 
 IrNode *lower_unary(Lower *l, CXCursor expression, CXCursor operand) {
@@ -86,7 +85,7 @@ IrNode *lower_unary(Lower *l, CXCursor expression, CXCursor operand) {
         return arithmetic(l, expression, IR_OP_NOT, node);
     case CXUnaryOperator_Real:
     case CXUnaryOperator_Imag:
-        return complex_part(l, expression, node, kind == CXUnaryOperator_Imag);
+        return node_is_place(node) && node->type->kind == IR_TYPE_COMPLEX ? complex_part(l, node, kind == CXUnaryOperator_Imag) : NODE(l, IR_UNKNOWN, type_of_value(l, expression), node_read(l, node));
     default:
         return node;
     }

@@ -257,8 +257,8 @@ void lower_statement_into(Lower *l, CXCursor statement, GPtrArray *statements) {
         lower_declarations(l, statement, statements);
     else
         g_ptr_array_add(statements, lower_one(l, statement));
-    l->depth--;
-    l->last_statement = l->span;
+    object_end_captures(l, statements);
+l->depth--; l->last_statement = l->span;
     l->span = outer;
 }
 

@@ -38,7 +38,7 @@ static CXType first_argument(CXType type) {
 }
 
 ClassKind type_class(CXType type) {
-    type = clang_getCanonicalType(clang_getNonReferenceType(clang_getCanonicalType(type)));
+    type = type_referred(type);
     if (type.kind != CXType_Record)
         return CLASS_PLAIN;
     CXCursor class = clang_getTypeDeclaration(type);
@@ -203,11 +203,11 @@ static const IrType *record_type(Lower *l, CXType type, ClassKind kind) {
     g_hash_table_insert(l->types, type.data[0], record);
     g_autoptr(GArray) fields = g_array_new(FALSE, FALSE, sizeof(IrField));
     g_autoptr(GArray) origins = g_array_new(FALSE, FALSE, sizeof(CXCursor));
-    if (kind == CLASS_PLAIN) {
+    if (kind == CLASS_PLAIN && !cursor_is_closure(clang_getTypeDeclaration(type))) {
         if (l->parse->unit->is_cxx)
             add_bases(l, record, fields, origins);
         add_members(l, record, fields, origins);
-    } else if (!record->type.is_library) {
+    } else if (kind != CLASS_PLAIN && !record->type.is_library) {
         add_container_fields(l, record, kind, fields);
     }
     record->type.fields = arena_copy(l->arena, fields->data, fields->len * sizeof(IrField));

@@ -170,8 +170,7 @@ IrNode *variable_use(Lower *l, CXCursor declaration) {
         return node_opaque(l, type_of(l, clang_getCursorType(declaration)),
                            "another name for a variable", NULL);
     IrVar *var = closure_variable(l->body->closure, variable_of(l, declaration));
-    if (var->function && var->function != l->body->function &&
-        !g_hash_table_contains(l->constants, var))
+    if (var->function && var->function != l->body->function)
         var->is_captured = true;
     IrNode *place = node_variable(l, var);
     return var->is_reference ? node_deref(l, node_read(l, place)) : place;
@@ -198,7 +197,7 @@ static void bind_names(Lower *l, CXCursor declaration, const IrVar *var) {
             part = node_field(l, whole, &type->fields[field]);
             part = type->fields[field].is_reference ? node_deref(l, node_read(l, part)) : part;
         }
-        CXType named = clang_getNonReferenceType(clang_getCursorType(name));
+        CXType named = type_referred(clang_getCursorType(name));
         if (part && part->type->key == type_of(l, named)->key)
             g_hash_table_insert(l->bindings, cursor_identity(name), part);
         position++;
@@ -230,7 +229,8 @@ static void declare_static(Lower *l, IrVar *var, CXCursor declaration, GPtrArray
 }
 
 /* A reference keeps its temporaries alive to the end of the block. */
-static void declare_automatic(Lower *l, IrVar *var, CXCursor declaration, GPtrArray *statements) {
+void variable_initialize(Lower *l, CXCursor declaration, GPtrArray *statements) {
+const IrVar *var = variable_of(l, declaration);
     CXCursor initializer = clang_Cursor_getVarDeclInitializer(declaration);
     CXType type = clang_getCursorType(declaration);
     GPtrArray *outer = full_expression_begin(l);
@@ -262,7 +262,7 @@ void variable_declare(Lower *l, CXCursor declaration, GPtrArray *statements) {
         declare_static(l, var, declaration, statements);
         return;
     }
-    declare_automatic(l, var, declaration, statements);
+    variable_initialize(l, declaration, statements);
     if (is_pattern(l))
         return;
     if (declaration.kind == CXCursor_UnexposedDecl)
