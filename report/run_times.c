@@ -92,6 +92,32 @@ static RunTimes times_of_record(const ProcessFile *file, const oss_path_record *
     return times;
 }
 
+/* Scales throttled paths' estimates down where they exceed the time that was measured around them.
+ * Below a path that is itself an estimate, its factor goes on. */
+static void fit_estimates(const ProcessFile *file, const FileThread *thread, RunTimes *times) {
+    g_autofree double *below = g_new0(double, thread->paths->len + 1);
+    g_autofree double *estimated_below = g_new0(double, thread->paths->len + 1);
+    g_autofree double *factors = g_new0(double, thread->paths->len + 1);
+    for (guint i = 0; i < thread->paths->len; i++) {
+        const oss_path_record *record = thread->paths->pdata[i];
+        below[record->parent] += times[record->path].total_seconds;
+        estimated_below[record->parent] += (double)record->untimed_ticks * file->tick_seconds;
+    }
+    for (guint i = 0; i < thread->paths->len; i++) {
+        const oss_path_record *record = thread->paths->pdata[i];
+        const RunTimes *parent = &times[record->parent];
+        double excess = below[record->parent] - parent->total_seconds - parent->self_seconds;
+        double factor = 1;
+        if (parent->untimed_visits)
+            factor = factors[record->parent];
+        else if (parent->threads && excess > 0 && record->untimed_ticks)
+            factor = fmax(0, 1 - excess / estimated_below[record->parent]);
+        factors[record->path] = factor;
+        times[record->path].total_seconds -=
+            (1 - factor) * (double)record->untimed_ticks * file->tick_seconds;
+    }
+}
+
 static bool is_user_counter(const ProcessFile *file, unsigned counter) {
     return ((const oss_counter_record *)file->counters->pdata[counter])->flags & OSS_COUNTER_USER;
 }
@@ -140,6 +166,7 @@ GArray *run_times_of_thread(const ProcessFile *file, const FileThread *thread,
     RunTimes *times = &g_array_index(array, RunTimes, 0);
     for (guint i = 0; i < thread->paths->len; i++)
         times[i + 1] = times_of_record(file, thread->paths->pdata[i]);
+    fit_estimates(file, thread, times);
     for (guint i = 0; i < thread->values->len; i++) {
         const oss_values_record *record = thread->values->pdata[i];
         add_values(file, record, counter_indices, &times[record->path]);

@@ -1,7 +1,8 @@
 /* The process's regions: private copies of descriptors, with equal ones made into one.
  *
  * Descriptors repeat when a header is compiled into several files or a library is loaded again.
- * The table only grows, so it is read without the lock. */
+ * The table only gains entries, and is replaced whole when it is half full, so it is read without
+ * the lock. */
 #include "runtime.h"
 
 #include <inttypes.h>
@@ -9,7 +10,7 @@
 #include <string.h>
 
 enum {
-    BUCKET_COUNT = 2048,
+    FIRST_CAPACITY = 64,
     MAX_STRINGS = OSS_TEXT_COUNT + OSS_MAX_SIZES + OSS_MAX_ADDRESSES + OSS_MAX_PRODUCTS
 };
 
@@ -20,7 +21,12 @@ typedef struct {
     uint64_t hash;
 } Texts;
 
-static Region *buckets[BUCKET_COUNT];
+typedef struct {
+    size_t capacity; /* a power of two */
+    Region *places[];
+} Table;
+
+static Table *table;
 static uint32_t region_count;
 
 static const char *or_empty(const char *text) {
@@ -49,21 +55,52 @@ static bool has_texts(const Region *region, const Texts *texts) {
     return true;
 }
 
+/* The region that is `step` places on from where the hash points. NULL ends a search. */
+static Region *candidate(Table *in, uint64_t hash, size_t step) {
+    return in ? GET(in->places[(hash + step) & (in->capacity - 1)]) : NULL;
+}
+
 static Region *find_described(const Texts *texts) {
-    Region *region = GET(buckets[texts->hash % BUCKET_COUNT]);
-    while (region && (region->hash != texts->hash || !has_texts(region, texts)))
-        region = region->next;
+    Region *region;
+    for (size_t step = 0; (region = candidate(table, texts->hash, step)); step++)
+        if (region->hash == texts->hash && has_texts(region, texts))
+            break;
     return region;
 }
 
 Region *region_find_named(const char *kind, const char *name) {
     name = or_empty(name);
     uint64_t hash = hash_name(kind, name);
-    Region *region = GET(buckets[hash % BUCKET_COUNT]);
-    while (region && (region->hash != hash || strcmp(region->info.kind, kind) != 0 ||
-                      strcmp(region->info.name, name) != 0))
-        region = region->next;
+    Table *current = GET(table);
+    Region *region;
+    for (size_t step = 0; (region = candidate(current, hash, step)); step++)
+        if (region->hash == hash && strcmp(region->info.kind, kind) == 0 &&
+            strcmp(region->info.name, name) == 0)
+            break;
     return region;
+}
+
+static void insert(Table *into, Region *region) {
+    size_t step = 0;
+    while (candidate(into, region->hash, step))
+        step++;
+    PUT(into->places[(region->hash + step) & (into->capacity - 1)], region);
+}
+
+static bool make_room(void) {
+    size_t old_capacity = table ? table->capacity : 0;
+    if (region_count < old_capacity / 2)
+        return true;
+    size_t capacity = table ? 2 * old_capacity : FIRST_CAPACITY;
+    Table *larger = memory_take(sizeof *larger + capacity * sizeof(Region *));
+    if (!larger)
+        return false;
+    larger->capacity = capacity;
+    for (size_t i = 0; i < old_capacity; i++)
+        if (table->places[i])
+            insert(larger, table->places[i]);
+    PUT(table, larger);
+    return true;
 }
 
 static void fill_record(Region *region, const oss_region *descriptor, const Texts *texts) {
@@ -96,7 +133,7 @@ static Region *add(const oss_region *descriptor, const Texts *texts) {
         sizeof(oss_region_record) + descriptor->oss_product_count * sizeof(oss_file_product);
     for (unsigned i = 0; i < texts->count; i++)
         bytes += strlen(texts->strings[i]) + 1;
-    Region *region = memory_take(sizeof *region + bytes);
+    Region *region = make_room() ? memory_take(sizeof *region + bytes) : NULL;
     if (!region)
         return NULL;
     region->index = region_count++;
@@ -106,8 +143,7 @@ static Region *add(const oss_region *descriptor, const Texts *texts) {
     region->record_bytes = bytes;
     fill_record(region, descriptor, texts);
     region->waits = oss_kind_waits(or_empty(descriptor->oss_kind));
-    region->next = buckets[texts->hash % BUCKET_COUNT];
-    PUT(buckets[texts->hash % BUCKET_COUNT], region);
+    insert(table, region);
     return region;
 }
 
@@ -195,7 +231,7 @@ bool region_write(Region *region) {
 }
 
 void region_after_fork(void) {
-    for (unsigned i = 0; i < BUCKET_COUNT; i++)
-        for (Region *region = buckets[i]; region; region = region->next)
-            region->in_file = false;
+    for (size_t i = 0; table && i < table->capacity; i++)
+        if (table->places[i])
+            table->places[i]->in_file = false;
 }

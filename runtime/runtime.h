@@ -39,7 +39,6 @@ typedef struct Region {
     size_t record_bytes;
     oss_region_record *record; /* a private copy */
     oss_region_info info;      /* its strings are in `record`, one after another */
-    struct Region *next;       /* in its hash bucket */
 } Region;
 
 /* One call path of one thread, or one user counter on such a path. */

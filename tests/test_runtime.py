@@ -191,6 +191,9 @@ def test_short_hot_regions_are_only_counted_and_flagged(tmp_path):
     assert column(default, "flags") == {"outer": "", "visit": "throttled", "long": ""}
     assert set(column(timed, "untimed_visits").values()) == {0}
     assert "throttled" in notes(tmp_path / "default")
+    assert sum(column(default, "self_seconds").values()) == pytest.approx(
+        default["outer"]["total_seconds"]
+    )
     assert 300000 * 1e-9 < report(tmp_path / "timed")["overhead_seconds"]
 
 

@@ -73,7 +73,8 @@ void view_add_identity(Sheet *sheet, const RunRegion *region) {
 
 void view_add_labels(Sheet *sheet, const RunRegion *region, unsigned depth) {
     g_autofree char *label = region_label(region);
-    g_autofree char *indented = g_strdup_printf("%*s%s", 2 * (int)MIN(depth, MAX_INDENT), "", label);
+    g_autofree char *indented =
+        g_strdup_printf("%*s%s", 2 * (int)MIN(depth, MAX_INDENT), "", label);
     g_autofree char *place = place_label(region->path, region->line);
     sheet_label(sheet, "Region", indented);
     sheet_text(sheet, NULL, "Where", place);
@@ -87,7 +88,8 @@ static double known(bool is_known, double value) {
 /* The share of the busiest thread's time that an even spread of the work would save. */
 static double imbalance_percent(const RunTimes *times) {
     double mean = (times->total_seconds - times->wait_seconds) / times->threads;
-    return known(times->threads > 1, fmax(0, 100 * (1 - mean / times->max_busy_seconds)));
+    return known(times->threads > 1 && times->max_busy_seconds > 0,
+                 fmax(0, 100 * (1 - mean / times->max_busy_seconds)));
 }
 
 static void add_times(const View *view, const RunTimes *times, bool by_total) {
@@ -148,9 +150,8 @@ static void add_counters(const View *view, const RunTimes *times) {
 }
 
 static void add_flags(Sheet *sheet, const RunTimes *times) {
-    g_autofree char *flags =
-        g_strconcat(times->untimed_visits ? "throttled " : "",
-                    times->unfinished ? "unfinished" : "", NULL);
+    g_autofree char *flags = g_strconcat(times->untimed_visits ? "throttled " : "",
+                                         times->unfinished ? "unfinished" : "", NULL);
     sheet_number(sheet, "untimed_visits", NULL, CELL_INTEGER, (double)times->untimed_visits);
     sheet_number(sheet, "unfinished_visits", NULL, CELL_INTEGER, (double)times->unfinished);
     sheet_text(sheet, "flags", "Flags", g_strchomp(flags));
