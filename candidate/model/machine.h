@@ -5,13 +5,16 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#define MACHINE_DEFAULT_HOST "epyc-7763"
+/* The default host is the one that `osscand calibrate` saved as "local", or else "epyc-7763". */
+#define MACHINE_DEFAULT_HOST "default"
 #define MACHINE_DEFAULT_DEVICE "h100"
 
 enum { HOST_MAX_CACHES = 4 };
 
 typedef struct {
     double size_bytes;
+    double ways;
+    double strided_line_cycles; /* for each line from it that is not prefetched */
     double shared_by;       /* cores */
     double bytes_per_cycle; /* between this cache and the one nearer the core, or the registers */
 } HostCache;

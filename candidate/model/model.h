@@ -36,7 +36,7 @@ typedef struct {
     double roofline_seconds;
     const char *bound; /* "compute", "latency", "L2", "L3" or "memory" */
     double iterations;
-    double intensity; /* flops for each byte of memory traffic; NAN if there is none */
+    double intensity; /* flops for each byte of memory traffic from cold; NAN if there is none */
     Traffic traffic[HOST_MAX_CACHES]; /* from L2 outwards; the last is memory */
     unsigned traffic_count;
     bool is_simulated;

@@ -1,0 +1,207 @@
+/* Measures a host: its layout from hwloc, and its speeds from the best of several short runs. One
+ * core's figures use that thread's CPU time, which other processes disturb least. */
+#include "candidate/model/calibrate.h"
+#include "candidate/model/kernels.h"
+#include "candidate/model/machine_file.h"
+
+#include <hwloc.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { TRIALS = 9, CORE_OPERATIONS = 6000000, CORE_BUFFER_BYTES = 16128, PAGE_BYTES = 4096, VECTORS_PER_TRIAD = 4 };
+#define LEAST_MEMORY_BYTES 0x1p28
+#define MOST_MEMORY_BYTES 0x1p32
+
+static double now(clockid_t clock) {
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+/* Its `bytes` are NULL if there is no room. */
+static Buffer buffer_new(double size) {
+    Buffer buffer = {.size = (size_t)size / sizeof(double) * sizeof(double)};
+    buffer.bytes = aligned_alloc(PAGE_BYTES, (buffer.size / PAGE_BYTES + 1) * PAGE_BYTES);
+    for (size_t i = 0; buffer.bytes && i < buffer.size / sizeof(double); i++)
+        ((double *)buffer.bytes)[i] = 1.000000001;
+    return buffer;
+}
+
+static double seconds_each(Kernel kernel, Buffer buffer, size_t count) {
+    double best = INFINITY;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        double start = now(CLOCK_THREAD_CPUTIME_ID);
+        kernel(buffer, count);
+        best = fmin(best, now(CLOCK_THREAD_CPUTIME_ID) - start);
+    }
+    return fmax(best, 1e-9) / (double)count;
+}
+
+static Buffer part_of(Buffer buffer, double size) {
+    return (Buffer){buffer.bytes, (size_t)fmin(size, (double)buffer.size)};
+}
+
+static void measure_core(Host *host, Buffer buffer) {
+    buffer = part_of(buffer, CORE_BUFFER_BYTES);
+    double cycle = seconds_each(kernel_integer_chain, buffer, (size_t)10 * CORE_OPERATIONS);
+    host->clock_hz = 1 / cycle;
+    host->add_latency_cycles = seconds_each(kernel_add_chain, buffer, CORE_OPERATIONS) / cycle;
+    host->multiply_latency_cycles = seconds_each(kernel_multiply_chain, buffer, CORE_OPERATIONS) / cycle;
+    host->divide_latency_cycles = seconds_each(kernel_divide_chain, buffer, CORE_OPERATIONS / 4) / cycle;
+    host->divide_cycles = seconds_each(kernel_divides, buffer, CORE_OPERATIONS / 4) / cycle;
+    host->library_cycles = seconds_each(kernel_exps, buffer, CORE_OPERATIONS / 8) / cycle;
+    host->adds_per_cycle = cycle / seconds_each(kernel_adds, buffer, CORE_OPERATIONS);
+    host->multiplies_per_cycle = cycle / seconds_each(kernel_multiplies, buffer, CORE_OPERATIONS);
+    host->loads_per_cycle = cycle / seconds_each(kernel_loads, buffer, CORE_OPERATIONS);
+    host->stores_per_cycle = cycle / seconds_each(kernel_stores, buffer, CORE_OPERATIONS);
+    host->instructions_per_cycle = cycle / seconds_each(kernel_instructions, buffer, (size_t)4 * CORE_OPERATIONS);
+}
+
+/* A whole number of sweeps, and at least one. */
+static size_t triad_count(Buffer buffer) {
+    size_t length = buffer.size / KERNEL_VECTOR_BYTES / 3;
+    return length * MAX(CORE_OPERATIONS / length, 1);
+}
+
+static double bytes_per_second(Buffer buffer) {
+    return VECTORS_PER_TRIAD * KERNEL_VECTOR_BYTES / seconds_each(kernel_triads, buffer, triad_count(buffer));
+}
+
+static double strided_line_seconds(Buffer buffer) {
+    return seconds_each(kernel_column_loads, buffer, MAX(buffer.size / 64, CORE_OPERATIONS / 4));
+}
+
+/* Each cache is timed on data that fit in it with room to spare, and not in the one before it. */
+static void measure_levels(Host *host, Buffer buffer) {
+    host->caches[0].bytes_per_cycle = host->loads_per_cycle * KERNEL_VECTOR_BYTES;
+    host->caches[0].strided_line_cycles = 1 / host->loads_per_cycle;
+    for (unsigned level = 1; level < host->cache_count; level++) {
+        HostCache *cache = &host->caches[level];
+        Buffer part = part_of(buffer, fmax(sqrt(cache[-1].size_bytes * cache->size_bytes), 1 << 17));
+        cache->bytes_per_cycle = bytes_per_second(part) / host->clock_hz;
+        cache->strided_line_cycles = strided_line_seconds(part) * host->clock_hz;
+    }
+    buffer = part_of(buffer, fmax(LEAST_MEMORY_BYTES, 3 * host->caches[host->cache_count - 1].size_bytes));
+    host->core_memory_bytes_per_second = bytes_per_second(buffer);
+    host->strided_line_seconds = strided_line_seconds(buffer);
+}
+
+typedef struct {
+    hwloc_topology_t topology;
+    hwloc_obj_t core;
+    pthread_barrier_t *barrier;
+    double size, bytes; /* of its buffer, and moved in one trial; 0 if there was no room */
+    double starts[TRIALS], ends[TRIALS];
+} Worker;
+
+/* Each thread fills its own buffer, which places it in the memory nearest its core. */
+static void *work(void *data) {
+    Worker *worker = data;
+    hwloc_set_cpubind(worker->topology, worker->core->cpuset, HWLOC_CPUBIND_THREAD);
+    Buffer buffer = buffer_new(worker->size);
+    size_t count = buffer.bytes ? triad_count(buffer) : 0;
+    worker->bytes = (double)count * VECTORS_PER_TRIAD * KERNEL_VECTOR_BYTES;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        pthread_barrier_wait(worker->barrier);
+        worker->starts[trial] = now(CLOCK_MONOTONIC);
+        if (count)
+            kernel_triads(buffer, count);
+        worker->ends[trial] = now(CLOCK_MONOTONIC);
+    }
+    free(buffer.bytes);
+    return NULL;
+}
+
+static double all_cores_bytes_per_second(hwloc_topology_t topology, int depth, double size) {
+    unsigned count = hwloc_get_nbobjs_by_depth(topology, depth);
+    g_autofree Worker *workers = g_new0(Worker, count);
+    g_autofree GThread **threads = g_new(GThread *, count);
+    pthread_barrier_t barrier;
+    pthread_barrier_init(&barrier, NULL, count);
+    for (unsigned i = 0; i < count; i++) {
+        workers[i] = (Worker){.topology = topology, .core = hwloc_get_obj_by_depth(topology, depth, i), .barrier = &barrier, .size = size / count};
+        threads[i] = g_thread_new("calibrate", work, &workers[i]);
+    }
+    for (unsigned i = 0; i < count; i++)
+        g_thread_join(threads[i]);
+    pthread_barrier_destroy(&barrier);
+    double best = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        double start = INFINITY, end = 0, bytes = 0;
+        for (unsigned i = 0; i < count; i++) {
+            start = fmin(start, workers[i].starts[trial]);
+            end = fmax(end, workers[i].ends[trial]);
+            bytes += workers[i].bytes;
+        }
+        best = fmax(best, bytes / fmax(end - start, 1e-9));
+    }
+    return best;
+}
+
+static void read_layout(hwloc_topology_t topology, int depth, Host *host) {
+    host->cores = hwloc_get_nbobjs_by_depth(topology, depth);
+    for (hwloc_obj_t object = hwloc_get_obj_by_depth(topology, depth, 0); object; object = object->parent) {
+        if (object->type == HWLOC_OBJ_PACKAGE && !host->description)
+            host->description = g_strdup(hwloc_obj_get_info_by_name(object, "CPUModel"));
+        if (!hwloc_obj_type_is_dcache(object->type) || !object->attr->cache.size || host->cache_count == HOST_MAX_CACHES)
+            continue;
+        const struct hwloc_cache_attr_s *cache = &object->attr->cache;
+        host->caches[host->cache_count++] = (HostCache){
+            .size_bytes = (double)cache->size,
+            .ways = cache->associativity > 0 ? cache->associativity : 16,
+            .shared_by = hwloc_get_nbobjs_inside_cpuset_by_depth(topology, object->cpuset, depth)};
+        host->line_bytes = cache->linesize ? cache->linesize : host->line_bytes;
+    }
+    if (!host->description)
+        host->description = g_strdup(g_get_host_name());
+}
+
+static const char *source_of(const char *field) {
+    static const char *const layout[] = {"cores", "line_size", "size", "ways", "shared_by", NULL};
+    if (g_str_equal(field, "vector_size"))
+        return "what a compiler uses unless told the processor";
+    if (g_str_equal(field, "transfer_overlap"))
+        return "each bandwidth was measured through all the nearer levels";
+    return g_strv_contains(layout, field) ? "hwloc" : "measured by osscand calibrate";
+}
+
+static bool measure(hwloc_topology_t topology, Host *host, GError **error) {
+    hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
+    if (hwloc_get_cpubind(topology, allowed, HWLOC_CPUBIND_PROCESS) == 0)
+        hwloc_topology_restrict(topology, allowed, 0);
+    hwloc_bitmap_free(allowed);
+    int depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
+    read_layout(topology, depth, host);
+    if (host->cache_count == 0) {
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOSYS,
+                    "this system does not describe its caches; edit a copy of a built-in machine file instead");
+        return false;
+    }
+    const HostCache *last = &host->caches[host->cache_count - 1];
+    double size = fmin(fmax(4 * last->size_bytes * host->cores / last->shared_by, LEAST_MEMORY_BYTES), MOST_MEMORY_BYTES);
+    Buffer buffer = buffer_new(fmin(size, fmax(LEAST_MEMORY_BYTES, 3 * last->size_bytes)));
+    if (!buffer.bytes) {
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOMEM, "no room for a buffer of %zu bytes", buffer.size);
+        return false;
+    }
+    measure_core(host, buffer);
+    measure_levels(host, buffer);
+    free(buffer.bytes);
+    host->memory_bytes_per_second = fmax(all_cores_bytes_per_second(topology, depth, size), host->core_memory_bytes_per_second);
+    return true;
+}
+
+char *calibrate_host(GError **error) {
+    g_autoptr(Host) host = g_new(Host, 1);
+    *host = (Host){.name = g_strdup("local"), .vector_bytes = KERNEL_VECTOR_BYTES, .line_bytes = 64, .transfer_overlap = 1};
+    hwloc_topology_t topology = NULL;
+    if (hwloc_topology_init(&topology) != 0 || hwloc_topology_load(topology) != 0) {
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "hwloc cannot read this host's layout");
+        return NULL;
+    }
+    bool is_done = measure(topology, host, error);
+    hwloc_topology_destroy(topology);
+    return is_done ? host_to_json(host, source_of) : NULL;
+}

@@ -1,0 +1,185 @@
+/* In-core cost from operation counts, and from the chains of dependent floating-point operations.
+ *
+ * A trace does not follow floating values, so chains are found in the loop's own text: its body is
+ * run a few times on a machine of unlimited width, where each value has only a time. */
+#include "candidate/model/core.h"
+
+#include "candidate/model/layers.h"
+
+#include <math.h>
+
+enum {
+    FORWARDING_CYCLES = 6, /* from a store to a load of the same place */
+    WINDOW_ITERATIONS = 24, /* over which a core overlaps one entry's chain with the next's */
+    LOOP_INSTRUCTIONS = 2,
+    ROUNDS = 2
+};
+
+typedef struct {
+    const void *owner; /* a variable or an array */
+    double offset, ready;
+} Cell;
+
+typedef struct {
+    const Host *host;
+    const NestLoop *loop;
+    GHashTable *accesses; /* NestAccess, by node */
+    GArray *cells;
+    unsigned iteration;
+    double latest;
+} Chain;
+
+unsigned first_access_at(const Trace *trace, unsigned time) {
+    unsigned low = 0, high = trace->accesses->len;
+    while (low < high) {
+        unsigned middle = (low + high) / 2;
+        if (g_array_index(trace->accesses, TraceAccess, middle).at.time < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The cell of a floating variable or of an array element, or NULL. */
+static Cell *find_cell(Chain *chain, const IrNode *place, bool *moves) {
+    Cell wanted = {place->kind == IR_VAR && place->type->kind == IR_TYPE_FLOAT ? place->var : NULL, 0, 0};
+    const NestAccess *access = g_hash_table_lookup(chain->accesses, place);
+    *moves = false;
+    if (access && !access_jumps(access, chain->loop)) {
+        wanted = (Cell){access->array, access->offset_bytes, 0};
+        for (unsigned depth = 1; depth < MIN(chain->loop->depth, NEST_MAX_DEPTH); depth++)
+            wanted.offset += access->strides[depth] * (1000 + 37 * depth);
+        wanted.offset += access_stride(access, chain->loop) * chain->iteration;
+        *moves = access_stride(access, chain->loop) != 0;
+    }
+    if (!wanted.owner)
+        return NULL;
+    for (guint i = 0; i < chain->cells->len; i++) {
+        Cell *cell = &g_array_index(chain->cells, Cell, i);
+        if (cell->owner == wanted.owner && cell->offset == wanted.offset)
+            return cell;
+    }
+    g_array_append_val(chain->cells, wanted);
+    return &g_array_index(chain->cells, Cell, chain->cells->len - 1);
+}
+
+static double load_time(Chain *chain, const IrNode *place) {
+    bool moves = false;
+    const Cell *cell = find_cell(chain, place, &moves);
+    return cell && cell->ready > 0 ? cell->ready + (moves ? FORWARDING_CYCLES : 0) : 0;
+}
+
+static double operation_latency(const Host *host, const IrNode *node) {
+    if (node->kind == IR_CALL && node->type->kind == IR_TYPE_FLOAT)
+        return node->function && g_str_has_prefix(node->function->name, "sqrt") ? host->divide_latency_cycles
+                                                                                : host->add_latency_cycles;
+    if (node->kind == IR_CHOICE)
+        return 1;
+    if ((node->kind != IR_BINARY && node->kind != IR_ASSIGN) || node->op == IR_OP_NONE)
+        return 0;
+    if (node->type->kind != IR_TYPE_FLOAT && node->type->kind != IR_TYPE_COMPLEX)
+        return 1;
+    return node->op == IR_OP_DIV   ? host->divide_latency_cycles
+           : node->op == IR_OP_MUL ? host->multiply_latency_cycles
+                                   : host->add_latency_cycles;
+}
+
+/* When a node's value is ready. */
+static double run_node(Chain *chain, const IrNode *node) {
+    if (!node)
+        return 0;
+    if (node->kind == IR_LOAD)
+        return load_time(chain, node->kids[0]);
+    double ready = 0;
+    for (unsigned i = node->kind == IR_ASSIGN; i < node->kid_count; i++)
+        ready = fmax(ready, run_node(chain, node->kids[i]));
+    if (node->kind == IR_ASSIGN && node->op != IR_OP_NONE)
+        ready = fmax(ready, load_time(chain, node->kids[0]));
+    ready += operation_latency(chain->host, node);
+    bool moves = false;
+    Cell *cell = NULL;
+    if (node->kind == IR_ASSIGN)
+        cell = find_cell(chain, node->kids[0], &moves);
+    else if (node->kind == IR_DECLARE)
+        cell = find_cell(chain, &(IrNode){.kind = IR_VAR, .type = node->var->type, .var = node->var}, &moves);
+    if (cell)
+        chain->latest = fmax(chain->latest, cell->ready = ready);
+    return ready;
+}
+
+static void note_places(Chain *chain, const Trace *trace) {
+    const TraceLoop *loop = chain->loop->loop;
+    g_autoptr(GHashTable) by_path = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < chain->loop->accesses->len; i++) {
+        NestAccess *access = &g_array_index(chain->loop->accesses, NestAccess, i);
+        g_hash_table_insert(by_path, (gpointer)access->access->path, access);
+    }
+    for (guint i = first_access_at(trace, loop->at.time); i < first_access_at(trace, loop->end_time); i++) {
+        const TraceAccess *access = &g_array_index(trace->accesses, TraceAccess, i);
+        const IrNode *node = access->at.node;
+        NestAccess *known = access->at.call == loop->at.call ? g_hash_table_lookup(by_path, access->path) : NULL;
+        if (known)
+            g_hash_table_insert(chain->accesses,
+                                (gpointer)(node->kind == IR_LOAD || node->kind == IR_ASSIGN ? node->kids[0] : node), known);
+    }
+}
+
+/* By how much each iteration lengthens the longest chain. */
+static double chain_cycles(const Host *host, const Counts *counts, const NestLoop *loop) {
+    g_autoptr(GHashTable) accesses = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) cells = g_array_new(FALSE, FALSE, sizeof(Cell));
+    Chain chain = {.host = host, .loop = loop, .accesses = accesses, .cells = cells};
+    note_places(&chain, counts->trace);
+    double halfway = 0;
+    for (; chain.iteration < 2 * ROUNDS; chain.iteration++) {
+        halfway = chain.iteration == ROUNDS ? chain.latest : halfway;
+        run_node(&chain, loop->loop->source->node->kids[IR_LOOP_BODY]);
+    }
+    return (chain.latest - halfway) / ROUNDS;
+}
+
+typedef struct {
+    double loads, stores, widest_bytes;
+    bool is_contiguous;
+} Moves;
+
+/* What an innermost loop does not move stays in a register. */
+static Moves count_moves(const NestLoop *loop) {
+    Moves moves = {.widest_bytes = loop->operations.single ? 4 : 1, .is_contiguous = true};
+    const Operations *operations = &loop->operations;
+    if (operations->adds + operations->multiplies + operations->divides > operations->single)
+        moves.widest_bytes = sizeof(double);
+    for (guint i = 0; i < loop->accesses->len; i++) {
+        const NestAccess *access = &g_array_index(loop->accesses, NestAccess, i);
+        double stride = fabs(access_stride(access, loop));
+        bool jumps = access_jumps(access, loop);
+        if (stride == 0 && !jumps && loop->inner->len == 0 && !access->is_local)
+            continue;
+        *(access->access->is_write ? &moves.stores : &moves.loads) += access->share;
+        moves.is_contiguous &= !jumps && !access->is_rough && (stride == 0 || stride == access->size_bytes);
+        moves.widest_bytes = fmax(moves.widest_bytes, access->size_bytes);
+    }
+    return moves;
+}
+
+CoreCost core_cost(const Host *host, const Counts *counts, const NestLoop *loop) {
+    const Operations *work = &loop->operations;
+    Moves moves = count_moves(loop);
+    bool is_innermost = loop->loop && loop->inner->len == 0;
+    double chain = is_innermost && loop->loop->source && loop->trips > WINDOW_ITERATIONS / 3.0
+                       ? chain_cycles(host, counts, loop) : 0;
+    bool is_vector = is_innermost && chain == 0 && moves.is_contiguous && !loop->has_branches &&
+                     work->library + work->roots == 0;
+    double lanes = is_vector ? fmax(host->vector_bytes / moves.widest_bytes, 1) : 1;
+    double floating = work->adds + work->multiplies + work->compares + work->divides + work->roots;
+    double instructions = floating + moves.loads + moves.stores + LOOP_INSTRUCTIONS +
+                          (is_vector ? 0 : work->integer / 2);
+    double units = fmax(fmax((work->adds + work->compares) / host->adds_per_cycle,
+                             work->multiplies / host->multiplies_per_cycle),
+                        (work->divides + 1.5 * work->roots) * host->divide_cycles);
+    double issue = fmax(instructions / host->instructions_per_cycle, moves.stores / host->stores_per_cycle);
+    return (CoreCost){fmax(units, issue) / lanes + work->library * host->library_cycles,
+                      moves.loads / host->loads_per_cycle / lanes,
+                      chain * loop->trips / (loop->trips + WINDOW_ITERATIONS)};
+}

@@ -1,0 +1,240 @@
+/* The device model: one kernel, with a thread for each iteration of its mapped loops.
+ *
+ * Memory, caches, arithmetic, latency and atomics work at the same time, so the slowest of them
+ * sets the kernel's time. A reduction and the launch come on top. */
+#include "candidate/model/core.h"
+#include "candidate/model/layers.h"
+#include "candidate/model/model.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    BLOCK_THREADS = 256,
+    LOADS_IN_FLIGHT = 4,   /* iterations of a thread's loop that the compiler unrolls together */
+    DEPENDENT_CYCLES = 4,  /* between two instructions of a thread that runs alone */
+    SHUFFLES_PER_STEP = 2, /* of a reduction's tree */
+    /* In fused multiply-adds: the length of the usual instruction sequences. */
+    DIVIDE_COST = 8,
+    ROOT_COST = 10,
+    EXP_COST = 24
+};
+
+typedef struct {
+    const Device *device;
+    const Counts *counts;
+    const Verdict *verdict;
+    Layers *layers;
+    const Stage *stages; /* the first `mapped` of them are mapped to threads */
+    unsigned stage_count, mapped;
+    double threads;
+    double busy; /* the share of the device's units that have a block */
+} Kernel;
+
+static unsigned count_clauses(const Verdict *verdict, const char *kind, const char *variable) {
+    unsigned count = 0;
+    for (guint i = 0; verdict && i < verdict->clauses->len; i++) {
+        const Clause *clause = &g_array_index(verdict->clauses, Clause, i);
+        count += strcmp(clause->kind, kind) == 0 && (!variable || strcmp(clause->variable, variable) == 0);
+    }
+    return count;
+}
+
+/* Whether a loop is all that the body of the one around it has. */
+static bool is_perfectly_nested(const IrLoop *inner, const IrLoop *outer) {
+    const IrNode *node = inner->node->parent;
+    while (node && node->kind == IR_BLOCK && node->kid_count == 1)
+        node = node->parent;
+    return node == outer->node && inner->form == IR_FOR && outer->form == IR_FOR;
+}
+
+static bool can_collapse(const Kernel *kernel, unsigned s, VerdictOf verdict_of, void *data) {
+    const TraceLoop *inner = kernel->stages[s].loop->loop, *outer = kernel->stages[s - 1].loop->loop;
+    if (!outer || inner->at.loop != outer || !inner->source || !outer->source || !inner->trips ||
+        scope_varies_in(inner->trips->scope, kernel->counts->loop) ||
+        !is_perfectly_nested(inner->source, outer->source))
+        return false;
+    const Verdict *verdict = verdict_of(inner->source, data);
+    if (!verdict || verdict->kind > VERDICT_CONDITIONAL)
+        return false;
+    for (guint i = 0; i < verdict->clauses->len; i++) {
+        const Clause *clause = &g_array_index(verdict->clauses, Clause, i);
+        bool is_shared = strcmp(clause->kind, "reduction") == 0 || strcmp(clause->kind, "atomic") == 0;
+        if (is_shared && !count_clauses(kernel->verdict, clause->kind, clause->variable))
+            return false;
+    }
+    return true;
+}
+
+/* The cache lines that one warp's access touches, where `fastest` numbers neighbouring threads. An
+ * index that is read from memory is taken to keep half of its neighbours together. */
+static double warp_lines(const Kernel *kernel, const NestAccess *access, unsigned fastest) {
+    const Device *device = kernel->device;
+    Motion motions[DEVICE_MAX_MAPPED];
+    unsigned count = 0;
+    double lanes = device->warp_threads;
+    for (unsigned i = 0; i <= kernel->mapped && lanes > 1; i++) {
+        unsigned s = i ? kernel->mapped - i : fastest;
+        if (i && s == fastest)
+            continue;
+        const NestLoop *loop = kernel->stages[s].loop;
+        double stride = access_jumps(access, loop) ? 2 * access->size_bytes : fabs(access_stride(access, loop));
+        motions[count++] = (Motion){stride, fmin(fmax(loop->trips, 1), lanes)};
+        lanes /= motions[count - 1].trips;
+    }
+    return lines_touched(motions, count, access->size_bytes, device->l1_bytes_per_cycle) / device->l1_bytes_per_cycle;
+}
+
+/* How often threads make an access. What a thread's own loop does not move stays in a register. */
+static double executions(const Kernel *kernel, unsigned s, const NestAccess *access) {
+    const Stage *stage = &kernel->stages[s];
+    bool is_kept = s >= kernel->mapped && access_stride(access, stage->loop) == 0 && !access_jumps(access, stage->loop);
+    return access->is_local ? 0 : access->share * (is_kept ? stage->entries : stage->iterations);
+}
+
+typedef struct {
+    double cycles;         /* of all the first-level caches together */
+    double strided_cycles; /* of those, what coalescing would save */
+    double waits;          /* round trips to memory, one after another, of all threads */
+} Requests;
+
+static Requests count_requests(const Kernel *kernel, unsigned fastest) {
+    const Device *device = kernel->device;
+    Requests requests = {0};
+    for (unsigned s = 0; s < kernel->stage_count; s++) {
+        const NestLoop *loop = kernel->stages[s].loop;
+        double loads = 0;
+        for (guint i = 0; i < loop->accesses->len; i++) {
+            const NestAccess *access = &g_array_index(loop->accesses, NestAccess, i);
+            double count = executions(kernel, s, access), lines = warp_lines(kernel, access, fastest);
+            double fewest = fmax(access->size_bytes * device->warp_threads / device->l1_bytes_per_cycle, 1);
+            requests.cycles += count / device->warp_threads * lines;
+            requests.strided_cycles += count / device->warp_threads * fmax(lines - fewest, 0);
+            loads = access->access->is_write ? loads : fmax(loads, count * (access->indirect ? 2 : 1));
+        }
+        requests.waits += s < kernel->mapped ? loads : loads / LOADS_IN_FLIGHT;
+    }
+    return requests;
+}
+
+/* What passes through a cache in which `threads` run at once. A block of a collapsed nest is a tile,
+ * one warp wide. */
+static double bytes_behind(const Kernel *kernel, double capacity, double threads, bool is_warm) {
+    double rows = kernel->stages[0].loop->trips, width = fmax(kernel->threads / fmax(rows, 1), 1);
+    double together = fmax(threads / width, BLOCK_THREADS / kernel->device->warp_threads);
+    g_autofree Flow *flows = g_new(Flow, kernel->stage_count);
+    LayerCache cache = {capacity, 1, is_warm, false, fmin(together, rows)};
+    return layers_flows(kernel->layers, cache, flows, NULL);
+}
+
+/* Atomics on one address take turns. Each also reads and writes the second-level cache. */
+static double atomic_seconds(const Kernel *kernel) {
+    const Counts *counts = kernel->counts;
+    const Device *device = kernel->device;
+    bool has_clauses = count_clauses(kernel->verdict, "atomic", NULL) > 0;
+    double bytes = 0, turns = 0;
+    unsigned end = counts->loop ? first_access_at(counts->trace, counts->loop->end_time) : 0;
+    for (guint i = end ? first_access_at(counts->trace, counts->loop->at.time) : 0; i < end; i++) {
+        const TraceAccess *access = &g_array_index(counts->trace->accesses, TraceAccess, i);
+        if (!access->is_write || !access->path->type ||
+            !(access->is_atomic || (has_clauses && count_clauses(kernel->verdict, "atomic", path_bare_name(access->path)))))
+            continue;
+        double count = count_reached(counts, &access->at).value, size = (double)access->path->type->size_bytes, addresses = 1;
+        const Path *array = count_array_of(counts, access->path);
+        for (guint a = 0; array && a < counts->arrays->len; a++)
+            if (g_array_index(counts->arrays, ArrayCounts, a).path == array)
+                addresses = g_array_index(counts->arrays, ArrayCounts, a).bytes_out.value / size;
+        bytes += 2 * size * count;
+        turns += count / fmax(addresses, 1);
+    }
+    return fmax(bytes / device->l2_bytes_per_second, turns / device->atomics_per_second);
+}
+
+/* Each block folds its values in a tree, and adds its result with one atomic. */
+static double reduction_seconds(const Kernel *kernel) {
+    const Device *device = kernel->device;
+    double variables = count_clauses(kernel->verdict, "reduction", NULL);
+    double cycles = variables * SHUFFLES_PER_STEP * log2(BLOCK_THREADS) * kernel->threads / device->warp_threads;
+    double tree = cycles / (device->units * kernel->busy * device->clock_hz);
+    double blocks = fmin(kernel->threads, device->units * device->threads_per_unit * LOADS_IN_FLIGHT) / BLOCK_THREADS;
+    return variables ? device->reduction_seconds + tree + blocks / device->atomics_per_second : 0;
+}
+
+typedef struct {
+    double plain, math; /* seconds, with the whole device busy */
+    double instructions;
+    double peak_flops;
+} Arithmetic;
+
+static Arithmetic find_arithmetic(const Kernel *kernel) {
+    const Device *device = kernel->device;
+    Operations work = {0};
+    for (unsigned s = 0; s < kernel->stage_count; s++)
+        operations_add(&work, &kernel->stages[s].loop->operations, kernel->stages[s].iterations);
+    double floating = work.adds + work.multiplies + work.divides + work.compares + work.roots + work.library;
+    double single = floating > 0 ? fmin(work.single / floating, 1) : 0;
+    double peak = 1 / (single / device->fp32_flops_per_second + (1 - single) / device->fp64_flops_per_second);
+    double plain = fmax(work.adds, work.multiplies) + work.compares;
+    double math = DIVIDE_COST * work.divides + ROOT_COST * work.roots + EXP_COST * work.library;
+    return (Arithmetic){fmax(2 * plain / peak, 2 * work.integer / device->fp32_flops_per_second), 2 * math / peak,
+                        plain + math + work.integer, peak};
+}
+
+static void consider(DeviceEstimate *estimate, double seconds, const char *bound) {
+    if (seconds > estimate->seconds) {
+        estimate->seconds = seconds;
+        estimate->bound = bound;
+    }
+}
+
+static void find_time(const Kernel *kernel, DeviceEstimate *estimate) {
+    const Device *device = kernel->device;
+    double resident = device->units * device->threads_per_unit, threads = fmax(kernel->threads, 1);
+    double memory = bytes_behind(kernel, device->l2_bytes, resident, nest_is_repeated(kernel->counts));
+    double second_level = bytes_behind(kernel, device->l1_bytes, BLOCK_THREADS, false);
+    Requests requests = count_requests(kernel, kernel->mapped - 1);
+    Arithmetic arithmetic = find_arithmetic(kernel);
+    double cache = requests.cycles / (device->units * device->clock_hz) + second_level / device->l2_bytes_per_second;
+    bool is_strided = requests.strided_cycles > requests.cycles / 2, is_starved = kernel->busy < 0.5;
+    double moved = kernel->counts->bytes_in.value + kernel->counts->bytes_out.value;
+    consider(estimate, memory / device->memory_bytes_per_second, is_strided && memory > 2 * moved ? "strided" : "device-memory");
+    consider(estimate, cache / kernel->busy, is_starved ? "parallelism" : is_strided ? "strided" : "cache");
+    consider(estimate, (arithmetic.plain + arithmetic.math) / kernel->busy,
+             is_starved ? "parallelism" : arithmetic.math > arithmetic.plain ? "math" : "compute");
+    double alone = requests.waits * device->memory_latency_seconds * fmin(memory / fmax(second_level, 1) + 0.5, 1) +
+                   arithmetic.instructions * DEPENDENT_CYCLES / device->clock_hz;
+    consider(estimate, alone / fmin(threads, resident), threads < resident ? "parallelism" : "cache");
+    consider(estimate, atomic_seconds(kernel), "atomics");
+    double body = estimate->seconds, reduction = reduction_seconds(kernel);
+    consider(estimate, reduction, "reduction");
+    consider(estimate, device->launch_seconds, "launch");
+    estimate->seconds = body + reduction + device->launch_seconds;
+    estimate->roofline_seconds = device->launch_seconds + fmax(moved / device->memory_bytes_per_second,
+                                                               kernel->counts->flops.value / arithmetic.peak_flops);
+    for (unsigned s = 0; s + 1 < kernel->mapped && is_strided; s++)
+        if (count_requests(kernel, s).cycles < requests.cycles / 2)
+            estimate->interchange = kernel->stages[s].loop->loop->source;
+}
+
+DeviceEstimate model_kernel(const Device *device, const Counts *counts, VerdictOf verdict_of, void *data) {
+    g_autoptr(Layers) layers = layers_new(counts, device->sector_bytes);
+    const IrLoop *source = counts->loop ? counts->loop->source : NULL;
+    Kernel kernel = {.device = device, .counts = counts, .layers = layers, .mapped = 1,
+                     .verdict = source ? verdict_of(source, data) : NULL};
+    kernel.stages = layers_stages(layers, &kernel.stage_count);
+    while (kernel.mapped < MIN(kernel.stage_count, DEVICE_MAX_MAPPED) && can_collapse(&kernel, kernel.mapped, verdict_of, data))
+        kernel.mapped++;
+    kernel.threads = kernel.stages[kernel.mapped - 1].iterations;
+    double block = fmin(BLOCK_THREADS, device->threads_per_unit);
+    kernel.busy = fmin(fmax(ceil(kernel.threads / block), 1) / device->units, 1);
+    DeviceEstimate estimate = {.launch_seconds = device->launch_seconds, .launches = 1, .bound = "launch",
+                               .threads = kernel.threads, .mapped_count = source ? kernel.mapped : 0};
+    for (unsigned s = 0; s < estimate.mapped_count; s++)
+        estimate.mapped[s] = kernel.stages[s].loop->loop->source;
+    find_time(&kernel, &estimate);
+    return estimate;
+}
+
+double model_transfer_seconds(const Device *device, double bytes, double copies) {
+    return device->shares_host_memory ? 0 : bytes / device->link_bytes_per_second + copies * device->link_latency_seconds;
+}
