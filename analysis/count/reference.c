@@ -90,7 +90,7 @@ const Poly *path_offset(Symbols *symbols, const Path *path, const Path *owner) {
     const Poly *offset = poly_int(symbols, 0);
     for (const Path *step = path; step != owner; step = step->parent)
         if (step->step == STEP_FIELD)
-            offset = poly_plus(symbols, offset, step->field->offset_bytes);
+            offset = poly_plus(symbols, offset, MAX(step->field->offset_bytes, 0));
         else if (step->step == STEP_INDEX)
             offset = poly_add(symbols, offset,
                               poly_mul(symbols, step->index, path_stride(symbols, step, path)));

@@ -51,14 +51,15 @@ static void simulate(Model *model, double budget, HostEstimate *estimate) {
 
 static void find_traffic(Model *model, TrafficMethod method, HostEstimate *estimate) {
     const Host *host = model->host;
-    LayerCache cache = {.threads = model->threads, .is_warm = nest_is_repeated(model->counts), .allocates = true};
+    LayerCache cache = {
+        .threads = model->threads, .is_warm = nest_is_repeated(model->counts), .allocates = true};
     estimate->traffic_count = host->cache_count;
     for (unsigned level = 0; level < host->cache_count; level++) {
         Blocking blocking = {0};
         cache.capacity_bytes = capacity_of(model, level);
-        estimate->traffic[level] = (Traffic){
-            .level = level_name(host, level),
-            .bytes = layers_flows(model->layers, cache, model->flows[level], &blocking)};
+        estimate->traffic[level] =
+            (Traffic){.level = level_name(host, level),
+                      .bytes = layers_flows(model->layers, cache, model->flows[level], &blocking)};
         estimate->traffic[level].block_loop = blocking.loop;
         estimate->traffic[level].block_iterations = blocking.iterations;
     }
@@ -75,7 +76,8 @@ static void find_traffic(Model *model, TrafficMethod method, HostEstimate *estim
     estimate->intensity = cold_bytes > 0 ? model->counts->flops.value / cold_bytes : NAN;
 }
 
-/* The ECM term of a level. Memory's is at the bandwidth of all the cores, as the model defines it. */
+/* The ECM term of a level. Memory's is at the bandwidth of all the cores, as the model defines it.
+ */
 static double transfer_cycles(const Host *host, unsigned level, double bytes) {
     return level + 1 < host->cache_count ? bytes / host->caches[level + 1].bytes_per_cycle
                                          : bytes * host->clock_hz / host->memory_bytes_per_second;
@@ -95,11 +97,13 @@ typedef struct {
     double roofline_cycles;
 } Bounds;
 
-static void add_stage(const Model *model, unsigned s, double given_cycles, Bounds *bounds, HostEstimate *estimate) {
+static void add_stage(const Model *model, unsigned s, Mca *mca, Bounds *bounds,
+                      HostEstimate *estimate) {
     const Host *host = model->host;
     const Stage *stage = &model->stages[s];
     CoreCost core = core_cost(host, model->counts, stage->loop);
-    if (given_cycles > 0 && stage->loop->inner->len == 0)
+    double given_cycles = mca && stage->loop->inner->len == 0 ? mca_cycles(mca, stage->loop) : 0;
+    if (given_cycles > 0)
         core = (CoreCost){.arithmetic = given_cycles, .loads = fmin(core.loads, given_cycles)};
     double loads = core.loads * stage->iterations, sum = loads, longest = loads, waiting = 0;
     double in_core = fmax(core.arithmetic, core.latency) * stage->iterations, heaviest = 0;
@@ -115,35 +119,44 @@ static void add_stage(const Model *model, unsigned s, double given_cycles, Bound
     }
     double data = fmax(sum + host->transfer_overlap * (longest - sum), waiting);
     bounds->cycles[data > in_core ? farthest : bound] += fmax(data, in_core);
-    bounds->roofline_cycles += fmax(fmax(core.arithmetic * stage->iterations, longest),
-                                    waiting_cycles(host, host->cache_count - 1, (Flow){model->flows[host->cache_count - 1][s].bytes, 0}));
+    bounds->roofline_cycles +=
+        fmax(fmax(core.arithmetic * stage->iterations, longest),
+             waiting_cycles(host, host->cache_count - 1,
+                            (Flow){model->flows[host->cache_count - 1][s].bytes, 0}));
     estimate->overlapping_cycles += in_core;
     estimate->load_cycles += loads;
 }
 
-static void find_times(const Model *model, double given_cycles, HostEstimate *estimate) {
+static void find_times(const Model *model, Mca *mca, HostEstimate *estimate) {
     const Host *host = model->host;
     Bounds bounds = {0};
     for (unsigned s = 0; s < model->stage_count; s++)
-        add_stage(model, s, given_cycles, &bounds, estimate);
+        add_stage(model, s, mca, &bounds, estimate);
     double cycles = 0;
     unsigned worst = 0;
     for (unsigned i = 0; i < 2 + host->cache_count; i++) {
         cycles += bounds.cycles[i];
         worst = bounds.cycles[i] > bounds.cycles[worst] ? i : worst;
     }
-    double saturated = estimate->traffic[host->cache_count - 1].bytes / host->memory_bytes_per_second;
+    double saturated =
+        estimate->traffic[host->cache_count - 1].bytes / host->memory_bytes_per_second;
     double shared = cycles / host->clock_hz / model->threads;
     estimate->seconds = fmax(shared, saturated);
-    estimate->roofline_seconds = fmax(bounds.roofline_cycles / host->clock_hz / model->threads, saturated);
-    estimate->bound = saturated > shared ? "memory" : worst == 0 ? "compute" : worst == 1 ? "latency" : level_name(host, worst - 2);
+    estimate->roofline_seconds =
+        fmax(bounds.roofline_cycles / host->clock_hz / model->threads, saturated);
+    estimate->bound = saturated > shared ? "memory"
+                      : worst == 0       ? "compute"
+                      : worst == 1       ? "latency"
+                                         : level_name(host, worst - 2);
     double cores = saturated > 0 ? ceil(cycles / host->clock_hz / saturated - 1e-9) : INFINITY;
     estimate->saturation_cores = cores <= host->cores ? (unsigned)cores : 0;
 }
 
 HostEstimate model_host(const Host *host, const Counts *counts, HostOptions options) {
     g_autoptr(Layers) layers = layers_new(counts, host->line_bytes);
-    Model model = {.host = host, .counts = counts, .layers = layers,
+    Model model = {.host = host,
+                   .counts = counts,
+                   .layers = layers,
                    .threads = fmax(fmin(options.threads, host->cores), 1)};
     model.stages = layers_stages(layers, &model.stage_count);
     g_autofree Flow *flows = g_new(Flow, (size_t)model.stage_count * HOST_MAX_CACHES);
@@ -153,7 +166,7 @@ HostEstimate model_host(const Host *host, const Counts *counts, HostOptions opti
     for (unsigned s = 0; s < model.stage_count; s++)
         estimate.iterations += model.stages[s].loop->inner->len ? 0 : model.stages[s].iterations;
     find_traffic(&model, options.method, &estimate);
-    find_times(&model, options.core_cycles, &estimate);
+    find_times(&model, options.mca, &estimate);
     double each = estimate.iterations > 0 ? 1 / estimate.iterations : 0;
     estimate.overlapping_cycles *= each;
     estimate.load_cycles *= each;

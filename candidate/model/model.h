@@ -8,6 +8,7 @@
 #include "analysis/count/count.h"
 #include "analysis/dependence/verdict.h"
 #include "candidate/model/machine.h"
+#include "candidate/model/mca.h"
 
 /* What moves between a level and the one nearer the core, write-allocate and evictions included. */
 typedef struct {
@@ -27,7 +28,7 @@ typedef enum { TRAFFIC_AUTOMATIC, TRAFFIC_LAYERS, TRAFFIC_SIMULATED } TrafficMet
 typedef struct {
     unsigned threads;     /* that share the loop; more than the host's cores means all of them */
     TrafficMethod method; /* automatic: simulate the nests that layer conditions do not fit */
-    double core_cycles;   /* in-core cycles for each iteration from mca_cycles, or 0 */
+    Mca *mca;             /* gives the in-core cycles where it can, or NULL */
 } HostOptions;
 
 /* "Iteration" is one of an innermost loop. */
