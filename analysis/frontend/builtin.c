@@ -40,7 +40,8 @@ static IrNode *iterator_method(Lower *l, const Call *call) {
     if (is_named(call, "operator*"))
         return node_deref(l, node_read(l, call->object));
     if (is_named(call, "operator[]"))
-        return node_deref(l, node_offset(l, IR_OP_ADD, node_read(l, call->object), argument(l, call, 0)));
+        return node_deref(
+            l, node_offset(l, IR_OP_ADD, node_read(l, call->object), argument(l, call, 0)));
     return scalar_method(l, call);
 }
 
@@ -51,13 +52,15 @@ static IrNode *complex_method(Lower *l, const Call *call) {
         IrNode *real = argument(l, call, 0), *imaginary = argument(l, call, 1);
         bool is_real = imaginary->kind == IR_FLOAT && imaginary->real == 0;
         return node_assign(l, IR_OP_NONE, object,
-                           is_real ? node_cast(l, real, type) : NODE(l, IR_UNKNOWN, type, real, imaginary));
+                           is_real ? node_cast(l, real, type)
+                                   : NODE(l, IR_UNKNOWN, type, real, imaginary));
     }
     if (!word_in(call->name, "real imag"))
         return scalar_method(l, call);
     if (call->count == 0)
         return NODE(l, IR_UNKNOWN, call->type, node_read(l, object));
-    return node_assign(l, IR_OP_NONE, complex_part(l, object, is_named(call, "imag")), argument(l, call, 0));
+    return node_assign(l, IR_OP_NONE, complex_part(l, object, is_named(call, "imag")),
+                       argument(l, call, 0));
 }
 
 /* The operation that a name such as fetch_add, __sync_or_and_fetch or atomicSub stands for. */
@@ -65,8 +68,8 @@ static IrOp atomic_operation(const char *name) {
     static const struct {
         const char *word;
         IrOp op;
-    } operations[] = {{"nand", IR_OP_NONE}, {"add", IR_OP_ADD}, {"sub", IR_OP_SUB},
-                      {"xor", IR_OP_XOR},   {"_or", IR_OP_OR},  {"atomicor", IR_OP_OR},
+    } operations[] = {{"nand", IR_OP_NONE},         {"add", IR_OP_ADD},      {"sub", IR_OP_SUB},
+                      {"xor", IR_OP_XOR},           {"_or", IR_OP_OR},       {"atomicor", IR_OP_OR},
                       {"fetch_and_and", IR_OP_AND}, {"atomicand", IR_OP_AND}};
     for (size_t i = 0; i < G_N_ELEMENTS(operations); i++)
         if (strcasestr(name, operations[i].word))
@@ -99,16 +102,19 @@ static IrNode *atomic_method(Lower *l, const Call *call) {
 /* Its operands are shown as the pointer, the memory order, and then the value. */
 IrNode *lower_atomic_builtin(Lower *l, CXCursor expression, const GArray *operands) {
     Spelling first = spelling_of(expression);
-    g_autofree char *name = g_strndup(first.text + first.token.begin, first.token.end - first.token.begin);
+    g_autofree char *name =
+        g_strndup(first.text + first.token.begin, first.token.end - first.token.begin);
     bool is_c11 = g_str_has_prefix(name, "__c11_atomic_");
     bool is_plain = strstr(name, "load") || strstr(name, "store");
-    if (operands->len < 2 || operands->len > 3 || !(is_c11 || g_str_has_prefix(name, "__atomic_")) ||
+    if (operands->len < 2 || operands->len > 3 ||
+        !(is_c11 || g_str_has_prefix(name, "__atomic_")) ||
         (is_plain ? !is_c11 && !g_str_has_suffix(name, "_n") : !atomic_operation(name)))
         return NULL;
     IrNode *place = node_deref(l, lower_value(l, CURSOR_AT(operands, 0)));
     if (!is_c11 && !is_plain && place->type->kind == IR_TYPE_POINTER)
         return NULL;
-    return atomic_access(l, name, place, operands->len == 3 ? lower_value(l, CURSOR_AT(operands, 2)) : NULL);
+    return atomic_access(l, name, place,
+                         operands->len == 3 ? lower_value(l, CURSOR_AT(operands, 2)) : NULL);
 }
 
 static IrNode *lower_swap(Lower *l, const Call *call) {
@@ -192,6 +198,8 @@ static IrNode *global_function(Lower *l, const Call *call) {
         return node_unknown(l, call->type);
     if (call->count > 0 && is_named(call, "__builtin_prefetch"))
         return NODE(l, IR_UNKNOWN, call->type, argument(l, call, 0));
+    if (call->count == 1 && is_named(call, "__ldg"))
+        return node_read(l, node_deref(l, argument(l, call, 0)));
     bool is_atomic = g_str_has_prefix(name, "__sync_") ||
                      (l->parse->unit->is_cuda && g_str_has_prefix(name, "atomic"));
     if (is_atomic && call->count == 2 && atomic_operation(name) && is_number(call->type))

@@ -72,19 +72,20 @@ static bool is_declared_constexpr(CXCursor cursor) {
 
 static void read_attributes(IrFunction *function, CXCursor cursor) {
     const char *type = cursor_intern(clang_getTypeSpelling(clang_getCursorType(cursor)));
-    function->never_returns = g_str_has_suffix(type, "__attribute__((noreturn))") ||
-                              strstr(type, "((noreturn)) noexcept") ||
-                              strstr(type, "((noreturn)) throw") ||
-                              cursor_has_attribute(cursor, "noreturn") ||
-                              cursor_has_attribute(cursor, "_Noreturn");
-    g_autoptr(GArray) children = clang_Cursor_hasAttrs(cursor) ? cursor_children(cursor) : NULL;
+    function->never_returns =
+        g_str_has_suffix(type, "__attribute__((noreturn))") ||
+        strstr(type, "((noreturn)) noexcept") || strstr(type, "((noreturn)) throw") ||
+        cursor_has_attribute(cursor, "noreturn") || cursor_has_attribute(cursor, "_Noreturn");
+    g_autoptr(GArray) children =
+        clang_Cursor_hasAttrs(cursor) || cursor.kind == CXCursor_FunctionTemplate
+            ? cursor_children(cursor)
+            : NULL;
     for (unsigned i = 0; children && i < children->len; i++) {
         enum CXCursorKind kind = CURSOR_AT(children, i).kind;
         function->is_const |= kind == CXCursor_ConstAttr;
         function->is_pure |= kind == CXCursor_PureAttr;
         function->is_kernel |= kind == CXCursor_CUDAGlobalAttr;
-        function->is_device |= kind == CXCursor_CUDADeviceAttr &&
-                               !clang_Range_isNull(clang_getCursorExtent(CURSOR_AT(children, i)));
+        function->is_device |= kind == CXCursor_CUDADeviceAttr;
     }
 }
 
@@ -98,7 +99,8 @@ static bool is_restricted_array(CXCursor function, unsigned position) {
         position -= depth == 0 && *at == ',';
     }
     size_t length = at && *at ? strcspn(++at, ",)") : 0;
-    return length >= strlen("restrict") && g_str_has_prefix(at + length - strlen("restrict"), "restrict");
+    return length >= strlen("restrict") &&
+           g_str_has_prefix(at + length - strlen("restrict"), "restrict");
 }
 
 static void add_parameters(Lower *l, IrFunction *function, CXCursor cursor) {
@@ -136,7 +138,7 @@ static bool is_system_function(CXCursor cursor) {
 
 static void describe(Lower *l, IrFunction *function, CXCursor cursor) {
     const Closure *closure = closure_of(l, cursor);
-    
+
     function->key = lower_key(l, cursor);
     function->unit = l->parse->unit;
     function->span = source_span(l->parse, clang_getCursorExtent(cursor));
@@ -149,8 +151,8 @@ static void describe(Lower *l, IrFunction *function, CXCursor cursor) {
     function->is_virtual = clang_CXXMethod_isVirtual(cursor);
     function->is_variadic = clang_Cursor_isVariadic(cursor);
     function->has_errors = clang_isInvalidDeclaration(cursor);
-    function->is_constexpr = l->parse->unit->is_cxx && !function->is_system && !closure &&
-                             is_declared_constexpr(cursor);
+    function->is_constexpr =
+        l->parse->unit->is_cxx && !function->is_system && is_declared_constexpr(cursor);
     function->effect = function->is_system ? library_effect(cursor) : IR_EFFECT_UNSTATED;
     read_attributes(function, cursor);
     name_function(l, function, cursor);
@@ -176,9 +178,9 @@ IrFunction *function_of(Lower *l, CXCursor declaration) {
 
     if (function->is_system && caller->function)
         made->system_depth = ((const Function *)caller->function)->system_depth + 1;
-    bool is_hidden = function->is_system && (made->system_depth > SYSTEM_DEPTH_LIMIT ||
-                                             function->is_pattern || function->effect ||
-                                             library_hides_body(l, made->cursor));
+    bool is_hidden =
+        function->is_system && (made->system_depth > SYSTEM_DEPTH_LIMIT || function->is_pattern ||
+                                function->effect || library_hides_body(l, made->cursor));
     if (cursor_exists(definition) && !is_hidden)
         g_queue_push_tail(&l->pending, made);
     return function;
@@ -301,14 +303,18 @@ static void lower_body(Lower *l, IrFunction *function, CXCursor cursor) {
         code = parts->len ? CURSOR_AT(parts, 0) : code;
     }
     const Closure *closure = closure_of(l, cursor);
-if (closure) closure_describe(l, closure, function);
-link_to_pattern(l, function, code); g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL); g_autoptr(GPtrArray) captures = g_ptr_array_new();
+    if (closure)
+        closure_describe(l, closure, function);
+    link_to_pattern(l, function, code);
+    g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) captures = g_ptr_array_new();
     Body *outside = l->body;
     Body body = {.function = function,
                  .result = clang_getCursorResultType(cursor),
                  .self = function->is_method ? function->parameters[0] : closure_self(closure),
                  .closure = closure,
-                 .labels = labels, .captures = captures,
+                 .labels = labels,
+                 .captures = captures,
                  .variable_count = 2 * function->parameter_count};
     l->body = &body;
     l->span = function->span;

@@ -60,7 +60,7 @@ static void add_cuda(GPtrArray *arguments, const Command *command) {
     g_ptr_array_add(arguments, "-idirafter" PARSE_BUILTIN_FOLDER "/cuda");
     if (command->language != LANGUAGE_CUDA)
         return;
-    add_words(arguments, "--cuda-host-only -nocudalib -D__NVCC__");
+    add_words(arguments, "--cuda-host-only -nocudalib");
     if (root) {
         g_ptr_array_add(arguments, g_strconcat("--cuda-path=", root, NULL));
         g_ptr_array_add(arguments, "-Dproperty(...)=");
@@ -141,7 +141,8 @@ static void assign_errors(Parse *parse) {
         unsigned low = 0;
         for (unsigned high = sorted->len; low < high;) {
             unsigned middle = low + (high - low) / 2;
-            if (directive_compare_places(&((IrError *)sorted->pdata[middle])->span, &function->span) < 0)
+            if (directive_compare_places(&((IrError *)sorted->pdata[middle])->span,
+                                         &function->span) < 0)
                 low = middle + 1;
             else
                 high = middle;
