@@ -117,6 +117,13 @@ bool path_any(const Path *a, AtomTest test, void *data) {
     return root->atom && atom_any(root->atom, test, data);
 }
 
+bool root_is_wild(const Root *root) {
+    if (root->kind != ROOT_POINTEE)
+        return false;
+    const Atom *atom = root->atom;
+    return atom->kind != ATOM_LOAD || atom->version || root_is_wild(atom->path->root);
+}
+
 bool type_is_like(const IrType *a, const IrType *b) {
     if (!a || !b || a->kind != b->kind)
         return a == b;

@@ -20,7 +20,7 @@ struct Symbols {
     bool is_exhausted; /* conditions grew too large, and those made since are wrong */
 };
 
-typedef enum { KEY_ATOM = 1, KEY_POLY, KEY_RANK, KEY_COND, KEY_ITE, KEY_PATH, KEY_ROOT } KeyKind;
+typedef enum { KEY_ATOM = 1, KEY_POLY, KEY_RANK, KEY_COND, KEY_ITE, KEY_PATH, KEY_ROOT, KEY_FAMILY, KEY_CARRIED, KEY_HINT, KEY_GUESS, KEY_DEFINITION, KEY_FORGOTTEN, KEY_VARIABLE } KeyKind;
 
 /* The value kept for a key of `words` words, which starts as NULL. The pointer stays valid. */
 void **symbols_slot(Symbols *symbols, const uintptr_t *key, size_t words);
@@ -62,6 +62,10 @@ const Path *path_anywhere(Symbols *symbols, const Path *parent, const IrType *ty
 
 const Path *path_map(Symbols *symbols, const Path *path, AtomMap replace, void *data);
 const Path *path_prefix(const Path *path, unsigned depth);
+
+/* Whether a root is reached through a pointer that the tracer lost track of. It may be anything,
+ * even storage that was made during the trace. */
+bool root_is_wild(const Root *root);
 
 /* Whether two types lay out alike, so that an index counts the same in both. */
 bool type_is_like(const IrType *a, const IrType *b);

@@ -67,18 +67,19 @@ typedef enum {
     UPDATE_WITH_BEST /* stored along with a new minimum or maximum, which is at `best` */
 } UpdateKind;
 
-/* Accesses to a local scalar whose address is never taken are recorded only if it is declared
- * outside the traced loop. */
+/* Accesses to a local scalar are recorded only if it is declared outside the traced loop. */
 typedef struct {
     TraceEvent at;
     const Path *path;
     bool is_write;
     bool is_partial; /* it touches some unknown part of `path`, or perhaps nothing */
+    bool is_guessed; /* it was handed to a call that may do anything with it */
     bool is_atomic;  /* an atomic type or builtin */
     bool in_header;  /* made by the condition of at.loop */
     UpdateKind update;
     const Path *best;
     const IrNode *constant; /* the IR_INT or IR_FLOAT that is stored, or NULL */
+    const Poly *elements;   /* the count that goes with an MPI buffer, or NULL */
 } TraceAccess;
 
 /* A load of an integer, from a plain local too. The same load in two traces ties their symbols. */
@@ -130,12 +131,13 @@ typedef struct {
     const Path *path;
 } TraceEffect;
 
+/* In either mode, an unknown call is taken to change only what it is handed. */
 typedef enum {
-    /* For proofs. Variables are followed back to definitions before the loop, and an unknown call
-     * forgets all that it could change. Arithmetic is not recorded. */
+    /* For proofs. Variables are followed back to definitions before the loop, and arithmetic is
+     * not recorded. */
     TRACE_PROVE,
     /* For estimates. Everything is in terms of what variables and memory hold where the trace
-     * begins (ATOM_LOAD, version 0), and an unknown call changes only what it is handed. */
+     * begins (ATOM_LOAD, version 0). */
     TRACE_COUNT
 } TraceMode;
 
@@ -155,6 +157,9 @@ typedef struct Tracer Tracer;
 Tracer *tracer_new(const Program *program);
 void tracer_free(Tracer *tracer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tracer, tracer_free)
+
+const Program *tracer_program(const Tracer *tracer);
+struct Uses *tracer_uses(const Tracer *tracer);
 
 /* Traces one entry of a loop, from just before its initialisation. */
 Trace *trace_loop(Tracer *tracer, const IrLoop *loop, TraceMode mode);

@@ -1,0 +1,152 @@
+/* Calls: followed into their bodies, known by name, or unknown. */
+#include "analysis/trace/walk.h"
+
+enum { MAX_CALL_DEPTH = 48, MAX_RECURSIVE_PARAMETERS = 64 };
+
+/* All the calls that a function makes to itself, walked once as the iterations of a made-up loop.
+ * A parameter keeps its value until some call is seen to pass another. */
+typedef struct Recursion {
+    const IrNode *site;
+    const IrFunction *function;
+    const Value *first;   /* the arguments of the call that it began with */
+    uint64_t moved, lost; /* bits: parameters that differ; pointers that leave their array */
+    Frame *frame;
+} Recursion;
+
+static Value run_body(Walk *walk, const IrNode *node, const IrFunction *function,
+                      const Value *arguments, unsigned count, Recursion *recursion) {
+    Activation *caller = walk->activation;
+    TraceCall *call = symbols_alloc(walk->symbols, sizeof *call);
+    *call = (TraceCall){caller->call, node, function};
+    Activation activation = {.caller = caller, .call = call, .function = function, .frame = walk->frame,
+                             .chain = (caller->chain ^ (uintptr_t)node) * 0x9E3779B97F4A7C15U,
+                             .depth = caller->depth + 1, .recursion = recursion};
+    const Cond *guard = walk->guard;
+    walk->activation = &activation;
+    for (unsigned i = 0; i < function->parameter_count; i++) {
+        const Path *path = memory_declare(walk, function->parameters[i]);
+        const IrType *given = i < count ? node->kids[i + !node->function]->type : NULL;
+        bool fits = given && (type_is_like(given, path->type) || arguments[i].function);
+        bool is_followed = type_leaves(path->type) || walk->header;
+        memory_put(walk, path, fits && is_followed ? arguments[i] : (Value){0});
+    }
+    if (function->has_errors || function->is_pattern || function->is_coroutine)
+        walk_effect(walk, node, EFFECT_OPAQUE, "a function that was not fully parsed", NULL);
+    statement_run(walk, function->body);
+    statement_land(walk, JUMP_PAST, function->body);
+    walk->activation = caller;
+    walk->guard = guard;
+    return activation.result;
+}
+
+static Value generalised(Walk *walk, const Recursion *recursion, unsigned i) {
+    Value value = recursion->first[i];
+    if (!(recursion->moved >> i & 1))
+        return value;
+    if (!value.pointer || recursion->lost >> i & 1)
+        return (Value){0};
+    return (Value){.pointer = pointer_offset(walk, value.pointer, value.pointer->type,
+                                             walk_unknown(walk, NULL, NULL))};
+}
+
+static void run_deeper_calls(Walk *walk, const Poly *counter, void *data) {
+    (void)counter;
+    Recursion *recursion = data;
+    unsigned count = recursion->function->parameter_count;
+    Value *arguments = symbols_alloc(walk->symbols, count * sizeof *arguments);
+    for (unsigned i = 0; i < count; i++)
+        arguments[i] = generalised(walk, recursion, i);
+    recursion->frame = walk->frame;
+    run_body(walk, recursion->site, recursion->function, arguments, count, recursion);
+}
+
+static void widen(Recursion *recursion, const Value *arguments) {
+    for (unsigned i = 0; i < recursion->function->parameter_count; i++) {
+        const Path *was = recursion->first[i].pointer, *now = arguments[i].pointer;
+        uint64_t moved = (uint64_t)!value_equals(recursion->first[i], arguments[i]) << i;
+        bool stays = was && now && was->index && now->index && was->parent == now->parent &&
+                     was->is_loose == now->is_loose && type_is_like(was->type, now->type);
+        uint64_t lost = stays ? 0 : moved;
+        recursion->frame->must_repeat |= (moved & ~recursion->moved) || (lost & ~recursion->lost);
+        recursion->moved |= moved;
+        recursion->lost |= lost;
+    }
+}
+
+static void copy_binding(gpointer key, gpointer path, gpointer table) {
+    g_hash_table_insert(table, key, path);
+}
+
+static void recurse(Walk *walk, const IrNode *node, const Activation *again, const Value *arguments,
+                    unsigned count) {
+    const IrFunction *function = again->function;
+    if (walk->mode != TRACE_PROVE || count != function->parameter_count || count > MAX_RECURSIVE_PARAMETERS) {
+        walk_effect(walk, node, EFFECT_RECURSION, function->name, NULL);
+    } else if (again->recursion) {
+        widen(again->recursion, arguments);
+    } else {
+        Recursion recursion = {.site = node, .function = function, .first = arguments};
+        GHashTable *locals = walk->locals;
+        g_autoptr(GHashTable) deeper = g_hash_table_new(g_int64_hash, g_int64_equal);
+        g_hash_table_foreach(locals, copy_binding, deeper);
+        walk->locals = deeper;
+        walk->recursions++;
+        loop_made_up(walk, node, NULL, run_deeper_calls, &recursion);
+        walk->recursions--;
+        walk->locals = locals;
+    }
+}
+
+static Value follow(Walk *walk, const IrNode *node, const IrFunction *function, const Value *arguments,
+                    unsigned count) {
+    for (const Activation *open = walk->activation; open; open = open->caller)
+        if (open->function->key == function->key) {
+            recurse(walk, node, open, arguments, count);
+            return (Value){0};
+        }
+    if (walk->activation->depth < MAX_CALL_DEPTH)
+        return run_body(walk, node, function, arguments, count, NULL);
+    walk_effect(walk, node, EFFECT_OPAQUE, "calls that are nested too deeply", NULL);
+    return (Value){0};
+}
+
+static void hand_over(Walk *walk, const IrNode *node, const Value *arguments, unsigned count) {
+    for (unsigned i = 0; i < count; i++)
+        for (int is_write = 0; arguments[i].pointer && is_write < 2; is_write++)
+            access_partly(walk, arguments[i].pointer, node, (TraceAccess){.is_write = is_write, .is_guessed = true});
+}
+
+Value call_run(Walk *walk, const IrNode *node) {
+    Value *values = symbols_alloc(walk->symbols, (node->kid_count + 1) * sizeof *values);
+    for (unsigned i = 0; i < node->kid_count; i++)
+        values[i] = expression_value(walk, node->kids[i]);
+    if (walk->guard == COND_FALSE)
+        return (Value){0};
+    const IrFunction *function = node->function ? node->function : values[0].function;
+    const Value *arguments = values + !node->function;
+    unsigned count = node->kid_count - !node->function;
+    const Program *program = walk->tracer->program;
+    if (node->is_launch) {
+        walk_effect(walk, node, EFFECT_DEVICE, function ? function->name : "a kernel", NULL);
+        return (Value){0};
+    }
+    if (function && !node->is_virtual) {
+        const Library *known = library_find(program, function);
+        const IrFunction *definition = program_definition(program, function);
+        if (known)
+            return known_run(walk, &(KnownCall){known, function, node, arguments, count});
+        if (definition)
+            return follow(walk, node, definition, arguments, count);
+        if (function->effect != IR_EFFECT_UNSTATED && node->function)
+            return container_run(walk, node, arguments);
+        if (function->is_const)
+            return (Value){0};
+    }
+    if (function && function->never_returns) {
+        walk_effect(walk, node, EFFECT_EXITS, function->name, NULL);
+        return (Value){0};
+    }
+    walk_effect(walk, node, EFFECT_UNKNOWN_CALL, function ? function->qualified : NULL, NULL);
+    hand_over(walk, node, arguments, count);
+    return (Value){0};
+}

@@ -1,0 +1,187 @@
+/* Calls into the C++ library that have no body, by their IrEffect. */
+#include "analysis/trace/walk.h"
+
+#include <string.h>
+
+static bool is_named(const IrNode *call, const char *name) {
+    return strcmp(call->function->name, name) == 0;
+}
+
+/* The object that an argument refers to, or NULL. */
+static const Path *object_at(Walk *walk, const IrNode *call, const Value *arguments, unsigned i) {
+    const IrType *type = call->kids[i]->type;
+    if (type->kind != IR_TYPE_POINTER || arguments[i].function)
+        return NULL;
+    const Path *pointer = value_pointer(walk, arguments[i], call->kids[i]);
+    return type->target->kind == IR_TYPE_VOID ? pointer : pointer_as(walk, pointer, type->target);
+}
+
+static bool is_reference_at(const IrNode *call, unsigned i) {
+    const IrFunction *function = call->function;
+    if (i < function->parameter_count && function->parameters[i]->is_reference)
+        return true;
+    return call->kids[i]->kind == IR_ADDRESS && (call->kids[i]->kids[0]->kind != IR_DEREF || call->kids[i]->type->target->kind == IR_TYPE_RECORD);
+}
+
+/* Whether all that an object of this type leads to is its own. */
+static bool is_self_contained(const IrType *type) {
+    static const char *const owners[] = {"map<", "set<", "deque<", "list<", "vector<", "string", "bitset<",
+                                         "stream", "queue<", "stack<", "valarray<", "allocator<",
+                                         "_engine<", "_distribution<", "atomic<"};
+    if (type->kind == IR_TYPE_ARRAY)
+        return is_self_contained(type->target);
+    if (type->is_container)
+        return type->fields[0].owns;
+    const char *end = strchr(type->name, '<');
+    for (size_t i = 0; type->is_library && !strstr(type->name, "iterator") && !strstr(type->name, "_view") &&
+                       i < G_N_ELEMENTS(owners); i++) {
+        const char *found = strstr(type->name, owners[i]);
+        if (found && (!end || found < end))
+            return true;
+    }
+    for (unsigned i = 0; i < type->field_count; i++)
+        if (!is_self_contained(type->fields[i].type))
+            return false;
+    return !type->is_library && type->kind != IR_TYPE_POINTER;
+}
+
+static const Path *somewhere(Walk *walk, const IrNode *call) {
+    return value_pointer(walk, (Value){0}, call);
+}
+
+static void touch(Walk *walk, const IrNode *call, const Path *object, bool is_write) {
+    if (object->root->kind == ROOT_CHOICE) {
+        touch(walk, call, object->root->yes, is_write);
+        touch(walk, call, object->root->no, is_write);
+        return;
+    }
+    access_record(walk, object, call, (TraceAccess){.is_write = is_write, .is_partial = true});
+    const IrType *type = object->type;
+    if (!type || type->kind != IR_TYPE_RECORD)
+        return;
+    if (type->is_container) {
+        const Path *data = memory_get(walk, path_field(walk->symbols, object, &type->fields[0]), call).pointer;
+        if (walk->mode == TRACE_PROVE && (!is_write || type->fields[0].owns))
+            access_partly(walk, data ? data : somewhere(walk, call), call, (TraceAccess){.is_write = is_write});
+    } else if (!is_self_contained(type) && walk->mode == TRACE_PROVE) {
+        access_partly(walk, somewhere(walk, call), call, (TraceAccess){.is_write = is_write});
+    }
+}
+
+static void read_arguments(Walk *walk, const IrNode *call, const Value *arguments, unsigned first) {
+    for (unsigned i = first; i < call->kid_count; i++) {
+        const Path *object = object_at(walk, call, arguments, i);
+        const IrType *type = call->kids[i]->type;
+        if (object && is_reference_at(call, i))
+            touch(walk, call, object, false);
+        else if (object)
+            access_partly(walk, object, call, (TraceAccess){0});
+        else if (type->kind == IR_TYPE_RECORD && !is_self_contained(type) && walk->mode == TRACE_PROVE)
+            access_partly(walk, somewhere(walk, call), call, (TraceAccess){0});
+    }
+}
+
+/* The size that a constructor, resize or assign gives: a number, or another container's. */
+static Value size_given(Walk *walk, const IrNode *call, const Value *arguments) {
+    if (call->kid_count < 2 || call->kids[1]->type->kind == IR_TYPE_INT)
+        return call->kid_count < 2 ? (Value){.number = poly_int(walk->symbols, 0)} : arguments[1];
+    const Path *other = call->kid_count == 2 ? object_at(walk, call, arguments, 1) : NULL;
+    if (!other || other->root->kind == ROOT_CHOICE || !other->type || !other->type->is_container)
+        return (Value){0};
+    return memory_get(walk, path_field(walk->symbols, other, &other->type->fields[1]), call);
+}
+
+static const Poly *bytes_for(Walk *walk, const IrType *container, Value size) {
+    int64_t element = container->fields[0].type->target->size_bytes;
+    return size.number && element > 0 ? poly_scale(walk->symbols, size.number, element, 1) : NULL;
+}
+
+static void fill_element(Walk *walk, const Poly *counter, void *data) {
+    const Path *first = data;
+    access_store(walk, pointer_offset(walk, first, first->type, counter), NULL,
+                 walk_scope(walk)->at.node, (Value){0});
+}
+
+static bool takes_pointer(const IrNode *call) {
+    for (unsigned i = 1; i < call->kid_count; i++)
+        if (call->kids[i]->type->kind == IR_TYPE_POINTER)
+            return true;
+    return false;
+}
+
+/* A smart pointer or a view that is given a pointer leads wherever that does. */
+static bool adopts(const IrNode *call, const IrType *container) {
+    return takes_pointer(call) && (!container->fields[0].owns || strstr(container->name, "_ptr<"));
+}
+
+static void construct(Walk *walk, const IrNode *call, const Path *object, const Value *arguments) {
+    access_store(walk, object, NULL, call, (Value){0});
+    const IrType *type = object->type;
+    if (!type || !type->is_container || object->root->kind == ROOT_CHOICE || adopts(call, type))
+        return;
+    Value size = size_given(walk, call, arguments);
+    const Path *storage = known_allocate(walk, call, bytes_for(walk, type, size));
+    const Path *first = pointer_as(walk, storage, type->fields[0].type->target);
+    memory_put(walk, path_field(walk->symbols, object, &type->fields[0]), (Value){.pointer = first});
+    memory_put(walk, path_field(walk->symbols, object, &type->fields[1]), size);
+    if (size.number && size.number->count && type_is_scalar(first->type))
+        loop_made_up(walk, call, size.number, fill_element, (void *)first);
+}
+
+/* An owner keeps its storage's identity when it grows: whatever might mind also reads the owner. */
+static void mutate(Walk *walk, const IrNode *call, const Path *object, const Value *arguments) {
+    touch(walk, call, object, false);
+    touch(walk, call, object, true);
+    const IrType *type = object->type;
+    if (object->root->kind == ROOT_CHOICE) {
+        access_partly(walk, object, call, (TraceAccess){.is_write = true});
+    } else if (!type || !type->is_container || adopts(call, type) || is_named(call, "swap")) {
+        memory_put(walk, object, (Value){0});
+    } else {
+        bool is_sized = is_named(call, "resize") || is_named(call, "assign") || is_named(call, "operator=");
+        Value size = is_sized ? size_given(walk, call, arguments) : (Value){0};
+        const Path *data = memory_get(walk, path_field(walk->symbols, object, &type->fields[0]), call).pointer;
+        if (data && data->root->kind == ROOT_HEAP && !is_named(call, "reserve"))
+            ((Root *)data->root)->bytes = bytes_for(walk, type, size);
+        if (!is_named(call, "reserve"))
+            memory_put(walk, path_field(walk->symbols, object, &type->fields[1]), size);
+    }
+}
+
+static Value pointer_into(Walk *walk, const IrNode *call, const Path *object) {
+    const IrType *type = object && object->root->kind != ROOT_CHOICE ? object->type : NULL;
+    if (call->type->kind != IR_TYPE_POINTER || !type)
+        return (Value){0};
+    if (type_is_like(type, call->type->target))
+        return (Value){.pointer = object};
+    if (type->is_container) {
+        const Path *data = memory_get(walk, path_field(walk->symbols, object, &type->fields[0]), call).pointer;
+        object = data && data->root->kind != ROOT_CHOICE ? path_prefix(data, 0) : NULL;
+    } else if (type->kind != IR_TYPE_RECORD || !is_self_contained(type)) {
+        object = NULL;
+    }
+    return (Value){.pointer = object ? path_anywhere(walk->symbols, object, call->type->target) : NULL};
+}
+
+Value container_run(Walk *walk, const IrNode *node, const Value *arguments) {
+    IrEffect effect = node->function->effect;
+    const Path *object = node->kid_count ? object_at(walk, node, arguments, 0) : NULL;
+    if (effect == IR_EFFECT_STREAM) {
+        walk_effect(walk, node, EFFECT_IO, "a stream", NULL);
+        for (unsigned i = 1; is_named(node, "operator>>") && i < node->kid_count; i++)
+            if (object_at(walk, node, arguments, i))
+                access_store(walk, object_at(walk, node, arguments, i), NULL, node, (Value){0});
+        return (Value){.pointer = node->type->kind == IR_TYPE_POINTER ? object : NULL};
+    }
+    read_arguments(walk, node, arguments, effect != IR_EFFECT_READS);
+    if (object && effect == IR_EFFECT_CONSTRUCTS)
+        construct(walk, node, object, arguments);
+    if (object && effect == IR_EFFECT_DESTROYS && walk->mode == TRACE_PROVE && object->root->kind != ROOT_CHOICE)
+        access_record(walk, object, node, (TraceAccess){.is_write = true, .is_partial = true});
+    if (object && effect == IR_EFFECT_MUTATES)
+        mutate(walk, node, object, arguments);
+    if (effect == IR_EFFECT_MUTATES && is_named(node, "swap") && node->kid_count == 2 &&
+        object_at(walk, node, arguments, 1))
+        mutate(walk, node, object_at(walk, node, arguments, 1), arguments);
+    return pointer_into(walk, node, object);
+}

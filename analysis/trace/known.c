@@ -1,0 +1,224 @@
+/* Calls to the functions of library.c. */
+#include "analysis/trace/walk.h"
+
+#include <string.h>
+
+static const IrNode *argument_node(const KnownCall *call, unsigned i) {
+    return call->node->kids[i + !call->node->function];
+}
+
+static const Poly *number_at(Walk *walk, const KnownCall *call, unsigned i) {
+    return value_number(walk, call->arguments[i], argument_node(call, i));
+}
+
+static const Path *pointer_at(Walk *walk, const KnownCall *call, unsigned i) {
+    const IrNode *node = argument_node(call, i);
+    return node->type->kind == IR_TYPE_POINTER ? value_pointer(walk, call->arguments[i], node) : NULL;
+}
+
+static const Poly *mpi_count(const KnownCall *call, unsigned buffer) {
+    for (unsigned i = buffer + 1; call->known->effect == EFFECT_MPI && i < call->count; i++)
+        if (type_is_integer(argument_node(call, i)->type))
+            return call->arguments[i].number;
+    return NULL;
+}
+
+static void touch_arguments(Walk *walk, const KnownCall *call) {
+    for (unsigned i = 0; i < call->count; i++) {
+        char letter = library_argument(call->known, i);
+        const Path *pointer = strchr("rwmko", letter) ? pointer_at(walk, call, i) : NULL;
+        if (!pointer)
+            continue;
+        const IrType *target = argument_node(call, i)->type->target;
+        bool is_one = letter == 'o' || call->known->kind == LIBRARY_MATH || call->known->kind == LIBRARY_ABS;
+        TraceAccess model = {.elements = mpi_count(call, i), .is_guessed = letter == 'k'};
+        if (is_one && target->kind != IR_TYPE_VOID && letter == 'o') {
+            access_store(walk, pointer_as(walk, pointer, target), NULL, call->node, (Value){0});
+        } else if (is_one && target->kind == IR_TYPE_COMPLEX) {
+            access_load(walk, pointer_as(walk, pointer, target), NULL, call->node);
+        } else {
+            if (letter != 'w' && letter != 'o')
+                access_partly(walk, pointer, call->node, model);
+            model.is_write = true;
+            if (letter != 'r')
+                access_partly(walk, pointer, call->node, model);
+        }
+    }
+}
+
+static Value run_math(Walk *walk, const KnownCall *call) {
+    const char *name = library_name(call->function);
+    const IrType *type = argument_node(call, 0)->type;
+    const Poly *first = call->arguments[0].number;
+    if (call->known->kind == LIBRARY_ABS && type_is_integer(type))
+        return (Value){.number = first ? poly_apply(walk->symbols, ATOM_MAX, first, poly_scale(walk->symbols, first, -1, 1)) : NULL};
+    bool compares = call->known->kind == LIBRARY_MIN || call->known->kind == LIBRARY_MAX;
+    if (call->known->kind == LIBRARY_ABS)
+        name = type->kind == IR_TYPE_FLOAT ? "fabs" : "cabs";
+    if (call->node->type->kind == IR_TYPE_FLOAT || call->node->type->kind == IR_TYPE_COMPLEX)
+        type = call->node->type;
+    walk_work(walk, call->node, compares ? WORK_COMPARE : WORK_LIBRARY, 1, type, name);
+    touch_arguments(walk, call);
+    const Poly *last = call->arguments[call->count - 1].number;
+    if (!walk->header || call->count > 2 || !first || !last)
+        return (Value){0};
+    const Poly *tagged = poly_function(walk->symbols, IR_OP_NONE, first, poly_int(walk->symbols, g_str_hash(name)), NULL);
+    return (Value){.number = poly_function(walk->symbols, IR_OP_NONE, tagged, last, call->node->type)};
+}
+
+typedef struct {
+    const IrNode *node;
+    const Path *to, *from; /* either may be NULL */
+} Copy;
+
+static void copy_element(Walk *walk, const Poly *counter, void *data) {
+    const Copy *copy = data;
+    if (copy->from)
+        access_load(walk, pointer_offset(walk, copy->from, copy->from->type, counter), NULL, copy->node);
+    if (copy->to)
+        access_store(walk, pointer_offset(walk, copy->to, copy->to->type, counter), NULL, copy->node, (Value){0});
+}
+
+/* The first of the elements that so many bytes consist of, and their number; NULL if it is unclear. */
+static const Path *as_elements(Walk *walk, const Path *pointer, const Poly *bytes, const Poly **count) {
+    const IrType *type = pointer->root->kind == ROOT_CHOICE ? NULL : pointer->type;
+    if (!type || pointer->step == STEP_ANYWHERE)
+        return NULL;
+    const Poly *rest = NULL;
+    for (; type->kind == IR_TYPE_ARRAY; type = type->target)
+        if (type->size_bytes > 0 && bytes == poly_int(walk->symbols, type->size_bytes))
+            break;
+    if (type->size_bytes <= 0)
+        return NULL;
+    poly_divide(walk->symbols, bytes, poly_int(walk->symbols, type->size_bytes), count, &rest);
+    bool is_one = *count == poly_int(walk->symbols, 1);
+    pointer = pointer_as(walk, pointer, type);
+    if (rest->count || (!is_one && !pointer->index))
+        return NULL;
+    return is_one ? pointer : pointer_loosen(walk, pointer);
+}
+
+static void copy_elements(Walk *walk, Copy copy, const Poly *count) {
+    if (count == poly_int(walk->symbols, 1))
+        copy_element(walk, poly_int(walk->symbols, 0), &copy);
+    else
+        loop_made_up(walk, copy.node, count, copy_element, &copy);
+}
+
+static void run_copy(Walk *walk, const KnownCall *call) {
+    const Poly *bytes = integer_unwrapped(walk, number_at(walk, call, call->count - 1));
+    const Path *pointers[2] = {pointer_at(walk, call, 0), call->known->kind == LIBRARY_FILL ? NULL : pointer_at(walk, call, 1)};
+    const Path *firsts[2] = {NULL, NULL};
+    const Poly *counts[2] = {NULL, NULL};
+    for (int i = 0; i < 2; i++) {
+        const IrNode *given = pointers[i] ? argument_node(call, (unsigned)i) : NULL;
+        while (given && given->kind == IR_CAST && given->kids[0]->type->kind == IR_TYPE_POINTER)
+            given = given->kids[0];
+        if (given && given->type->target->kind != IR_TYPE_VOID && !pointers[i]->type)
+            pointers[i] = pointer_as(walk, pointers[i], given->type->target);
+        firsts[i] = pointers[i] ? as_elements(walk, pointers[i], bytes, &counts[i]) : NULL;
+    }
+    if (firsts[0] && firsts[1] && counts[0] == counts[1] && call->known->kind == LIBRARY_COPY) {
+        copy_elements(walk, (Copy){call->node, firsts[0], firsts[1]}, counts[0]);
+        return;
+    }
+    for (int i = 1; i >= 0; i--)
+        if (firsts[i])
+            copy_elements(walk, (Copy){call->node, i ? NULL : firsts[0], i ? firsts[1] : NULL}, counts[i]);
+        else if (pointers[i])
+            access_partly(walk, pointer_loosen(walk, pointers[i]), call->node, (TraceAccess){.is_write = !i});
+}
+
+const Path *known_allocate(Walk *walk, const IrNode *node, const Poly *bytes) {
+    const Path *root = path_root(walk->symbols, (Root){.kind = ROOT_HEAP, .node = node, .bytes = bytes,
+                                                       .is_fresh = true, .born = walk_scope(walk)});
+    walk_effect(walk, node, EFFECT_ALLOCATES, "an allocation", root);
+    return root;
+}
+
+void known_free(Walk *walk, const IrNode *node, const Path *pointer) {
+    const Root *root = pointer->root;
+    if (root->kind == ROOT_CONSTANT)
+        return;
+    if (root->kind != ROOT_CHOICE)
+        walk_effect(walk, node, EFFECT_FREES, "free", path_prefix(pointer, 0));
+    if (walk->mode == TRACE_PROVE)
+        access_partly(walk, pointer, node, (TraceAccess){.is_write = true});
+}
+
+static Value run_allocate(Walk *walk, const KnownCall *call) {
+    const Poly *bytes = NULL;
+    for (unsigned i = 0; i < call->count; i++) {
+        char letter = library_argument(call->known, i);
+        if (letter == 'n')
+            bytes = bytes ? poly_mul(walk->symbols, bytes, number_at(walk, call, i)) : number_at(walk, call, i);
+        if (letter == 'f' && pointer_at(walk, call, i))
+            known_free(walk, call->node, pointer_at(walk, call, i));
+    }
+    touch_arguments(walk, call);
+    Value fresh = {.pointer = known_allocate(walk, call->node, bytes)};
+    const Path *receiver = library_argument(call->known, 0) == 'p' ? pointer_at(walk, call, 0) : NULL;
+    if (!receiver)
+        return fresh;
+    access_store(walk, pointer_as(walk, receiver, argument_node(call, 0)->type->target), NULL, call->node, fresh);
+    return (Value){.number = walk->mode == TRACE_COUNT ? poly_int(walk->symbols, 0) : NULL};
+}
+
+static void run_atomic(Walk *walk, const KnownCall *call) {
+    const IrType *type = argument_node(call, 0)->type->target;
+    const Path *path = pointer_as(walk, pointer_at(walk, call, 0), type);
+    GArray *accesses = walk->trace->accesses;
+    unsigned first = accesses->len;
+    access_load(walk, path, NULL, call->node);
+    if (type->kind == IR_TYPE_FLOAT && call->known->update == UPDATE_SUM)
+        walk_work(walk, call->node, WORK_ADD, 1, type, NULL);
+    access_store(walk, path, NULL, call->node, (Value){0});
+    for (unsigned i = first; i < accesses->len; i++) {
+        TraceAccess *access = &g_array_index(accesses, TraceAccess, i);
+        access->is_atomic = true;
+        access->update = node_is_discarded(call->node) ? call->known->update : UPDATE_NONE;
+    }
+}
+
+static bool is_well_formed(const KnownCall *call) {
+    LibraryKind kind = call->known->kind;
+    bool needs_pointer = kind == LIBRARY_FREE || kind == LIBRARY_ATOMIC ||
+                         (kind >= LIBRARY_COPY && kind <= LIBRARY_FILL);
+    if (kind == LIBRARY_PLAIN || kind == LIBRARY_EFFECT)
+        return true;
+    return call->count > (kind >= LIBRARY_COPY && kind <= LIBRARY_FILL) &&
+           (!needs_pointer || argument_node(call, 0)->type->kind == IR_TYPE_POINTER);
+}
+
+Value known_run(Walk *walk, const KnownCall *call) {
+    if (!is_well_formed(call)) {
+        walk_effect(walk, call->node, EFFECT_UNKNOWN_CALL, call->function->name, NULL);
+        return (Value){0};
+    }
+    switch (call->known->kind) {
+    case LIBRARY_EFFECT:
+        walk_effect(walk, call->node, call->known->effect, library_name(call->function), NULL);
+        touch_arguments(walk, call);
+        return (Value){0};
+    case LIBRARY_PLAIN:
+        touch_arguments(walk, call);
+        return (Value){0};
+    case LIBRARY_IDENTITY:
+        return call->arguments[0];
+    case LIBRARY_COPY:
+    case LIBRARY_MOVE:
+    case LIBRARY_FILL:
+        run_copy(walk, call);
+        return call->arguments[0];
+    case LIBRARY_ALLOCATE:
+        return run_allocate(walk, call);
+    case LIBRARY_FREE:
+        known_free(walk, call->node, pointer_at(walk, call, 0));
+        return (Value){0};
+    case LIBRARY_ATOMIC:
+        run_atomic(walk, call);
+        return (Value){0};
+    default:
+        return run_math(walk, call);
+    }
+}

@@ -1,0 +1,47 @@
+/* What the functions of the C library, MPI, OpenMP and the GPU runtimes are known to do. */
+#ifndef OSS_ANALYSIS_LIBRARY_H
+#define OSS_ANALYSIS_LIBRARY_H
+
+#include "analysis/trace/trace.h"
+
+typedef enum {
+    LIBRARY_PLAIN,  /* does nothing but what its arguments say */
+    LIBRARY_EFFECT, /* that, and `effect` */
+    LIBRARY_MATH,
+    LIBRARY_MIN,
+    LIBRARY_MAX,
+    LIBRARY_ABS,
+    LIBRARY_IDENTITY, /* returns its first argument */
+    LIBRARY_COPY,
+    LIBRARY_MOVE,
+    LIBRARY_FILL,
+    LIBRARY_ALLOCATE,
+    LIBRARY_FREE,
+    LIBRARY_ATOMIC /* `update` of what its first argument points to */
+} LibraryKind;
+
+/* `arguments` has a letter for each, and the last stands for all that follow:
+ *   .  nothing is done with it     r  reads the array      w  writes the array
+ *   m  reads and writes the array  o  writes one object    k  as m, and may keep the pointer
+ *   n  a factor of an allocation's size                    p  receives the allocation
+ *   f  is freed */
+typedef struct {
+    const char *names; /* separated by spaces; a final * matches any ending */
+    LibraryKind kind;
+    const char *arguments;
+    EffectKind effect;
+    UpdateKind update;
+} Library;
+
+/* NULL if it is not known, or if the program has its own function of that name. */
+const Library *library_find(const Program *program, const IrFunction *function);
+
+char library_argument(const Library *known, unsigned position);
+
+/* A set of Flow, for a pointer given as this argument. */
+unsigned library_flow(const Library *known, unsigned position);
+
+/* The function's name without `__builtin_`. */
+const char *library_name(const IrFunction *function);
+
+#endif

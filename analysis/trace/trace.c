@@ -1,0 +1,150 @@
+/* Starts and ends a walk, and records its events. */
+#include "analysis/trace/walk.h"
+
+enum { LOOP_STEPS = 1500000, FUNCTION_STEPS = 4000000, MAX_DEPTH = 1500 };
+
+Tracer *tracer_new(const Program *program) {
+    Tracer *tracer = g_new0(Tracer, 1);
+    tracer->program = program;
+    tracer->uses = uses_new(program);
+    tracer->initials = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (unsigned u = 0; u < program->units->len; u++) {
+        const IrUnit *unit = program->units->pdata[u];
+        for (unsigned i = 0; i < unit->global_count; i++)
+            if (unit->globals[i]->initial)
+                g_hash_table_insert(tracer->initials, (gpointer)&unit->globals[i]->key,
+                                    (gpointer)unit->globals[i]);
+    }
+    return tracer;
+}
+
+void tracer_free(Tracer *tracer) {
+    if (!tracer)
+        return;
+    uses_free(tracer->uses);
+    g_hash_table_unref(tracer->initials);
+    g_free(tracer);
+}
+
+const Program *tracer_program(const Tracer *tracer) {
+    return tracer->program;
+}
+
+Uses *tracer_uses(const Tracer *tracer) {
+    return tracer->uses;
+}
+
+const TraceLoop *walk_scope(const Walk *walk) {
+    return walk->frame ? walk->frame->loop : NULL;
+}
+
+TraceEvent walk_event(Walk *walk, const IrNode *node) {
+    return (TraceEvent){node, walk->activation->call, walk_scope(walk), walk->guard, ++walk->time};
+}
+
+bool walk_records(const Walk *walk) {
+    return !walk->past && walk->guard != COND_FALSE;
+}
+
+void walk_effect(Walk *walk, const IrNode *node, EffectKind kind, const char *name,
+                 const Path *path) {
+    if (walk->past)
+        walk->past->has_failed = true;
+    if (walk_records(walk)) {
+        TraceEffect effect = {walk_event(walk, node), kind, name, path};
+        g_array_append_val(walk->trace->effects, effect);
+    }
+}
+
+void walk_work(Walk *walk, const IrNode *node, WorkKind kind, unsigned count, const IrType *type,
+               const char *name) {
+    if (walk->mode != TRACE_COUNT || !walk_records(walk))
+        return;
+    const IrType *part = type->kind == IR_TYPE_COMPLEX ? type->target : type;
+    TraceWork work = {walk_event(walk, node), kind, count, (unsigned)MAX(part->size_bytes, 0), name};
+    g_array_append_val(walk->trace->work, work);
+}
+
+bool walk_enter(Walk *walk) {
+    walk->is_too_large |= !walk->steps_left || walk->depth > MAX_DEPTH || walk->symbols->is_exhausted;
+    if (walk->is_too_large)
+        return false;
+    walk->steps_left--;
+    walk->depth++;
+    return true;
+}
+
+void walk_leave(Walk *walk) {
+    walk->depth--;
+}
+
+const Poly *walk_unknown(Walk *walk, const IrType *type, const IrNode *node) {
+    if (walk->past)
+        walk->past->has_failed = true;
+    return poly_atom(walk->symbols, atom_unknown(walk->symbols, walk_scope(walk), type, node));
+}
+
+const Cond *walk_unknown_cond(Walk *walk, const IrNode *node) {
+    return cond_at_least_zero(walk->symbols, walk_unknown(walk, NULL, node));
+}
+
+static Trace *trace_new(void) {
+    Trace *trace = g_new0(Trace, 1);
+    trace->symbols = symbols_new();
+    trace->context = COND_TRUE;
+    trace->loops = g_ptr_array_new();
+    trace->accesses = g_array_new(FALSE, FALSE, sizeof(TraceAccess));
+    trace->reads = g_array_new(FALSE, FALSE, sizeof(TraceRead));
+    trace->work = g_array_new(FALSE, FALSE, sizeof(TraceWork));
+    trace->effects = g_array_new(FALSE, FALSE, sizeof(TraceEffect));
+    return trace;
+}
+
+/* Walks a loop, or with no loop the whole function. */
+static Trace *walk_from(Tracer *tracer, const IrFunction *function, const IrLoop *loop,
+                        TraceMode mode) {
+    Trace *trace = trace_new();
+    TraceCall *call = symbols_alloc(trace->symbols, sizeof *call);
+    call->function = function;
+    Activation base = {.call = call, .function = function};
+    g_autoptr(GHashTable) locals = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GPtrArray) journal = g_ptr_array_new();
+    g_autoptr(GArray) jumps = g_array_new(FALSE, FALSE, sizeof(Jump));
+    Walk walk = {.tracer = tracer, .trace = trace, .symbols = trace->symbols, .mode = mode,
+                 .focus = loop, .starts_program = !loop && function == tracer->program->main,
+                 .locals = locals, .journal = journal, .jumps = jumps, .guard = COND_TRUE,
+                 .activation = &base, .base = &base,
+                 .null = path_root(trace->symbols, (Root){.kind = ROOT_CONSTANT}),
+                 .steps_left = loop ? LOOP_STEPS : FUNCTION_STEPS};
+    const IrNode *start = loop ? loop->node : function->body;
+    if (loop && mode == TRACE_PROVE)
+        trace->context = context_facts(&walk);
+    if (start)
+        statement_run(&walk, start);
+    if (walk.is_too_large || trace->symbols->is_exhausted) {
+        walk.guard = COND_TRUE;
+        walk_effect(&walk, start, EFFECT_TOO_LARGE, function->name, NULL);
+        trace->focus = NULL;
+    }
+    return trace;
+}
+
+Trace *trace_loop(Tracer *tracer, const IrLoop *loop, TraceMode mode) {
+    return walk_from(tracer, loop->function, loop, mode);
+}
+
+Trace *trace_function(Tracer *tracer, const IrFunction *function) {
+    return walk_from(tracer, function, NULL, TRACE_COUNT);
+}
+
+void trace_free(Trace *trace) {
+    if (!trace)
+        return;
+    symbols_free(trace->symbols);
+    g_ptr_array_unref(trace->loops);
+    g_array_unref(trace->accesses);
+    g_array_unref(trace->reads);
+    g_array_unref(trace->work);
+    g_array_unref(trace->effects);
+    g_free(trace);
+}

@@ -1,0 +1,84 @@
+/* Where variables are used, and what follows from that without running anything.
+ *
+ * Each function is indexed once, when it is first asked about. Every answer errs towards "it may
+ * change", "it may escape" and "it is live". */
+#ifndef OSS_ANALYSIS_USES_H
+#define OSS_ANALYSIS_USES_H
+
+#include "analysis/ir/program.h"
+
+typedef enum {
+    USE_READ,    /* `node` is an IR_LOAD, or a compound IR_ASSIGN */
+    USE_ADDRESS, /* `node` is the IR_ADDRESS or IR_DECAY whose pointer goes elsewhere */
+    USE_WRITE,   /* `node` is an IR_ASSIGN */
+    USE_DECLARE
+} UseKind;
+
+typedef struct {
+    UseKind kind;
+    bool is_whole;  /* not of one element or member */
+    uint32_t order; /* when it takes effect */
+    const IrNode *node;
+} Use;
+
+/* What may be done with a pointer. */
+typedef enum {
+    FLOW_WRITTEN = 1 << 0,  /* something is stored through it */
+    FLOW_HELD = 1 << 1,     /* a local variable keeps a copy */
+    FLOW_RETURNED = 1 << 2, /* the function returns it */
+    FLOW_ESCAPES = 1 << 3   /* it is stored in memory, or given to code that is out of sight */
+} Flow;
+
+typedef struct Uses Uses;
+Uses *uses_new(const Program *program);
+void uses_free(Uses *uses);
+
+bool node_contains(const IrNode *outer, const IrNode *node);
+bool var_is_automatic(const IrVar *var);
+
+/* Of Use, in order; never NULL. */
+const GArray *uses_in(Uses *uses, const IrFunction *function, const IrVar *var);
+
+/* The index of the first of them that takes effect at `order` or later. */
+unsigned uses_from(const GArray *list, uint32_t order);
+
+/* A set of Flow, for a pointer that is the value of `node`. */
+unsigned uses_flow(Uses *uses, const IrNode *node);
+
+/* Whether an automatic variable can change only at its own function's uses of it. */
+bool uses_is_simple(Uses *uses, const IrVar *var);
+
+/* Whether no pointer to an automatic variable outlasts the expression that makes it. */
+bool uses_is_unaliased(Uses *uses, const IrVar *var);
+
+/* How many uses in a loop, leaving out its initialisation, may change the variable. It counts no
+ * further than 2, and stores the first. */
+unsigned uses_changes_in(Uses *uses, const IrVar *var, const IrNode *loop, const Use **first);
+
+/* Whether an automatic variable may change after `from` has run and before `to` begins. `from`
+ * must dominate `to`; NULL is the function's entry. */
+bool uses_changes_between(Uses *uses, const IrVar *var, const IrNode *from, const IrNode *to);
+
+/* The same for whatever of this type is global or behind a pointer. */
+bool uses_memory_changes(Uses *uses, const IrFunction *function, const IrType *type,
+                         const IrNode *from, const IrNode *to);
+
+/* Whether a jump may land after the start of `from` and before `to`, or inside a loop around `to`
+ * that `from` is not in. */
+bool uses_lands_between(Uses *uses, const IrFunction *function, const IrNode *from,
+                        const IrNode *to);
+
+/* A goto or a switch from outside that lands inside the node, or NULL. */
+const IrNode *uses_jump_into(Uses *uses, const IrFunction *function, const IrNode *node);
+
+/* The one IR_ASSIGN or IR_DECLARE whose value the variable has whenever `at` begins, or NULL. */
+const IrNode *uses_definition(Uses *uses, const IrVar *var, const IrNode *at);
+
+/* The IR_ASSIGN or IR_DECLARE in a loop's initialisation that sets the variable, or NULL. */
+const IrNode *uses_start_of(Uses *uses, const IrVar *var, const IrNode *loop);
+
+/* Whether what the loop leaves in the variable may be read after it. The loop's own reads, when it
+ * is entered again, do not count. */
+bool uses_is_live_after(Uses *uses, const IrVar *var, const IrLoop *loop);
+
+#endif
