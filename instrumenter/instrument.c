@@ -1,0 +1,79 @@
+/* Runs the stages of job.h on one unit, and writes what comes of them. */
+#include "instrumenter/copies.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define MARK "/* Instrumented by ossinstr. Edit the original instead. */\n"
+
+char *instrument_refusal(const Parsed *parsed) {
+    if (!parsed->unit)
+        return g_strdup(parsed->failure);
+    if (!parsed->unit->error_count)
+        return NULL;
+    const IrError *first = parsed->unit->errors;
+    return g_strdup_printf("libclang cannot parse it: %s:%u: %s", first->span.file ? first->span.file->spelled : "",
+                           first->span.line, first->message);
+}
+
+Instrumented *instrument_unit(const Options *options, const Command *command, const IrUnit *unit,
+                              const char *output, bool all_headers) {
+    g_autoptr(Arena) arena = arena_new();
+    if (!arena)
+        g_error("no address space is left: %s", g_strerror(errno));
+    g_autoptr(Outlines) outlines = outlines_new(unit);
+    g_autoptr(GHashTable) instances = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) weights = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) sites = g_ptr_array_new();
+    g_autoptr(GString) prelude = g_string_new(MARK);
+    Job job = {options, unit, arena, outlines, NULL, instances, weights, sites, edits_new(outlines), prelude};
+    g_autoptr(Copies) copies = copies_new(&job, command);
+    job.limits = limits_new(&job);
+    sites_find(&job);
+    copies_limit_sites(copies);
+    if (options->api == API_POMP2)
+        pomp2_emit(&job);
+    else
+        probes_emit(&job);
+    if (options->list)
+        sites_list(&job, stdout);
+    Instrumented *result = copies_make(copies, output, all_headers);
+    limits_free(job.limits);
+    edits_free(job.edits);
+    return result;
+}
+
+void instrumented_free(Instrumented *result) {
+    if (result)
+        g_ptr_array_unref(result->copies);
+    g_free(result);
+}
+
+bool files_are_same(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+bool file_is_instrumented(const char *path) {
+    char start[sizeof MARK] = "";
+    FILE *file = fopen(path, "rb");
+    bool marked = file && fgets(start, sizeof start, file) && strcmp(start, MARK) == 0;
+    if (file)
+        fclose(file);
+    return marked;
+}
+
+bool instrumented_write(const Instrumented *result, GError **error) {
+    for (unsigned i = result->copies->len; i-- > 0;) {
+        const Copy *copy = result->copies->pdata[i];
+        g_autofree char *folder = g_path_get_dirname(copy->path);
+        if (i > 0)
+            mkdir(folder, 0777);
+        if (!g_file_set_contents_full(copy->path, copy->text->str, (gssize)copy->text->len,
+                                      G_FILE_SET_CONTENTS_NONE, 0666, error))
+            return false;
+    }
+    return true;
+}
