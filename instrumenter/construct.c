@@ -117,7 +117,7 @@ static bool has_steady_bounds(const Job *job, const IrDirective *directive, cons
     return !reaches(loop->node->kids[IR_LOOP_BODY], changes_header, &header);
 }
 
-static bool is_steady_everywhere(const Job *job, const Site *site) {
+static bool is_steady_everywhere(const Job *job, const ProbeSite *site) {
     if (site->node->kind != IR_LOOP || !site->node->loop)
         return false;
     for (unsigned i = 0; i < site->instances->len; i++) {
@@ -181,7 +181,7 @@ static void share_listed(const IrClause *clause, Halves *halves) {
 }
 
 /* Adds a schedule whose chunk size is worked out beforehand. Returns whether it could. */
-static bool hoist_chunk(Job *job, const Site *site, const IrClause *clause, Halves *halves, Split *split) {
+static bool hoist_chunk(Job *job, const ProbeSite *site, const IrClause *clause, Halves *halves, Split *split) {
     const char *chunk = strchr(clause->argument, ',');
     if (chunk && clause->modifier && strchr(clause->modifier, ','))
         chunk = strchr(chunk + 1, ',');
@@ -194,7 +194,7 @@ static bool hoist_chunk(Job *job, const Site *site, const IrClause *clause, Halv
     return true;
 }
 
-static bool deal_clauses(Job *job, const Site *site, const char *const *omitted, Halves *halves, Split *split) {
+static bool deal_clauses(Job *job, const ProbeSite *site, const char *const *omitted, Halves *halves, Split *split) {
     const IrDirective *directive = site->directive;
     Side last = TO_NEITHER;
     for (unsigned i = 0; i < directive->clause_count; i++) {
@@ -232,7 +232,7 @@ const char *construct_without(Job *job, const IrDirective *directive, const char
     return arena_strdup(job->arena, text->str);
 }
 
-bool construct_split(Job *job, const Site *site, const char *const *omitted, Split *split) {
+bool construct_split(Job *job, const ProbeSite *site, const char *const *omitted, Split *split) {
     const IrDirective *directive = site->directive;
     unsigned rest = directive->constructs & ~(unsigned)OMP_PARALLEL;
     *split = (Split){.hoisted = ""};
@@ -255,7 +255,7 @@ bool construct_split(Job *job, const Site *site, const char *const *omitted, Spl
     return true;
 }
 
-void construct_edit(Job *job, const Site *site, const char *before, const char *text,
+void construct_edit(Job *job, const ProbeSite *site, const char *before, const char *text,
                     const char *first, const char *last, const char *after) {
     IrSpan span = site->directive->span;
     if (*before || *text)

@@ -117,7 +117,7 @@ void copies_free(Copies *copies) {
 
 void copies_limit_sites(const Copies *copies) {
     for (unsigned i = 0; i < copies->job->sites->len; i++) {
-        Site *site = copies->job->sites->pdata[i];
+        ProbeSite *site = copies->job->sites->pdata[i];
         if (!site->skip && node_of(copies, site->span.file)->is_pinned)
             site->skip = "its file is reached by -include, #include_next, a macro or a system header";
     }

@@ -17,7 +17,7 @@
 /* At one place, an earlier type goes around a later one. */
 typedef enum { SITE_FUNCTION, SITE_LOOP, SITE_CONSTRUCT, SITE_SECTION, SITE_CALL, SITE_USER } SiteType;
 
-typedef struct Site {
+typedef struct ProbeSite {
     SiteType type;
     const char *kind, *name; /* as in the profile */
     IrSpan span;
@@ -26,7 +26,7 @@ typedef struct Site {
     const GPtrArray *instances; /* of IrFunction: all that are made from the function's text */
     const IrNode *node;
     const IrDirective *directive;
-    struct Site *owner;   /* of a section, its `sections`; of a user region's end, its begin */
+    struct ProbeSite *owner;   /* of a section, its `sections`; of a user region's end, its begin */
     uint32_t open, close; /* where its probe begins and ends */
     const char *skip;     /* why it has no probe, or NULL */
     unsigned parts;       /* how many sections it has */
@@ -35,7 +35,7 @@ typedef struct Site {
     bool is_declaration;  /* a `#pragma pomp` among C declarations */
     bool only_counts;     /* a loop whose iterations are counted, but which is not timed */
     bool hides_sizes;     /* a loop whose variables are out of reach at `open` */
-} Site;
+} ProbeSite;
 
 typedef struct Limits Limits;
 
@@ -47,7 +47,7 @@ typedef struct {
     Limits *limits;
     GHashTable *instances; /* for a function's text, by its address, a GPtrArray of IrFunction */
     GHashTable *weights;   /* see weight.c */
-    GPtrArray *sites;      /* of Site; in the end, outer ones first */
+    GPtrArray *sites;      /* of ProbeSite; in the end, outer ones first */
     Edits *edits;
     GString *prelude; /* what goes above the main file's first line */
 } Job;
@@ -87,7 +87,7 @@ bool loop_steps_time(const IrLoop *loop);
 
 /* sites.c */
 void sites_find(Job *job);
-Site *site_add(Job *job, SiteType type, const IrFunction *function, const char *kind, IrSpan span);
+ProbeSite *site_add(Job *job, SiteType type, const IrFunction *function, const char *kind, IrSpan span);
 void sites_list(const Job *job, FILE *stream);
 void sites_find_constructs(Job *job); /* sites_openmp.c */
 void sites_find_calls(Job *job, const IrFunction *function); /* sites_calls.c */
@@ -106,7 +106,7 @@ typedef struct {
 
 /* Whether a directive that starts a team can be taken apart. `omitted` names clauses to leave out
  * of the result, and may be NULL. */
-bool construct_split(Job *job, const Site *site, const char *const *omitted, Split *split);
+bool construct_split(Job *job, const ProbeSite *site, const char *const *omitted, Split *split);
 const char *construct_without(Job *job, const IrDirective *directive, const char *const *omitted);
 bool construct_has_inside(const Job *job, const IrDirective *directive);
 bool construct_allows_barrier(const Job *job, const IrDirective *directive);
@@ -115,7 +115,7 @@ bool construct_shares_by_default(const IrDirective *directive);
 
 /* Puts text around the construct, and around its statement inside it. With `text`, that takes the
  * directive's place. Any of them may be empty. */
-void construct_edit(Job *job, const Site *site, const char *before, const char *text,
+void construct_edit(Job *job, const ProbeSite *site, const char *before, const char *text,
                     const char *first, const char *last, const char *after);
 
 /* probes.c and pomp2.c */
@@ -131,9 +131,9 @@ const char *job_quote(Job *job, const char *text);
 void job_include(Job *job, const char *header);
 
 /* The call as a statement, or as a declaration where the site is among declarations. */
-const char *site_statement(Job *job, const Site *site, const char *call);
+const char *site_statement(Job *job, const ProbeSite *site, const char *call);
 
 /* Makes the site a block, or a statement expression, that begins and ends with these. */
-void site_wrap(Job *job, const Site *site, const char *first, const char *last);
+void site_wrap(Job *job, const ProbeSite *site, const char *first, const char *last);
 
 #endif

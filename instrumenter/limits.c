@@ -79,7 +79,7 @@ static void add_declaration(Job *job, Limits *limits, unsigned index) {
         add_device_text(job, limits, declared_block(job->unit, index), files);
 }
 
-static const char *reason_inside(const IrUnit *unit, const IrDirective *directive) {
+static const char *reason_inside(const Job *job, const IrDirective *directive) {
     const IrClause *reduction = directive_clause(directive, "reduction");
     if (directive->constructs & (OMP_TARGET | OMP_METADIRECTIVE))
         return ON_DEVICE;
@@ -88,14 +88,14 @@ static const char *reason_inside(const IrUnit *unit, const IrDirective *directiv
     if (directive->constructs & (OMP_LOOP | OMP_TEAMS | OMP_DISTRIBUTE | OMP_TRANSFORM | OMP_ATOMIC) ||
         directive_clause(directive, "order") || (reduction && strstr(reduction->written, "inscan")))
         return "the construct around it restricts what it may hold";
-    if (directive->constructs & OMP_TASK && directive_clause(directive, "untied") &&
-        directive->statement && constructs_within(unit, directive->statement->span))
+    if (directive->constructs & OMP_TASK && directive_clause(directive, "untied") && job->options->api == API_OSS &&
+        directive->statement && constructs_within(job->unit, directive->statement->span))
         return "an untied task may move to another thread around it";
     return NULL;
 }
 
 static void add_construct(Job *job, Limits *limits, const IrDirective *directive, bool is_active) {
-    const char *reason = directive->stands_alone ? NULL : reason_inside(job->unit, directive);
+    const char *reason = directive->stands_alone ? NULL : reason_inside(job, directive);
     IrSpan span = directive->span;
     if (!reason)
         return;

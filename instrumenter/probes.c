@@ -43,7 +43,7 @@ static const char *tables_of(Job *job, const ProbePlan *plan, const char *tag) {
 }
 
 /* `name` is C text. `plan` may be NULL. */
-static Descriptor describe(Writer *writer, const Site *site, const char *kind, const char *name, const ProbePlan *plan) {
+static Descriptor describe(Writer *writer, const ProbeSite *site, const char *kind, const char *name, const ProbePlan *plan) {
     Job *job = writer->job;
     const char *id = kind == site->kind ? site->region.id
                      : JOB_PRINTF(job, "%016" PRIx64, hash_text(hash_text(HASH_SEED, site->region.id), kind));
@@ -69,12 +69,12 @@ static const char *probe_of(Job *job, Descriptor descriptor) {
     return JOB_PRINTF(job, "%sOSS_PROBE(oss_g%s, %s);", descriptor.declaration, descriptor.tag, descriptor.place);
 }
 
-static Descriptor describe_site(Writer *writer, const Site *site) {
+static Descriptor describe_site(Writer *writer, const ProbeSite *site) {
     return describe(writer, site, site->kind, job_quote(writer->job, site->name), NULL);
 }
 
 /* The region for a construct's waiting. Its tag is NULL if the filter excludes it. */
-static Descriptor describe_wait(Writer *writer, const Site *site, const char *kind) {
+static Descriptor describe_wait(Writer *writer, const ProbeSite *site, const char *kind) {
     Job *job = writer->job;
     if (!filter_allows(job->options->filter, site->function, kind))
         return (Descriptor){0};
@@ -98,7 +98,7 @@ static const char *values_of(Job *job, const ProbePlan *plan, const char *tag) {
 }
 
 /* In a construct, a variable that the loop does not name itself may lack a data-sharing clause. */
-static bool can_name_variables(const Site *site, const ProbePlan *plan) {
+static bool can_name_variables(const ProbeSite *site, const ProbePlan *plan) {
     const IrDirective *around = directive_around(site->function, site->node, OMP_PARALLEL | OMP_TASK | OMP_TASKLOOP);
     while (around && (around->span.begin >= site->open || construct_shares_by_default(around)))
         around = directive_outer(around, OMP_PARALLEL | OMP_TASK | OMP_TASKLOOP);
@@ -111,7 +111,7 @@ static bool can_name_variables(const Site *site, const ProbePlan *plan) {
 }
 
 /* The plan that suits every function made from the loop's text, or NULL. */
-static ProbePlan *plan_for(Writer *writer, const Site *site) {
+static ProbePlan *plan_for(Writer *writer, const ProbeSite *site) {
     Job *job = writer->job;
     g_autoptr(ProbePlan) common = NULL;
     for (unsigned i = 0; i < site->instances->len; i++) {
@@ -127,7 +127,7 @@ static ProbePlan *plan_for(Writer *writer, const Site *site) {
     return g_steal_pointer(&common);
 }
 
-static bool needs_counter(Writer *writer, const Site *site) {
+static bool needs_counter(Writer *writer, const ProbeSite *site) {
     for (unsigned i = 0; i < site->instances->len; i++) {
         const IrFunction *function = site->instances->pdata[i];
         const IrLoop *loop = function->is_pattern ? NULL : loop_in_instance(site->node->loop, function);
@@ -138,7 +138,7 @@ static bool needs_counter(Writer *writer, const Site *site) {
 }
 
 /* Where a loop's body can be wrapped, above all its directives. */
-static bool find_body(Job *job, const Site *site, uint32_t *open, uint32_t *close) {
+static bool find_body(Job *job, const ProbeSite *site, uint32_t *open, uint32_t *close) {
     const IrNode *body = site->node->kids[IR_LOOP_BODY];
     const Outline *outline = job_outline(job, site->span.file);
     if (directive_on(site->function, site->node, OMP_ON_LOOP | OMP_TARGET) || directive_on(site->function, body, OMP_ANY) ||
@@ -148,7 +148,7 @@ static bool find_body(Job *job, const Site *site, uint32_t *open, uint32_t *clos
            !memchr(outline->file->text + site->open, '#', site->span.begin - MIN(site->span.begin, site->open));
 }
 
-static void emit_loop(Writer *writer, Site *site) {
+static void emit_loop(Writer *writer, ProbeSite *site) {
     Job *job = writer->job;
     g_autoptr(ProbePlan) plan = site->only_counts || job->options->without_sizes ? NULL : plan_for(writer, site);
     uint32_t body_open, body_close;
@@ -171,13 +171,13 @@ static void emit_loop(Writer *writer, Site *site) {
 }
 
 /* A timed barrier, or nothing if the filter excludes it. */
-static const char *barrier_of(Writer *writer, const Site *site) {
+static const char *barrier_of(Writer *writer, const ProbeSite *site) {
     Descriptor wait = describe_wait(writer, site, "omp-implicit-barrier");
     return wait.tag ? JOB_PRINTF(writer->job, "{ %s\n#pragma omp barrier\n}", probe_of(writer->job, wait)) : "";
 }
 
 /* Each thread joins the visit of the one that starts the team. Returns whether it could be done. */
-static bool emit_team(Writer *writer, const Site *site) {
+static bool emit_team(Writer *writer, const ProbeSite *site) {
     Job *job = writer->job;
     const IrDirective *directive = site->directive;
     Split split;
@@ -196,7 +196,7 @@ static bool emit_team(Writer *writer, const Site *site) {
 }
 
 /* The wait begins before the directive and ends in its body, or the other way round. */
-static bool emit_waiting(Writer *writer, const Site *site, const char *outer) {
+static bool emit_waiting(Writer *writer, const ProbeSite *site, const char *outer) {
     Job *job = writer->job;
     unsigned constructs = site->directive->constructs;
     Descriptor wait = describe_wait(writer, site, constructs & OMP_CRITICAL ? "omp-critical-wait" : constructs & OMP_ORDERED ? "omp-ordered-wait" : "omp-taskwait");
@@ -211,7 +211,7 @@ static bool emit_waiting(Writer *writer, const Site *site, const char *outer) {
     return true;
 }
 
-static void emit_construct(Writer *writer, const Site *site) {
+static void emit_construct(Writer *writer, const ProbeSite *site) {
     Job *job = writer->job;
     const IrDirective *directive = site->directive;
     unsigned constructs = directive->constructs;
@@ -228,7 +228,7 @@ static void emit_construct(Writer *writer, const Site *site) {
         construct_edit(job, site, probe, *barrier ? JOB_PRINTF(job, "%s nowait", directive->text) : "", "", "", JOB_PRINTF(job, "%s }", barrier));
 }
 
-static void emit_user(Job *job, const Site *site) {
+static void emit_user(Job *job, const ProbeSite *site) {
     const char *call = !strcmp(site->verb, "on") ? "OSS_ON()" : !strcmp(site->verb, "off") ? "OSS_OFF()" : NULL;
     if (!strcmp(site->verb, "begin") || g_str_has_suffix(site->verb, "end"))
         call = JOB_PRINTF(job, "OSS_REGION_%s%s(%s)", site->verb[0] == 'b' ? "BEGIN" : "END",
@@ -241,7 +241,7 @@ static bool is_in_template(const IrFunction *function) {
     return function && (function->is_pattern || function->pattern || is_in_template(function->enclosing));
 }
 
-static void emit_site(Writer *writer, Site *site) {
+static void emit_site(Writer *writer, ProbeSite *site) {
     Job *job = writer->job;
     const IrFile *file = site->span.file;
     if (site->type == SITE_FUNCTION) {
@@ -264,7 +264,7 @@ void probes_emit(Job *job) {
     bool has_user = false;
     job_include(job, "probe.h");
     for (unsigned i = 0; i < job->sites->len; i++) {
-        Site *site = job->sites->pdata[i];
+        ProbeSite *site = job->sites->pdata[i];
         if (!site->skip)
             emit_site(&writer, site);
         has_user |= site->type == SITE_USER;

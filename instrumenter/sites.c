@@ -7,10 +7,10 @@ static const void *text_of(const IrFunction *function) {
     return function->body->span.file->text + function->body->span.begin;
 }
 
-Site *site_add(Job *job, SiteType type, const IrFunction *function, const char *kind, IrSpan span) {
-    Site *site = ARENA_NEW(job->arena, Site, 1);
+ProbeSite *site_add(Job *job, SiteType type, const IrFunction *function, const char *kind, IrSpan span) {
+    ProbeSite *site = ARENA_NEW(job->arena, ProbeSite, 1);
     const GPtrArray *instances = g_hash_table_lookup(job->instances, text_of(function));
-    *site = (Site){.type = type, .kind = kind, .name = "", .span = span, .function = instances->pdata[0],
+    *site = (ProbeSite){.type = type, .kind = kind, .name = "", .span = span, .function = instances->pdata[0],
                    .instances = instances, .open = span.begin, .close = span.end};
     g_ptr_array_add(job->sites, site);
     return site;
@@ -24,7 +24,7 @@ static bool tells(const GPtrArray *instances, const IrFunction *function) {
 static void find_function(Job *job, const GPtrArray *instances) {
     static const char *const unwanted[] = {"naked", "__naked__", "no_instrument_function", "__no_instrument_function__", "__label__", NULL};
     const IrFunction *function = instances->pdata[0];
-    Site *site = site_add(job, SITE_FUNCTION, function, "function", function->span);
+    ProbeSite *site = site_add(job, SITE_FUNCTION, function, "function", function->span);
     site->name = job->unit->is_cxx ? function->signature : function->name;
     const Outline *outline = job_outline(job, function->body->span.file);
     Token brace = outline_token(outline, function->body->span.begin);
@@ -52,7 +52,7 @@ static void find_function(Job *job, const GPtrArray *instances) {
 
 typedef bool LoopTest(Job *job, const IrLoop *loop);
 
-static bool holds_everywhere(Job *job, const Site *site, const IrLoop *loop, LoopTest *test) {
+static bool holds_everywhere(Job *job, const ProbeSite *site, const IrLoop *loop, LoopTest *test) {
     for (unsigned i = 0; i < site->instances->len; i++) {
         const IrFunction *function = site->instances->pdata[i];
         const IrLoop *own = tells(site->instances, function) ? loop_in_instance(loop, function) : NULL;
@@ -68,7 +68,7 @@ static bool steps_time(Job *job, const IrLoop *loop) {
 }
 
 /* The statement that is the whole invocation of a macro such as `do { for (...) ...; } while (0)`. */
-static const IrNode *whole_invocation(Site *site) {
+static const IrNode *whole_invocation(ProbeSite *site) {
     const IrNode *node = site->node;
     for (const IrNode *up = node->parent; node->span.begins_in_macro && up->parent && up->span.begin == node->span.begin; up = up->parent) {
         if (up->kind != IR_BLOCK && !(up->kind == IR_LOOP && !up->loop))
@@ -89,7 +89,7 @@ static bool is_collapsed(const IrLoop *loop) {
 
 /* `steppers` holds the loops so far whose nests have probes of their own. */
 static void find_loop(Job *job, const IrLoop *loop, GHashTable *steppers) {
-    Site *site = site_add(job, SITE_LOOP, loop->function, "loop", loop->node->span);
+    ProbeSite *site = site_add(job, SITE_LOOP, loop->function, "loop", loop->node->span);
     site->name = loop->name;
     site->node = loop->node;
     site->region = loop->region;
@@ -142,7 +142,7 @@ static GPtrArray *group_functions(Job *job) {
 }
 
 static int compare_sites(const void *left, const void *right) {
-    const Site *a = *(Site *const *)left, *b = *(Site *const *)right;
+    const ProbeSite *a = *(ProbeSite *const *)left, *b = *(ProbeSite *const *)right;
     IrSpan first = {.file = a->span.file, .begin = a->open}, second = {.file = b->span.file, .begin = b->open};
     int order = directive_compare_places(&first, &second);
     if (!order && a->type != SITE_FUNCTION && b->type != SITE_FUNCTION)
@@ -154,7 +154,7 @@ static int compare_sites(const void *left, const void *right) {
 static void drop_repeats(GPtrArray *sites) {
     unsigned kept = 0;
     for (unsigned i = 0; i < sites->len; i++) {
-        const Site *site = sites->pdata[i];
+        const ProbeSite *site = sites->pdata[i];
         if (!kept || site->type != SITE_CALL || compare_sites(&sites->pdata[kept - 1], &site) != 0)
             sites->pdata[kept++] = sites->pdata[i];
     }
@@ -166,7 +166,7 @@ static void settle(Job *job) {
     g_autoptr(GHashTable) limits = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
     for (unsigned i = 0; i < job->sites->len; i++) {
-        Site *site = job->sites->pdata[i];
+        ProbeSite *site = job->sites->pdata[i];
         if (!g_hash_table_contains(limits, site->instances))
             g_hash_table_insert(limits, (void *)site->instances, (void *)limit_on_function(job, site->instances));
         const char *limit = g_hash_table_lookup(limits, site->instances);
@@ -200,7 +200,7 @@ void sites_find(Job *job) {
 
 void sites_list(const Job *job, FILE *stream) {
     for (unsigned i = 0; i < job->sites->len; i++) {
-        const Site *site = job->sites->pdata[i];
+        const ProbeSite *site = job->sites->pdata[i];
         const char *file = site->span.file->spelled;
         fprintf(stream, "%s:%u: %s %s (%s) in %s%s%s\n", file + (g_str_has_prefix(file, "./") ? 2 : 0), site->span.line,
                 site->skip ? "skipped" : site->only_counts ? "counted" : "instrumented", site->kind,

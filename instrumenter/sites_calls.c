@@ -51,7 +51,7 @@ static bool declares(const IrNode *node) {
 }
 
 static void find_call(Job *job, const IrFunction *function, const IrNode *call, const char *kind) {
-    Site *site = site_add(job, SITE_CALL, function, kind, call->span);
+    ProbeSite *site = site_add(job, SITE_CALL, function, kind, call->span);
     site->name = call->function ? call->function->name : "kernel";
     const IrNode *node = site->node = whole_of(call);
     if (node_is_statement(node)) {

@@ -7,7 +7,7 @@ static bool waits_for_iteration(const IrDirective *directive) {
     return directive->constructs & OMP_ORDERED && directive->stands_alone && strstr(directive->text, "sink");
 }
 
-static const char *check_construct(Job *job, Site *site) {
+static const char *check_construct(Job *job, ProbeSite *site) {
     const IrDirective *directive = site->directive, *outer = directive->parent;
     const IrNode *statement = directive->statement;
     if (!job->unit->has_openmp)
@@ -27,8 +27,8 @@ static const char *check_construct(Job *job, Site *site) {
     return problem ? problem : bounds_close(job, statement, site->open, &site->close);
 }
 
-static Site *add_section(Job *job, Site *owner, IrSpan span, uint32_t open) {
-    Site *site = site_add(job, SITE_SECTION, owner->function, "omp-section", span);
+static ProbeSite *add_section(Job *job, ProbeSite *owner, IrSpan span, uint32_t open) {
+    ProbeSite *site = site_add(job, SITE_SECTION, owner->function, "omp-section", span);
     site->name = "omp section";
     site->owner = owner;
     site->open = open;
@@ -37,7 +37,7 @@ static Site *add_section(Job *job, Site *owner, IrSpan span, uint32_t open) {
     return site;
 }
 
-static void end_section(const Outline *outline, Site *site, uint32_t close) {
+static void end_section(const Outline *outline, ProbeSite *site, uint32_t close) {
     if (!site)
         return;
     site->close = site->span.end = close;
@@ -46,7 +46,7 @@ static void end_section(const Outline *outline, Site *site, uint32_t close) {
 }
 
 /* A section runs from its directive, which the first may lack, up to the next one. */
-static void find_sections(Job *job, Site *owner) {
+static void find_sections(Job *job, ProbeSite *owner) {
     const IrUnit *unit = job->unit;
     const IrNode *block = owner->directive->statement;
     if (!block || block->kind != IR_BLOCK || block->span.begins_in_macro || block->span.ends_in_macro || !block->kid_count)
@@ -54,7 +54,7 @@ static void find_sections(Job *job, Site *owner) {
     const Outline *outline = job_outline(job, block->span.file);
     unsigned first = directives_from(unit, outline->file, block->span.begin);
     unsigned end = directives_from(unit, outline->file, block->span.end);
-    Site *last = NULL;
+    ProbeSite *last = NULL;
     if (first == end || !(unit->directives[first]->constructs & OMP_SECTION) ||
         unit->directives[first]->span.begin > block->kids[0]->span.begin)
         last = add_section(job, owner, block->kids[0]->span, block->span.begin + 1);
@@ -84,7 +84,7 @@ static void find_construct(Job *job, const IrDirective *directive) {
         span.end_line = directive->statement->span.end_line;
     }
     char *kind = JOB_PRINTF(job, "omp-%s%s", directive->name, waits_for_iteration(directive) ? "-wait" : "");
-    Site *site = site_add(job, SITE_CONSTRUCT, directive->function, g_strdelimit(kind, " _", '-'), span);
+    ProbeSite *site = site_add(job, SITE_CONSTRUCT, directive->function, g_strdelimit(kind, " _", '-'), span);
     site->directive = directive;
     site->node = directive->statement;
     site->name = directive->constructs & OMP_CRITICAL && directive->list.argument

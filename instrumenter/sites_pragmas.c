@@ -35,7 +35,7 @@ static const IrFunction *function_around(const IrUnit *unit, const IrFile *file,
 }
 
 /* A statement may take the pragma's place only among the statements of a block, or after a label. */
-static const char *check_place(Job *job, Site *site) {
+static const char *check_place(Job *job, ProbeSite *site) {
     const IrFile *file = site->span.file;
     const IrNode *node = site->function->body, *before = NULL;
     bool in_block = true;
@@ -59,7 +59,7 @@ static const char *check_place(Job *job, Site *site) {
 }
 
 /* Ties an end to the latest begin of its name in the file. */
-static void pair(GHashTable *begins, Site *site) {
+static void pair(GHashTable *begins, ProbeSite *site) {
     if (strcmp(site->verb, "begin") == 0)
         g_hash_table_insert(begins, (void *)site->name, site);
     else if ((site->owner = g_hash_table_lookup(begins, site->name)) && strcmp(site->verb, "end") == 0)
@@ -93,7 +93,7 @@ void sites_find_pragmas(Job *job, const IrFile *file) {
         const char *word = arena_copy(job->arena, file->text + verb.begin, verb.end - verb.begin);
         if (!function || g_str_has_suffix(word, "instrument"))
             continue;
-        Site *site = site_add(job, SITE_USER, function, "user", span);
+        ProbeSite *site = site_add(job, SITE_USER, function, "user", span);
         bool is_named = g_strv_contains(named, word);
         site->verb = word;
         site->name = is_named ? g_strstrip(g_strdelimit(arena_copy(job->arena, file->text + name.begin, name.end - name.begin), "\"", ' ')) : word;

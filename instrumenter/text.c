@@ -16,13 +16,13 @@ void job_include(Job *job, const char *header) {
                            header, header, job->options->prefix, header);
 }
 
-const char *site_statement(Job *job, const Site *site, const char *call) {
+const char *site_statement(Job *job, const ProbeSite *site, const char *call) {
     return site->is_declaration
                ? JOB_PRINTF(job, "__attribute__((__unused__)) int oss_u_%s = (%s, 0);", site->region.id, call)
                : JOB_PRINTF(job, "%s;", call);
 }
 
-void site_wrap(Job *job, const Site *site, const char *first, const char *last) {
+void site_wrap(Job *job, const ProbeSite *site, const char *first, const char *last) {
     edits_wrap(job->edits, site->span.file, site->open, site->open,
                JOB_PRINTF(job, "%s %s", site->is_expression ? "(__extension__ ({" : "{", first), site->close,
                site->is_expression ? "; }))" : JOB_PRINTF(job, "%s }", last));
