@@ -2,6 +2,8 @@
 #include "instrumenter/instrument.h"
 #include "instrumenter/launcher.h"
 
+#include "analysis/trace/trace.h"
+#pragma weak tracer_new
 #include <locale.h>
 #include <string.h>
 
@@ -17,23 +19,34 @@ G_GNUC_PRINTF(2, 3) static int fail(int status, const char *format, ...) {
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    fprintf(stderr, "ossinstr: %s%s\n", message, status == STATUS_USAGE ? " (see ossinstr --help)" : "");
+    fprintf(stderr, "ossinstr: %s%s\n", message,
+            status == STATUS_USAGE ? " (see ossinstr --help)" : "");
     return status;
 }
 
 static bool read_given(Given *given, char ***arguments, bool stops_at_compiler, GError **error) {
     const GOptionEntry entries[] = {
-        {"regions", 0, 0, G_OPTION_ARG_STRING, &given->regions, "Any of loops,openmp,cuda,functions (default: all but functions)", "LIST"},
-        {"filter", 0, 0, G_OPTION_ARG_FILENAME, &given->filter, "Include or exclude by file, function and kind", "FILE"},
-        {"api", 0, 0, G_OPTION_ARG_STRING, &given->api, "The calls to write: oss (default) or pomp2", "NAME"},
-        {"count-trips", 0, 0, G_OPTION_ARG_NONE, &given->count_trips, "Count the iterations of inner loops that depend on data", NULL},
-        {"list", 0, 0, G_OPTION_ARG_NONE, &given->list, "Print what is instrumented, what is skipped, and why", NULL},
-        {"strict", 0, 0, G_OPTION_ARG_NONE, &given->strict, "Fail, instead of warning and compiling the original file", NULL},
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &given->output, "Where the instrumented FILE goes", "OUT"},
+        {"regions", 0, 0, G_OPTION_ARG_STRING, &given->regions,
+         "Any of loops,openmp,cuda,functions (default: all but functions)", "LIST"},
+        {"filter", 0, 0, G_OPTION_ARG_FILENAME, &given->filter,
+         "Include or exclude by file, function and kind", "FILE"},
+        {"api", 0, 0, G_OPTION_ARG_STRING, &given->api,
+         "The calls to write: oss (default) or pomp2", "NAME"},
+        {"count-trips", 0, 0, G_OPTION_ARG_NONE, &given->count_trips,
+         "Count the iterations of inner loops that depend on data", NULL},
+        {"list", 0, 0, G_OPTION_ARG_NONE, &given->list,
+         "Print what is instrumented, what is skipped, and why", NULL},
+        {"strict", 0, 0, G_OPTION_ARG_NONE, &given->strict,
+         "Fail, instead of warning and compiling the original file", NULL},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &given->output,
+         "Where the instrumented FILE goes", "OUT"},
         {"version", 0, 0, G_OPTION_ARG_NONE, &given->version, "Print the version", NULL},
         {0}};
-    g_autoptr(GOptionContext) context = g_option_context_new("FILE -o OUT [-- COMPILER FLAGS]\n  ossinstr [OPTION...] COMPILER ARGS...");
-    g_option_context_set_summary(context, "Adds probes to a C, C++ or CUDA file; or compiles with them, and links the runtime.");
+    g_autoptr(GOptionContext) context = g_option_context_new(
+        "FILE -o OUT [-- COMPILER FLAGS]\n  ossinstr [OPTION...] COMPILER ARGS...");
+    g_option_context_set_summary(
+        context,
+        "Adds probes to a C, C++ or CUDA file; or compiles with them, and links the runtime.");
     g_option_context_add_main_entries(context, entries, NULL);
     g_option_context_set_strict_posix(context, stops_at_compiler);
     return g_option_context_parse_strv(context, arguments, error);
@@ -48,7 +61,8 @@ static int read_regions(const char *list, Options *options) {
         while (i < G_N_ELEMENTS(names) && g_ascii_strcasecmp(g_strstrip(*word), names[i]) != 0)
             i++;
         if (i == G_N_ELEMENTS(names))
-            return fail(STATUS_USAGE, "--regions takes loops, openmp, cuda and functions, not '%s'", *word);
+            return fail(STATUS_USAGE, "--regions takes loops, openmp, cuda and functions, not '%s'",
+                        *word);
         options->regions |= 1U << i;
     }
     return STATUS_DONE;
@@ -59,7 +73,8 @@ static int write_original(const Command *command, const char *output) {
     g_autofree char *text = NULL;
     size_t size;
     if (!g_file_get_contents(command->path, &text, &size, &error) ||
-        !g_file_set_contents_full(output, text, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0666, &error))
+        !g_file_set_contents_full(output, text, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0666,
+                                  &error))
         return fail(STATUS_FAILED, "%s", error->message);
     return STATUS_DONE;
 }
@@ -67,13 +82,15 @@ static int write_original(const Command *command, const char *output) {
 static int precompile(const Options *options, char **arguments, const char *output) {
     const char *file = arguments[0];
     if (arguments[1] && arguments[1][0] != '-')
-        return fail(STATUS_USAGE, "one file at a time is instrumented, but '%s' follows %s", arguments[1], file);
+        return fail(STATUS_USAGE, "one file at a time is instrumented, but '%s' follows %s",
+                    arguments[1], file);
     if (!output && !options->list)
         return fail(STATUS_USAGE, "name the output with -o, or ask for --list");
     if (!g_file_test(file, G_FILE_TEST_IS_REGULAR))
         return fail(STATUS_FAILED, "%s: no such file", file);
     if (output && files_are_same(file, output))
-        return fail(STATUS_USAGE, "%s is the source file, and is not overwritten; give -o another name", output);
+        return fail(STATUS_USAGE,
+                    "%s is the source file, and is not overwritten; give -o another name", output);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_autofree char *include = g_strconcat("-isystem", options->prefix, "/include", NULL);
     g_strv_builder_addv(builder, (const char **)arguments + 1);
@@ -81,24 +98,32 @@ static int precompile(const Options *options, char **arguments, const char *outp
     g_auto(GStrv) flags = g_strv_builder_end(builder);
     g_autoptr(Command) command = command_new(NULL, file, NULL, (const char *const *)flags);
     g_autoptr(Parsed) parsed = file_is_instrumented(file) ? NULL : frontend_parse_one(command);
-    g_autofree char *refusal = parsed ? instrument_refusal(parsed) : g_strdup("it has probes already");
+    g_autofree char *refusal =
+        parsed ? instrument_refusal(parsed) : g_strdup("it has probes already");
     for (unsigned i = 0; output && parsed && parsed->unit && i < parsed->unit->file_count; i++)
         if (files_are_same(parsed->unit->files[i]->path, output))
-            return fail(STATUS_USAGE, "%s is a header of %s, and is not overwritten; give -o another name", output, file);
+            return fail(STATUS_USAGE,
+                        "%s is a header of %s, and is not overwritten; give -o another name",
+                        output, file);
     if (refusal && (options->strict || !output))
         return fail(STATUS_FAILED, "error: %s cannot be instrumented: %s", file, refusal);
     if (refusal) {
-        fail(STATUS_DONE, "warning: %s cannot be instrumented, and is copied as it is: %s", file, refusal);
+        fail(STATUS_DONE, "warning: %s cannot be instrumented, and is copied as it is: %s", file,
+             refusal);
         return write_original(command, output);
     }
-    g_autoptr(Instrumented) result = instrument_unit(options, command, parsed->unit, output ? output : file, false);
+    g_autoptr(Instrumented) result =
+        instrument_unit(options, command, parsed->unit, output ? output : file, false);
     g_autoptr(GError) error = NULL;
-    return !output || instrumented_write(result, &error) ? STATUS_DONE : fail(STATUS_FAILED, "%s", error->message);
+    return !output || instrumented_write(result, &error)
+               ? STATUS_DONE
+               : fail(STATUS_FAILED, "%s", error->message);
 }
 
 static bool is_file_to_instrument(const char *word) {
     return language_of(word) != LANGUAGE_OTHER ||
-           (g_file_test(word, G_FILE_TEST_IS_REGULAR) && !g_file_test(word, G_FILE_TEST_IS_EXECUTABLE) && strchr(word, '.'));
+           (g_file_test(word, G_FILE_TEST_IS_REGULAR) &&
+            !g_file_test(word, G_FILE_TEST_IS_EXECUTABLE) && strchr(word, '.'));
 }
 
 static int run(Given *given, char ***arguments) {
@@ -124,9 +149,15 @@ static int run(Given *given, char ***arguments) {
     if (error)
         return fail(STATUS_USAGE, "%s", error->message);
     g_autofree char *prefix = g_canonicalize_filename("../..", self);
-    Options options = {.regions = is_pomp2 ? REGIONS_OPENMP : REGIONS_LOOPS | REGIONS_OPENMP | REGIONS_CUDA,
-                       .api = is_pomp2 ? API_POMP2 : API_OSS, .filter = filter, .list = given->list,
-                       .strict = given->strict, .count_trips = given->count_trips, .prefix = prefix};
+    Options options = {.regions = is_pomp2 ? REGIONS_OPENMP
+                                           : REGIONS_LOOPS | REGIONS_OPENMP | REGIONS_CUDA,
+                       .api = is_pomp2 ? API_POMP2 : API_OSS,
+                       .filter = filter,
+                       .list = given->list,
+                       .strict = given->strict,
+                       .count_trips = given->count_trips,
+                       .prefix = prefix,
+                       .without_sizes = !tracer_new};
     if (given->regions && read_regions(given->regions, &options) != STATUS_DONE)
         return STATUS_USAGE;
     return is_file ? precompile(&options, rest, given->output) : launch(&options, rest);

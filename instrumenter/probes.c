@@ -1,7 +1,8 @@
 /* Writes the probes of <oss/probe.h> for each site.
  *
  * A probe's variables are named by a hash of its descriptor. The linker makes one of the static
- * variables that an inline function has in several files, and so joins only those that are equal. */
+ * variables that an inline function has in several files, and so joins only those that are equal.
+ */
 #include "instrumenter/job.h"
 
 #include <inttypes.h>
@@ -30,7 +31,10 @@ static const char *tables_of(Job *job, const ProbePlan *plan, const char *tag) {
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "static const char *const oss_n%s[] = {", tag);
     for (unsigned i = 0; i < plan->size_count + plan->address_count; i++)
-        g_string_append_printf(text, "%s, ", job_quote(job, i < plan->size_count ? plan->sizes[i].name : plan->addresses[i - plan->size_count].name));
+        g_string_append_printf(text, "%s, ",
+                               job_quote(job, i < plan->size_count
+                                                  ? plan->sizes[i].name
+                                                  : plan->addresses[i - plan->size_count].name));
     g_string_append_printf(text, "\"\"};\nstatic const oss_product oss_p%s[] = {", tag);
     for (unsigned i = 0; i < plan->product_count; i++) {
         const ProbeProduct *product = &plan->products[i];
@@ -43,30 +47,40 @@ static const char *tables_of(Job *job, const ProbePlan *plan, const char *tag) {
 }
 
 /* `name` is C text. `plan` may be NULL. */
-static Descriptor describe(Writer *writer, const ProbeSite *site, const char *kind, const char *name, const ProbePlan *plan) {
+static Descriptor describe(Writer *writer, const ProbeSite *site, const char *kind,
+                           const char *name, const ProbePlan *plan) {
     Job *job = writer->job;
-    const char *id = kind == site->kind ? site->region.id
-                     : JOB_PRINTF(job, "%016" PRIx64, hash_text(hash_text(HASH_SEED, site->region.id), kind));
-    const char *fields = JOB_PRINTF(job, "\"%s\", \"%s\", %s, %s, %s, \"%s\", \"%s\", %u, %u", id, kind, name,
-                                    job_quote(job, site->span.file->path), job_quote(job, site->function->signature),
-                                    site->region.ordinal, site->region.fingerprint, site->span.line, site->span.end_line);
+    const char *id = kind == site->kind
+                         ? site->region.id
+                         : JOB_PRINTF(job, "%016" PRIx64,
+                                      hash_text(hash_text(HASH_SEED, site->region.id), kind));
+    const char *fields = JOB_PRINTF(job, "\"%s\", \"%s\", %s, %s, %s, \"%s\", \"%s\", %u, %u", id,
+                                    kind, name, job_quote(job, site->span.file->path),
+                                    job_quote(job, site->function->signature), site->region.ordinal,
+                                    site->region.fingerprint, site->span.line, site->span.end_line);
     uint64_t hash = hash_text(hash_text(HASH_SEED, fields), plan ? tables_of(job, plan, "") : "");
     const char *tag = JOB_PRINTF(job, "_%012" PRIx64, hash >> 16);
     const char *declaration =
-        plan ? JOB_PRINTF(job, "%sstatic oss_region oss_r%s = OSS_ADDRESSED_REGION(%s, %u, oss_n%s, %u, oss_p%s, %u);\n",
-                          tables_of(job, plan, tag), tag, fields, plan->size_count, tag, plan->product_count, tag, plan->address_count)
+        plan ? JOB_PRINTF(job,
+                          "%sstatic oss_region oss_r%s = OSS_ADDRESSED_REGION(%s, %u, oss_n%s, %u, "
+                          "oss_p%s, %u);\n",
+                          tables_of(job, plan, tag), tag, fields, plan->size_count, tag,
+                          plan->product_count, tag, plan->address_count)
              : JOB_PRINTF(job, "static oss_region oss_r%s = OSS_REGION(%s);\n", tag, fields);
     if (allows_static(job, site->function))
         return (Descriptor){tag, declaration, JOB_PRINTF(job, "oss_r%s", tag)};
     if (g_hash_table_add(writer->accessors, (void *)tag))
-        g_string_append_printf(job->prelude,
-                               "__attribute__((__weak__, __visibility__(\"hidden\"))) oss_region *oss_r%s_of(void);\n"
-                               "oss_region *oss_r%s_of(void) {\n%sreturn &oss_r%s;\n}\n", tag, tag, declaration, tag);
+        g_string_append_printf(
+            job->prelude,
+            "__attribute__((__weak__, __visibility__(\"hidden\"))) oss_region *oss_r%s_of(void);\n"
+            "oss_region *oss_r%s_of(void) {\n%sreturn &oss_r%s;\n}\n",
+            tag, tag, declaration, tag);
     return (Descriptor){tag, "", JOB_PRINTF(job, "*oss_r%s_of()", tag)};
 }
 
 static const char *probe_of(Job *job, Descriptor descriptor) {
-    return JOB_PRINTF(job, "%sOSS_PROBE(oss_g%s, %s);", descriptor.declaration, descriptor.tag, descriptor.place);
+    return JOB_PRINTF(job, "%sOSS_PROBE(oss_g%s, %s);", descriptor.declaration, descriptor.tag,
+                      descriptor.place);
 }
 
 static Descriptor describe_site(Writer *writer, const ProbeSite *site) {
@@ -78,7 +92,8 @@ static Descriptor describe_wait(Writer *writer, const ProbeSite *site, const cha
     Job *job = writer->job;
     if (!filter_allows(job->options->filter, site->function, kind))
         return (Descriptor){0};
-    return describe(writer, site, kind, job_quote(job, JOB_PRINTF(job, "wait in %s", site->name)), NULL);
+    return describe(writer, site, kind, job_quote(job, JOB_PRINTF(job, "wait in %s", site->name)),
+                    NULL);
 }
 
 static Tracer *tracer_of(Writer *writer) {
@@ -92,14 +107,18 @@ static Tracer *tracer_of(Writer *writer) {
 static const char *values_of(Job *job, const ProbePlan *plan, const char *tag) {
     g_autoptr(GString) text = g_string_new(NULL);
     for (unsigned i = 0; i < plan->size_count + plan->address_count; i++)
-        g_string_append_printf(text, "oss_s%s[%u] = %s((%s)), ", tag, i, i < plan->size_count ? "OSS_SIZE" : "OSS_ADDRESS",
-                               i < plan->size_count ? plan->sizes[i].expression : plan->addresses[i - plan->size_count].expression);
+        g_string_append_printf(text, "oss_s%s[%u] = %s((%s)), ", tag, i,
+                               i < plan->size_count ? "OSS_SIZE" : "OSS_ADDRESS",
+                               i < plan->size_count
+                                   ? plan->sizes[i].expression
+                                   : plan->addresses[i - plan->size_count].expression);
     return JOB_PRINTF(job, "(%soss_s%s)", text->str, tag);
 }
 
 /* In a construct, a variable that the loop does not name itself may lack a data-sharing clause. */
 static bool can_name_variables(const ProbeSite *site, const ProbePlan *plan) {
-    const IrDirective *around = directive_around(site->function, site->node, OMP_PARALLEL | OMP_TASK | OMP_TASKLOOP);
+    const IrDirective *around =
+        directive_around(site->function, site->node, OMP_PARALLEL | OMP_TASK | OMP_TASKLOOP);
     while (around && (around->span.begin >= site->open || construct_shares_by_default(around)))
         around = directive_outer(around, OMP_PARALLEL | OMP_TASK | OMP_TASKLOOP);
     for (unsigned i = 0; around && i < plan->variables->len; i++) {
@@ -116,10 +135,12 @@ static ProbePlan *plan_for(Writer *writer, const ProbeSite *site) {
     g_autoptr(ProbePlan) common = NULL;
     for (unsigned i = 0; i < site->instances->len; i++) {
         const IrFunction *function = site->instances->pdata[i];
-        const IrLoop *loop = function->is_pattern ? NULL : loop_in_instance(site->node->loop, function);
+        const IrLoop *loop =
+            function->is_pattern ? NULL : loop_in_instance(site->node->loop, function);
         g_autoptr(ProbePlan) plan = loop ? probe_plan_new(tracer_of(writer), loop) : NULL;
-        if (plan && common && (strcmp(values_of(job, plan, ""), values_of(job, common, "")) != 0 ||
-                               strcmp(tables_of(job, plan, ""), tables_of(job, common, "")) != 0))
+        if (plan && common &&
+            (strcmp(values_of(job, plan, ""), values_of(job, common, "")) != 0 ||
+             strcmp(tables_of(job, plan, ""), tables_of(job, common, "")) != 0))
             return NULL;
         if (!common)
             common = g_steal_pointer(&plan);
@@ -130,7 +151,8 @@ static ProbePlan *plan_for(Writer *writer, const ProbeSite *site) {
 static bool needs_counter(Writer *writer, const ProbeSite *site) {
     for (unsigned i = 0; i < site->instances->len; i++) {
         const IrFunction *function = site->instances->pdata[i];
-        const IrLoop *loop = function->is_pattern ? NULL : loop_in_instance(site->node->loop, function);
+        const IrLoop *loop =
+            function->is_pattern ? NULL : loop_in_instance(site->node->loop, function);
         if (loop && probe_needs_trip_counter(tracer_of(writer), loop))
             return true;
     }
@@ -141,16 +163,20 @@ static bool needs_counter(Writer *writer, const ProbeSite *site) {
 static bool find_body(Job *job, const ProbeSite *site, uint32_t *open, uint32_t *close) {
     const IrNode *body = site->node->kids[IR_LOOP_BODY];
     const Outline *outline = job_outline(job, site->span.file);
-    if (directive_on(site->function, site->node, OMP_ON_LOOP | OMP_TARGET) || directive_on(site->function, body, OMP_ANY) ||
+    if (directive_on(site->function, site->node, OMP_ON_LOOP | OMP_TARGET) ||
+        directive_on(site->function, body, OMP_ANY) ||
         bounds_of_statement(job, body, open, close) || limit_at(job->limits, outline->file, *open))
         return false;
-    return *close <= site->close && outline_branch_at(outline, *open) == outline_branch_at(outline, site->open) &&
-           !memchr(outline->file->text + site->open, '#', site->span.begin - MIN(site->span.begin, site->open));
+    return *close <= site->close &&
+           outline_branch_at(outline, *open) == outline_branch_at(outline, site->open) &&
+           !memchr(outline->file->text + site->open, '#',
+                   site->span.begin - MIN(site->span.begin, site->open));
 }
 
 static void emit_loop(Writer *writer, ProbeSite *site) {
     Job *job = writer->job;
-    g_autoptr(ProbePlan) plan = site->only_counts || job->options->without_sizes ? NULL : plan_for(writer, site);
+    g_autoptr(ProbePlan) plan =
+        site->only_counts || job->options->without_sizes ? NULL : plan_for(writer, site);
     uint32_t body_open, body_close;
     bool counts = (site->only_counts ? needs_counter(writer, site) : plan && plan->counts_trips) &&
                   find_body(job, site, &body_open, &body_close);
@@ -158,22 +184,33 @@ static void emit_loop(Writer *writer, ProbeSite *site) {
         site->skip = "it is an inner loop";
         return;
     }
-    unsigned values = plan && !site->hides_sizes && can_name_variables(site, plan) ? plan->size_count + plan->address_count : 0;
-    Descriptor region = describe(writer, site, site->kind, job_quote(job, site->name), values ? plan : NULL);
+    unsigned values = plan && !site->hides_sizes && can_name_variables(site, plan)
+                          ? plan->size_count + plan->address_count
+                          : 0;
+    Descriptor region =
+        describe(writer, site, site->kind, job_quote(job, site->name), values ? plan : NULL);
     const char *tag = region.tag;
-    const char *probe = site->only_counts ? region.declaration
-                        : !values ? probe_of(job, region)
-                                  : JOB_PRINTF(job, "%soss_size oss_s%s[%u];\nOSS_SIZED_PROBE(oss_g%s, %s, %s);", region.declaration, tag, values, tag, region.place, values_of(job, plan, tag));
-    const char *counter = counts ? JOB_PRINTF(job, " OSS_TRIP_COUNTER(oss_c%s, %s);", tag, region.place) : "";
-    edits_wrap(job->edits, site->span.file, site->open, site->open, JOB_PRINTF(job, "{ %s%s", probe, counter), site->close, "}");
+    const char *probe =
+        site->only_counts ? region.declaration
+        : !values         ? probe_of(job, region)
+                  : JOB_PRINTF(job, "%soss_size oss_s%s[%u];\nOSS_SIZED_PROBE(oss_g%s, %s, %s);",
+                               region.declaration, tag, values, tag, region.place,
+                               values_of(job, plan, tag));
+    const char *counter =
+        counts ? JOB_PRINTF(job, " OSS_TRIP_COUNTER(oss_c%s, %s);", tag, region.place) : "";
+    edits_wrap(job->edits, site->span.file, site->open, site->open,
+               JOB_PRINTF(job, "{ %s%s", probe, counter), site->close, "}");
     if (counts)
-        edits_wrap(job->edits, site->span.file, body_open, body_open, JOB_PRINTF(job, "{ OSS_TRIP(oss_c%s);", tag), body_close, "}");
+        edits_wrap(job->edits, site->span.file, body_open, body_open,
+                   JOB_PRINTF(job, "{ OSS_TRIP(oss_c%s);", tag), body_close, "}");
 }
 
 /* A timed barrier, or nothing if the filter excludes it. */
 static const char *barrier_of(Writer *writer, const ProbeSite *site) {
     Descriptor wait = describe_wait(writer, site, "omp-implicit-barrier");
-    return wait.tag ? JOB_PRINTF(writer->job, "{ %s\n#pragma omp barrier\n}", probe_of(writer->job, wait)) : "";
+    return wait.tag ? JOB_PRINTF(writer->job, "{ %s\n#pragma omp barrier\n}",
+                                 probe_of(writer->job, wait))
+                    : "";
 }
 
 /* Each thread joins the visit of the one that starts the team. Returns whether it could be done. */
@@ -183,15 +220,21 @@ static bool emit_team(Writer *writer, const ProbeSite *site) {
     Split split;
     bool is_split = construct_split(job, site, NULL, &split);
     if (!construct_has_inside(job, directive) ||
-        !(is_split || (directive->constructs == OMP_PARALLEL && construct_shares_by_default(directive))))
+        !(is_split ||
+          (directive->constructs == OMP_PARALLEL && construct_shares_by_default(directive))))
         return false;
     Descriptor region = describe_site(writer, site);
     const char *tag = region.tag;
     const char *join = JOB_PRINTF(job, "{ OSS_JOIN(oss_j%s, oss_t%s);", tag, tag);
-    construct_edit(job, site, JOB_PRINTF(job, "{ %s %s OSS_TEAM(oss_t%s, oss_g%s);", split.hoisted, probe_of(job, region), tag, tag),
-                   is_split ? JOB_PRINTF(job, "%s firstprivate(oss_t%s)", split.outer, tag) : "",
-                   is_split && split.inner ? JOB_PRINTF(job, "%s\n#pragma omp %s", join, split.inner) : join,
-                   JOB_PRINTF(job, "%s }", construct_allows_barrier(job, directive) ? barrier_of(writer, site) : ""), "}");
+    construct_edit(
+        job, site,
+        JOB_PRINTF(job, "{ %s %s OSS_TEAM(oss_t%s, oss_g%s);", split.hoisted, probe_of(job, region),
+                   tag, tag),
+        is_split ? JOB_PRINTF(job, "%s firstprivate(oss_t%s)", split.outer, tag) : "",
+        is_split && split.inner ? JOB_PRINTF(job, "%s\n#pragma omp %s", join, split.inner) : join,
+        JOB_PRINTF(job, "%s }",
+                   construct_allows_barrier(job, directive) ? barrier_of(writer, site) : ""),
+        "}");
     return true;
 }
 
@@ -199,12 +242,20 @@ static bool emit_team(Writer *writer, const ProbeSite *site) {
 static bool emit_waiting(Writer *writer, const ProbeSite *site, const char *outer) {
     Job *job = writer->job;
     unsigned constructs = site->directive->constructs;
-    Descriptor wait = describe_wait(writer, site, constructs & OMP_CRITICAL ? "omp-critical-wait" : constructs & OMP_ORDERED ? "omp-ordered-wait" : "omp-taskwait");
+    Descriptor wait = describe_wait(writer, site,
+                                    constructs & OMP_CRITICAL  ? "omp-critical-wait"
+                                    : constructs & OMP_ORDERED ? "omp-ordered-wait"
+                                                               : "omp-taskwait");
     if (!wait.tag || !construct_has_inside(job, site->directive))
         return false;
     if (constructs & OMP_TASKGROUP)
-        construct_edit(job, site, JOB_PRINTF(job, "%s %sOSS_GUARD oss_g%s = 0;", outer, wait.declaration, wait.tag), "", "{",
-                       JOB_PRINTF(job, "oss_g%s = oss_enter(&%s, &oss_g%s); }", wait.tag, wait.place, wait.tag), "}");
+        construct_edit(
+            job, site,
+            JOB_PRINTF(job, "%s %sOSS_GUARD oss_g%s = 0;", outer, wait.declaration, wait.tag), "",
+            "{",
+            JOB_PRINTF(job, "oss_g%s = oss_enter(&%s, &oss_g%s); }", wait.tag, wait.place,
+                       wait.tag),
+            "}");
     else
         construct_edit(job, site, JOB_PRINTF(job, "%s %s", outer, probe_of(job, wait)), "",
                        JOB_PRINTF(job, "{ oss_exit(&oss_g%s);", wait.tag), "}", "}");
@@ -218,35 +269,50 @@ static void emit_construct(Writer *writer, const ProbeSite *site) {
     if (constructs & OMP_PARALLEL && emit_team(writer, site))
         return;
     const char *probe = JOB_PRINTF(job, "{ %s", probe_of(job, describe_site(writer, site)));
-    if (constructs & (OMP_CRITICAL | OMP_ORDERED | OMP_TASKGROUP) && emit_waiting(writer, site, probe))
+    if (constructs & (OMP_CRITICAL | OMP_ORDERED | OMP_TASKGROUP) &&
+        emit_waiting(writer, site, probe))
         return;
-    const char *barrier = !(constructs & OMP_PARALLEL) && construct_can_defer_barrier(job, directive) ? barrier_of(writer, site) : "";
-    if ((constructs == OMP_TASK || constructs == OMP_MASKED) && construct_has_inside(job, directive) &&
+    const char *barrier =
+        !(constructs & OMP_PARALLEL) && construct_can_defer_barrier(job, directive)
+            ? barrier_of(writer, site)
+            : "";
+    if ((constructs == OMP_TASK || constructs == OMP_MASKED) &&
+        construct_has_inside(job, directive) &&
         !limit_at(job->limits, site->span.file, directive->span.end))
         construct_edit(job, site, "", "", probe, "}", "");
     else
-        construct_edit(job, site, probe, *barrier ? JOB_PRINTF(job, "%s nowait", directive->text) : "", "", "", JOB_PRINTF(job, "%s }", barrier));
+        construct_edit(job, site, probe,
+                       *barrier ? JOB_PRINTF(job, "%s nowait", directive->text) : "", "", "",
+                       JOB_PRINTF(job, "%s }", barrier));
 }
 
 static void emit_user(Job *job, const ProbeSite *site) {
-    const char *call = !strcmp(site->verb, "on") ? "OSS_ON()" : !strcmp(site->verb, "off") ? "OSS_OFF()" : NULL;
+    const char *call = !strcmp(site->verb, "on")    ? "OSS_ON()"
+                       : !strcmp(site->verb, "off") ? "OSS_OFF()"
+                                                    : NULL;
     if (!strcmp(site->verb, "begin") || g_str_has_suffix(site->verb, "end"))
         call = JOB_PRINTF(job, "OSS_REGION_%s%s(%s)", site->verb[0] == 'b' ? "BEGIN" : "END",
-                          site->is_declaration || !allows_static(job, site->function) ? "_DYNAMIC" : "", job_quote(job, site->name));
+                          site->is_declaration || !allows_static(job, site->function) ? "_DYNAMIC"
+                                                                                      : "",
+                          job_quote(job, site->name));
     if (call)
-        edits_replace(job->edits, site->span.file, site->open, site->open, site_statement(job, site, call));
+        edits_replace(job->edits, site->span.file, site->open, site->open,
+                      site_statement(job, site, call));
 }
 
 static bool is_in_template(const IrFunction *function) {
-    return function && (function->is_pattern || function->pattern || is_in_template(function->enclosing));
+    return function &&
+           (function->is_pattern || function->pattern || is_in_template(function->enclosing));
 }
 
 static void emit_site(Writer *writer, ProbeSite *site) {
     Job *job = writer->job;
     const IrFile *file = site->span.file;
     if (site->type == SITE_FUNCTION) {
-        const char *name = is_in_template(site->function) ? "__PRETTY_FUNCTION__" : job_quote(job, site->name);
-        edits_replace(job->edits, file, site->open, site->open, probe_of(job, describe(writer, site, site->kind, name, NULL)));
+        const char *name =
+            is_in_template(site->function) ? "__PRETTY_FUNCTION__" : job_quote(job, site->name);
+        edits_replace(job->edits, file, site->open, site->open,
+                      probe_of(job, describe(writer, site, site->kind, name, NULL)));
     } else if (site->type == SITE_LOOP) {
         emit_loop(writer, site);
     } else if (site->type == SITE_CONSTRUCT) {
@@ -271,6 +337,6 @@ void probes_emit(Job *job) {
     }
     if (has_user)
         job_include(job, "user.h");
-    tracer_free(writer.tracer);
+    g_clear_pointer(&writer.tracer, tracer_free);
     program_free(writer.program);
 }

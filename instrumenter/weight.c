@@ -42,7 +42,8 @@ static bool starts_at(const IrNode *init, const IrVar *counter, double *start) {
 
 /* For `for (i = A; i < B; i += C)` with constants, and its kin. */
 static double constant_trips(const IrNode *loop) {
-    const IrNode *test = node_bare(loop->kids[IR_LOOP_CONDITION]), *step = node_bare(loop->kids[IR_LOOP_STEP]);
+    const IrNode *test = node_bare(loop->kids[IR_LOOP_CONDITION]),
+                 *step = node_bare(loop->kids[IR_LOOP_STEP]);
     double start, bound, stride;
     if (!loop->loop)
         return 1;
@@ -51,15 +52,20 @@ static double constant_trips(const IrNode *loop) {
         return INFINITY;
     const IrVar *counter = variable_of(step->kids[0]);
     if (!counter || variable_of(test->kids[0]) != counter || !is_constant(test->kids[1], &bound) ||
-        !is_constant(step->kids[1], &stride) || stride == 0 || !starts_at(loop->kids[IR_LOOP_INIT], counter, &start))
+        !is_constant(step->kids[1], &stride) || stride == 0 ||
+        !starts_at(loop->kids[IR_LOOP_INIT], counter, &start))
         return INFINITY;
-    return fmax(1, ceil((fabs(bound - start) + (test->op == IR_OP_LE || test->op == IR_OP_GE)) / fabs(stride)));
+    return fmax(1, ceil((fabs(bound - start) + (test->op == IR_OP_LE || test->op == IR_OP_GE)) /
+                        fabs(stride)));
 }
 
 static bool is_mathematical(const IrFunction *function) {
     const char *path = function->span.file ? function->span.file->path : "";
-    return function->is_system && (function->is_const || strstr(path, "math") || strstr(path, "std_abs") ||
-                                   g_str_has_prefix(function->name, "__builtin_"));
+    return function->is_system &&
+           (function->is_const || strstr(path, "math") || strstr(path, "std_abs") ||
+            g_str_has_prefix(function->name, "__builtin_expect") ||
+            (g_str_has_prefix(function->name, "__builtin_") &&
+             function->result->kind == IR_TYPE_FLOAT));
 }
 
 static Weight weigh(Job *job, const IrNode *root, unsigned depth);
@@ -72,7 +78,8 @@ static Weight weigh_function(Job *job, const IrFunction *function, unsigned dept
         known = arena_copy(job->arena, &UNBOUNDED, sizeof UNBOUNDED); /* as recursion finds it */
         g_hash_table_insert(job->weights, (void *)function, known);
         IrSpan span = function->body->span;
-        if (!span.file->text || !(constructs_within(job->unit, span) & ~(unsigned)(OMP_ATOMIC | OMP_SIMD)))
+        if (!span.file->text ||
+            !(constructs_within(job->unit, span) & ~(unsigned)(OMP_ATOMIC | OMP_SIMD)))
             *known = weigh(job, function->body, depth + 1);
     }
     return *known;
@@ -86,11 +93,14 @@ static Weight weigh(Job *job, const IrNode *root, unsigned depth) {
         Weight part = {0, 1};
         if (node->kind == IR_LOOP) {
             double trips = constant_trips(node);
-            part = isfinite(trips) && depth <= DEEPEST_CALL ? weigh(job, node->kids[IR_LOOP_BODY], depth + 1) : UNBOUNDED;
+            part = isfinite(trips) && depth <= DEEPEST_CALL
+                       ? weigh(job, node->kids[IR_LOOP_BODY], depth + 1)
+                       : UNBOUNDED;
             part = (Weight){trips * fmax(part.iterations, node->loop != NULL), trips * part.nodes};
             i += node->last_order - node->order;
         } else if (node->kind == IR_CALL) {
-            part = node->is_launch || node->is_virtual ? UNBOUNDED : weigh_function(job, node->function, depth);
+            part = node->is_launch || node->is_virtual ? UNBOUNDED
+                                                       : weigh_function(job, node->function, depth);
         } else if (node->kind == IR_OPAQUE || node->kind == IR_GOTO) {
             part = UNBOUNDED;
         }
@@ -109,7 +119,8 @@ bool function_is_tiny(Job *job, const IrFunction *function) {
     return weight.iterations <= TINY_ITERATIONS && weight.nodes <= TINY_FUNCTION_NODES;
 }
 
-/* Whether the value depends on one of the variables, other than by choosing one of a few buffers. */
+/* Whether the value depends on one of the variables, other than by choosing one of a few buffers.
+ */
 static bool depends_on(const IrNode *root, GHashTable *variables) {
     g_autoptr(GPtrArray) nodes = nodes_under(root);
     for (unsigned i = 0; i < nodes->len; i++) {
@@ -129,7 +140,9 @@ static void add_assigned(const IrNode *root, GHashTable *sources, GHashTable *va
     g_autoptr(GPtrArray) nodes = nodes_under(root);
     for (unsigned i = 0; i < nodes->len; i++) {
         const IrNode *node = nodes->pdata[i];
-        const IrVar *var = node->kind == IR_DECLARE ? node->var : node->kind == IR_ASSIGN ? variable_of(node->kids[0]) : NULL;
+        const IrVar *var = node->kind == IR_DECLARE  ? node->var
+                           : node->kind == IR_ASSIGN ? variable_of(node->kids[0])
+                                                     : NULL;
         if (var && var->type->kind != IR_TYPE_FLOAT && node->kid_count &&
             (!sources || depends_on(node->kids[node->kid_count - 1], sources)))
             g_hash_table_add(variables, (void *)var);
@@ -143,11 +156,13 @@ static bool works_on_slice(const IrNode *nest, GHashTable *outer) {
     for (unsigned i = 0; i < nodes->len; i++) {
         const IrNode *node = nodes->pdata[i];
         if (node->kind == IR_LOOP) {
-            if (depends_on(node->kids[IR_LOOP_INIT], outer) || depends_on(node->kids[IR_LOOP_CONDITION], outer))
+            if (depends_on(node->kids[IR_LOOP_INIT], outer) ||
+                depends_on(node->kids[IR_LOOP_CONDITION], outer))
                 return true;
             add_assigned(node->kids[IR_LOOP_STEP], NULL, own);
         } else if (node->kind == IR_DEREF && depends_on(node, outer)) {
-            if (depends_on(node, own) || (node->parent->kind == IR_ASSIGN && node->parent->kids[0] == node))
+            if (depends_on(node, own) ||
+                (node->parent->kind == IR_ASSIGN && node->parent->kids[0] == node))
                 return true;
         }
     }

@@ -274,6 +274,7 @@ void visit_continue(Thread *thread, Region *region, const oss_guard *guard);
 void visit_switch_phase(Thread *thread, Region *phase);
 void visit_repair(Thread *thread);
 Frame *visit_find(Thread *thread, const oss_guard *guard);
+Frame *visit_find_region(Thread *thread, const Region *region);
 
 /* counter.c */
 void counter_after_fork(void);

@@ -60,15 +60,6 @@ oss_guard oss_user_scope(void **oss_cache, const char *oss_name, const char *oss
                : begin_generally(oss_cache, oss_name, oss_path, oss_function, oss_line, oss_scope);
 }
 
-static Frame *find_by_name(Thread *thread, const Region *region) {
-    if (!region || !thread_is_inside(thread, region))
-        return NULL;
-    for (Frame *frame = thread->top; frame > thread->frames; frame--)
-        if (frame->node->region == region && !frame->guard)
-            return frame;
-    return NULL;
-}
-
 /* The begin of an end that matches nothing may have been skipped or lost, through no fault of the
  * program's. */
 __attribute__((noinline)) static void end_generally(void **cache, const char *name) {
@@ -80,7 +71,7 @@ __attribute__((noinline)) static void end_generally(void **cache, const char *na
     Region *region = cached(cache) ? cached(cache) : region_find_named("user", name);
     if (cache && region)
         PUT(*cache, region);
-    Frame *frame = find_by_name(call.thread, region);
+    Frame *frame = visit_find_region(call.thread, region);
     if (frame)
         visit_end_from(call.thread, frame);
     else if (!GET(process_has_been_off) && !GET(store_header->lost_visits))

@@ -125,6 +125,16 @@ Frame *visit_find(Thread *thread, const oss_guard *guard) {
     return NULL;
 }
 
+/* The innermost visit to the region that has no guard. */
+Frame *visit_find_region(Thread *thread, const Region *region) {
+    if (!region || !thread_is_inside(thread, region))
+        return NULL;
+    for (Frame *frame = thread->top; frame > thread->frames; frame--)
+        if (frame->node->region == region && !frame->guard)
+            return frame;
+    return NULL;
+}
+
 static bool on_stack(const Thread *thread, uintptr_t address) {
     return address >= thread->stack_low && address < thread->stack_high;
 }

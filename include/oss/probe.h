@@ -148,8 +148,9 @@ extern "C++" template <typename oss_type> constexpr oss_size oss_size_from(oss_t
 }
 #endif
 
+/* Not static, which C would not let an inline function with external linkage call. */
 #define OSS_INLINE                                                                                 \
-    static __inline__ __attribute__((__always_inline__, __unused__, __no_instrument_function__))
+    extern __inline__ __attribute__((__gnu_inline__, __always_inline__, __no_instrument_function__))
 
 OSS_INLINE int oss_is_on(void) {
     return !__atomic_load_n(&oss_off_reasons, __ATOMIC_RELAXED);
