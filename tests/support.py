@@ -11,12 +11,13 @@ EXAMPLES = ROOT / "examples"
 OSSCAND, OSSINSTR, OSSPROF = (BUILD / "bin" / name for name in ("osscand", "ossinstr", "ossprof"))
 
 
-def run(*command, cwd=None, env=None, status=0, timeout=300):
+def run(*command, cwd=None, env=None, status=0, timeout=300, stdin=None):
     """Runs a command and checks its exit status, unless `status` is None."""
     result = subprocess.run(
         [str(word) for word in command],
         cwd=cwd,
         env={**os.environ, **(env or {})},
+        input=stdin,
         capture_output=True,
         encoding="utf-8",
         errors="surrogateescape",
