@@ -1,6 +1,7 @@
 /* Annotates each loop with its counts, and with what one entry costs on the host and the device. */
 #include "candidate/annotate.h"
 
+#include "candidate/progress.h"
 #include "report/annotations/profile.h"
 
 #include <math.h>
@@ -70,8 +71,7 @@ static void add_intensity(Annotations *model, AnnotationLoop *loop, const Counts
 
 static void add_prediction(Study *study, const SourceLoop *loop, const Counts *counts) {
     const unsigned threads = study_threads(study, loop);
-    const HostEstimate estimate =
-        model_host(study->host, counts, (HostOptions){.threads = threads});
+    const HostEstimate estimate = study_host_estimate(study, counts, threads);
     AnnotationPrediction *to = annotation_new(study->model, ANNOTATION_PREDICTION);
     *to = (AnnotationPrediction){.host = study->model->host->name,
                                  .bound = estimate.bound,
@@ -183,9 +183,12 @@ void annotate_setting(Study *study, const char *folder) {
 }
 
 void annotate_loops(Study *study) {
+    unsigned done = 0;
     for (guint f = 0; f < study->files->len; f++) {
         const SourceFile *file = study->files->pdata[f];
-        for (guint l = 0; l < file->loops->len; l++)
+        for (guint l = 0; l < file->loops->len; l++) {
             annotate_loop(study, file->loops->pdata[l]);
+            progress_show("counting loop", ++done, study->loops->len);
+        }
     }
 }

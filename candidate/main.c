@@ -3,7 +3,7 @@
 #include "candidate/annotate.h"
 #include "candidate/join.h"
 #include "candidate/plan/plan.h"
-#include "candidate/sources.h"
+#include "candidate/project.h"
 #include "report/annotations/source.h"
 #include "report/write.h"
 
@@ -70,29 +70,33 @@ static void warn_of_unused_parameters(const Counter *counter) {
                 *text);
 }
 
-static int study_sources(const Sources *sources, const Inputs *inputs, const Options *options) {
+static int study_project(const Project *project, const Inputs *inputs, const Options *options) {
     g_autoptr(GError) error = NULL;
     g_autoptr(Annotations) model = annotations_new();
-    g_autoptr(Study) study = study_new(sources->program, model);
+    g_autoptr(Mca) mca = options->uses_mca ? mca_new(project->commands) : NULL;
+    g_autoptr(Study) study = study_new(project->program, project->reported, model);
     study->host = inputs->host;
     study->device = inputs->device;
     study->run = inputs->run;
     study->threads = options->threads;
+    study->traffic = options->traffic;
+    study->mca = mca;
     study->counter =
-        counter_new(sources->program, study->tracer, inputs->run ? join_mean : NULL, study);
+        counter_new(project->program, study->tracer, inputs->run ? join_mean : NULL, study);
     for (char **text = options->parameters; text && *text; text++)
         if (!counter_add_parameter(study->counter, *text, &error))
             return complain(error, STATUS_USAGE);
 
     study_judge(study);
-    sources_annotate_errors(sources, study);
+    project_annotate_errors(project, study);
     annotate_setting(study, options->profile);
     if (study->run)
         join_run(study);
     annotate_loops(study);
     plan_make(study);
     warn_of_unused_parameters(study->counter);
-    return show(model, options, sources->has_failed);
+    const bool has_mca_failed = mca && mca_error(mca) && complain(mca_error(mca), STATUS_FAILED);
+    return show(model, options, project->has_failed || has_mca_failed);
 }
 
 static int analyse(const Options *options) {
@@ -105,11 +109,11 @@ static int analyse(const Options *options) {
     if (!inputs.device)
         return complain(error, STATUS_USAGE);
     const bool is_run_whole = !options->profile || read_run(&inputs, options->profile);
-    g_autoptr(Sources) sources = sources_load(options, &error);
-    if (!sources)
+    g_autoptr(Project) project = project_load(options, &error);
+    if (!project)
         return complain(error, STATUS_FAILED);
-    sources->has_failed |= !is_run_whole;
-    return study_sources(sources, &inputs, options);
+    project->has_failed |= !is_run_whole;
+    return study_project(project, &inputs, options);
 }
 
 static int render(const Options *options) {

@@ -1,8 +1,6 @@
 /* Reads and checks osscand's command line. */
 #include "candidate/options.h"
 
-#include "candidate/model/machine.h"
-
 #include "report/words.h"
 
 #include <string.h>
@@ -34,7 +32,7 @@ static const char EXAMPLES[] =
 
 /* The options that are checked after GLib has split them. */
 typedef struct {
-    char *format, *sort, *top, *jobs, *threads, *explain;
+    char *format, *sort, *top, *jobs, *threads, *explain, *traffic;
     gboolean version;
 } Raw;
 
@@ -97,10 +95,10 @@ static bool has_colour(const Options *options) {
 /* A stored file is shown as it is, so what would change an analysis does not go with it. */
 static bool check_stored(Options *options, GError **error) {
     if (options->build || options->profile || options->parameters || options->host ||
-        options->device || options->threads || options->compiler_flags)
-        return fail(error,
-                    "render and lsp analyse nothing, so they take no -p, --profile, --param, "
-                    "--host, --device, --threads or compiler flags");
+        options->device || options->threads || options->traffic || options->uses_mca ||
+        options->compiler_flags)
+        return fail(error, "render and lsp analyse nothing, so they take no build, run, size, "
+                           "machine or compiler flag");
     if (!options->files && options->task == TASK_SERVE)
         options->files = g_strdupv((char *[]){DEFAULT_ANNOTATIONS, NULL});
     if (!options->files || options->files[1])
@@ -116,10 +114,12 @@ static bool check(Options *options, const Raw *raw, GError **error) {
                                   annotations_to_sarif, annotations_to_listing,
                                   annotations_to_html};
     static const char *const sorts[] = {"saving", "intensity", "time", NULL};
-    unsigned format = 0, sort = 0;
+    static const char *const methods[] = {"auto", "layers", "simulated", NULL};
+    unsigned format = 0, sort = 0, method = 0;
     const bool all_threads = g_strcmp0(raw->threads, "all") == 0;
     if (!choose("--format", raw->format, formats, &format, error) ||
         !choose("--sort", raw->sort, sorts, &sort, error) ||
+        !choose("--traffic", raw->traffic, methods, &method, error) ||
         !read_count("--top", raw->top, &options->view.top, error) ||
         !read_count("-j", raw->jobs, &options->jobs, error) ||
         !read_count("--threads", all_threads ? NULL : raw->threads, &options->threads, error) ||
@@ -127,6 +127,7 @@ static bool check(Options *options, const Raw *raw, GError **error) {
         return false;
     options->threads = all_threads ? G_MAXINT : options->threads;
     options->format = views[format];
+    options->traffic = (TrafficMethod)method;
     options->view.sort = (ViewSort)sort;
     options->view.width = output_width(options);
     options->view.has_colour = has_colour(options);
@@ -178,6 +179,10 @@ static bool split(Options *options, Raw *raw, GStrv *words, GError **error) {
                     "NAME|FILE"),
         TEXT_OPTION("threads", 0, &raw->threads, "Compare with parallel loops on N host cores",
                     "N|all"),
+        TEXT_OPTION("traffic", 0, &raw->traffic, "How cache traffic is found (auto)",
+                    "layers|simulated"),
+        {"mca", 0, 0, G_OPTION_ARG_NONE, &options->uses_mca, "Take in-core cycles from llvm-mca",
+         NULL},
         TEXT_OPTION("explain", 0, &raw->explain, "Tell one loop's whole story", "FILE:LINE"),
         TEXT_OPTION("format", 0, &raw->format,
                     "text (the default), xml, json, diagnostics, sarif, listing or html", "FORMAT"),
@@ -226,7 +231,8 @@ Options *options_parse(int argc, char **argv, GError **error) {
     g_auto(GStrv) words = own_words(options, argc, argv);
     Raw raw = {0};
     const bool is_right = split(options, &raw, &words, error) && check(options, &raw, error);
-    char *texts[] = {raw.format, raw.sort, raw.top, raw.jobs, raw.threads, raw.explain};
+    char *texts[] = {raw.format,  raw.sort,    raw.top,    raw.jobs,
+                     raw.threads, raw.explain, raw.traffic};
     for (unsigned t = 0; t < G_N_ELEMENTS(texts); t++)
         g_free(texts[t]);
     return is_right ? g_steal_pointer(&options) : NULL;

@@ -2,6 +2,7 @@
 #ifndef OSS_CANDIDATE_OPTIONS_H
 #define OSS_CANDIDATE_OPTIONS_H
 
+#include "candidate/model/model.h"
 #include "report/annotations/views.h"
 
 typedef enum { TASK_ANALYSE, TASK_RENDER, TASK_SERVE, TASK_VERSION } Task;
@@ -13,6 +14,8 @@ typedef struct {
     unsigned explain_line;
     unsigned jobs;
     unsigned threads; /* of the host's baseline; 0 leaves it to the directives */
+    TrafficMethod traffic;
+    gboolean uses_mca;
     Task task;
     View *format;
     ViewOptions view;

@@ -2,6 +2,7 @@
 #include "candidate/study.h"
 
 #include "analysis/ir/directive.h"
+#include "candidate/progress.h"
 
 #include <string.h>
 
@@ -118,7 +119,7 @@ static int by_offset(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-Study *study_new(const Program *program, Annotations *model) {
+Study *study_new(const Program *program, const GPtrArray *units, Annotations *model) {
     Study *study = g_new0(Study, 1);
     study->program = program;
     study->model = model;
@@ -131,12 +132,18 @@ Study *study_new(const Program *program, Annotations *model) {
     study->loops_by_copy = g_hash_table_new(NULL, NULL);
     study->verdicts = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)verdict_free);
 
-    for (guint u = 0; u < program->units->len; u++)
-        add_file(study, ((const IrUnit *)program->units->pdata[u])->main_file);
+    g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint u = 0; u < units->len; u++) {
+        const IrUnit *unit = units->pdata[u];
+        add_file(study, unit->main_file);
+        for (unsigned f = 0; f < unit->file_count; f++)
+            g_hash_table_add(paths, (gpointer)unit->files[f]->path);
+    }
     for (guint f = 0; f < program->functions->len; f++) {
         const IrFunction *function = program->functions->pdata[f];
         for (unsigned l = 0; l < function->loop_count; l++)
-            if (!function->loops[l]->node->span.file->is_system)
+            if (!function->is_system &&
+                g_hash_table_contains(paths, function->loops[l]->node->span.file->path))
                 add_copy(study, function->loops[l]);
     }
     for (guint f = 0; f < study->files->len; f++)
@@ -145,8 +152,10 @@ Study *study_new(const Program *program, Annotations *model) {
 }
 
 void study_judge(Study *study) {
-    for (guint l = 0; l < study->loops->len; l++)
+    for (guint l = 0; l < study->loops->len; l++) {
         judge_copies(study, study->loops->pdata[l]);
+        progress_show("judging loop", l + 1, study->loops->len);
+    }
 }
 
 void study_free(Study *study) {
@@ -190,4 +199,8 @@ unsigned study_threads(const Study *study, const SourceLoop *loop) {
         !loop->written->function->unit->has_openmp)
         return 1;
     return study->run ? MAX(1, study->run->threads / MAX(1, study->run->processes)) : cores;
+}
+
+HostEstimate study_host_estimate(const Study *study, const Counts *counts, unsigned threads) {
+    return model_host(study->host, counts, (HostOptions){threads, study->traffic, study->mca});
 }

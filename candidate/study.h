@@ -47,6 +47,8 @@ typedef struct {
     const Device *device;
     const Run *run;   /* or NULL */
     unsigned threads; /* as in Options */
+    TrafficMethod traffic;
+    Mca *mca; /* or NULL */
     Annotations *model;
     Tracer *tracer;
     Counter *counter;
@@ -57,8 +59,9 @@ typedef struct {
     GHashTable *files_by_path, *loops_by_place, *loops_by_copy, *verdicts;
 } Study;
 
-/* Gathers the loops. The program and the model must outlive the study. */
-Study *study_new(const Program *program, Annotations *model);
+/* Gathers the loops of these units and of the headers that they include. The program and the model
+ * must outlive the study. */
+Study *study_new(const Program *program, const GPtrArray *units, Annotations *model);
 void study_free(Study *study);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Study, study_free)
 
@@ -68,7 +71,7 @@ void study_judge(Study *study);
 /* The file with this absolute path, which is added if it is new. */
 SourceFile *study_file(Study *study, const char *path);
 
-/* What a copy stands for; NULL for a loop of a system header, or for NULL. */
+/* What a copy stands for; NULL for a loop that was not gathered, or for NULL. */
 SourceLoop *study_loop(Study *study, const IrLoop *copy);
 
 /* The verdict on one copy, as a VerdictOf whose `data` is the study. */
@@ -88,5 +91,8 @@ bool study_is_probed(const SourceLoop *loop);
 
 /* How many host cores share a loop in the baseline. */
 unsigned study_threads(const Study *study, const SourceLoop *loop);
+
+/* One entry on the host, with the methods that the user chose. */
+HostEstimate study_host_estimate(const Study *study, const Counts *counts, unsigned threads);
 
 #endif

@@ -26,5 +26,5 @@ add_library(oss_model STATIC calibrate.c calibrate_device.c calibrate_host.c cor
             ${CMAKE_CURRENT_BINARY_DIR}/built_in.c)
 set_source_files_properties(kernels.c PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 target_link_libraries(oss_model PUBLIC oss_analysis
-                      PRIVATE PkgConfig::HWLOC PkgConfig::JANSSON ${CMAKE_DL_LIBS})
+                      PRIVATE oss_report PkgConfig::HWLOC PkgConfig::JANSSON ${CMAKE_DL_LIBS})
 install(FILES ${machine_files} DESTINATION share/offload-scout/machines)

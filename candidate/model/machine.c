@@ -1,5 +1,6 @@
 /* Reads and writes machine files. One table for each kind gives its fields and their units. */
 #include "candidate/model/machine_file.h"
+#include "report/words.h"
 
 #include <glib/gstdio.h>
 #include <jansson.h>
@@ -76,9 +77,9 @@ static double prefix_scale(const char *prefix, size_t length) {
     static const struct {
         const char *text;
         double scale;
-    } prefixes[] = {{"", 1},       {"n", 1e-9},   {"u", 1e-6},   {"µ", 1e-6},   {"m", 1e-3},
-                    {"k", 1e3},    {"K", 1e3},    {"M", 1e6},    {"G", 1e9},    {"T", 1e12},
-                    {"P", 1e15},   {"Ki", 0x1p10}, {"Mi", 0x1p20}, {"Gi", 0x1p30}, {"Ti", 0x1p40}};
+    } prefixes[] = {{"", 1},     {"n", 1e-9},    {"u", 1e-6},    {"µ", 1e-6},    {"m", 1e-3},
+                    {"k", 1e3},  {"K", 1e3},     {"M", 1e6},     {"G", 1e9},     {"T", 1e12},
+                    {"P", 1e15}, {"Ki", 0x1p10}, {"Mi", 0x1p20}, {"Gi", 0x1p30}, {"Ti", 0x1p40}};
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
         if (strlen(prefixes[i].text) == length && strncmp(prefixes[i].text, prefix, length) == 0)
             return prefixes[i].scale;
@@ -95,7 +96,8 @@ static double unit_scale(const Field *field, const char *unit) {
 G_GNUC_PRINTF(2, 3) static bool fail(GError **error, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    g_propagate_error(error, g_error_new_valist(G_FILE_ERROR, G_FILE_ERROR_INVAL, format, arguments));
+    g_propagate_error(error,
+                      g_error_new_valist(G_FILE_ERROR, G_FILE_ERROR_INVAL, format, arguments));
     va_end(arguments);
     return false;
 }
@@ -107,9 +109,10 @@ static bool read_figure(const json_t *object, const Field *field, char *into, GE
     json_error_t problem;
     if (!figure)
         return fail(error, "%s is missing", field->name);
-    if (json_unpack_ex(figure, &problem, JSON_STRICT, "{s:F,s?s,s?s}", "value", &value, "unit", &unit,
-                       "source", &source) != 0)
-        return fail(error, "%s must be like {\"value\": 2, \"unit\": \"%s%s\", \"source\": \"...\"}: %s",
+    if (json_unpack_ex(figure, &problem, JSON_STRICT, "{s:F,s?s,s?s}", "value", &value, "unit",
+                       &unit, "source", &source) != 0)
+        return fail(error,
+                    "%s must be like {\"value\": 2, \"unit\": \"%s%s\", \"source\": \"...\"}: %s",
                     field->name, field->prefix, field->unit, problem.text);
     double scale = unit_scale(field, unit);
     if (isnan(scale))
@@ -117,7 +120,8 @@ static bool read_figure(const json_t *object, const Field *field, char *into, GE
                     unit, field->prefix, field->unit);
     if (!(value * scale >= field->least && value * scale <= field->most))
         return fail(error, "%s is %g%s%s, but must be from %g to %g%s%s", field->name, value,
-                    *unit ? " " : "", unit, field->least, field->most, *unit ? " " : "", field->unit);
+                    *unit ? " " : "", unit, field->least, field->most, *unit ? " " : "",
+                    field->unit);
     value *= scale;
     memcpy(into + field->offset, &value, sizeof value);
     return true;
@@ -164,18 +168,22 @@ static bool is_of_kind(const BuiltInMachine *machine, const char *kind) {
 }
 
 static char *read_text(const char *name, const char *kind, GError **error) {
-    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (const BuiltInMachine *machine = BUILT_IN_MACHINES; machine->name; machine++) {
         if (g_ascii_strcasecmp(machine->name, name) == 0)
             return g_strdup(machine->text);
         if (is_of_kind(machine, kind))
-            g_string_append_printf(names, "%s, ", machine->name);
+            g_strv_builder_add(builder, machine->name);
     }
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    g_autofree char *list = g_strjoinv(", ", names);
+    const char *closest = words_closest(name, (const char *const *)names);
+    g_autofree char *hint = closest ? g_strdup_printf(". Did you mean %s?", closest) : g_strdup("");
     GStatBuf status;
     char *text = NULL;
     if (g_stat(name, &status) != 0)
-        fail(error, "no such file or %s; the names are %sand local after `osscand calibrate`", kind,
-             names->str);
+        fail(error, "no such file or %s; the names are %s, and local after `osscand calibrate`%s",
+             kind, list, hint);
     else if (status.st_size > MAX_FILE_BYTES || S_ISCHR(status.st_mode))
         fail(error, "a machine file has at most %d bytes", MAX_FILE_BYTES);
     else
@@ -188,7 +196,8 @@ static json_t *parse(const char *name, const char *kind, GError **error) {
     g_autofree char *text = read_text(name, kind, error);
     if (!text)
         return NULL;
-    g_autofree char *valid = g_utf8_make_valid(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0), -1);
+    g_autofree char *valid =
+        g_utf8_make_valid(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0), -1);
     json_error_t problem;
     json_t *root = json_loads(valid, JSON_REJECT_DUPLICATES, &problem);
     const char *found = json_string_value(json_object_get(root, "kind"));
@@ -235,13 +244,15 @@ Host *host_load(const char *name_or_path, GError **error) {
 }
 
 Device *device_load(const char *name_or_path, GError **error) {
-    static const char *const others[] = {"version", "kind", "name", "description", "shares_host_memory", NULL};
+    static const char *const others[] = {
+        "version", "kind", "name", "description", "shares_host_memory", NULL};
     g_autofree char *name = resolve(name_or_path, "device");
     json_auto_t *root = parse(name, "device", error);
     g_autoptr(Device) device = g_new0(Device, 1);
     const json_t *shares = json_object_get(root, "shares_host_memory");
     if (!root || !read_figures(root, DEVICE_FIELDS, others, device, error) ||
-        !(!shares || json_is_boolean(shares) || fail(error, "shares_host_memory must be true or false"))) {
+        !(!shares || json_is_boolean(shares) ||
+          fail(error, "shares_host_memory must be true or false"))) {
         g_prefix_error(error, "%s: ", name);
         return NULL;
     }
@@ -267,24 +278,27 @@ void device_free(Device *device) {
     g_free(device);
 }
 
-static json_t *write_figures(json_t *object, const Field *fields, const void *from, SourceOf source_of) {
+static json_t *write_figures(json_t *object, const Field *fields, const void *from,
+                             SourceOf source_of) {
     for (const Field *field = fields; field->name; field++) {
         double value = 0;
         memcpy(&value, (const char *)from + field->offset, sizeof value);
-        value = fmin(fmax(value, field->least), field->most) / prefix_scale(field->prefix, strlen(field->prefix));
+        value = fmin(fmax(value, field->least), field->most) /
+                prefix_scale(field->prefix, strlen(field->prefix));
         g_autofree char *unit = g_strconcat(field->prefix, field->unit, NULL);
-        json_object_set_new(object, field->name,
-                            json_pack("{s:o,s:s*,s:s}", "value",
-                                      value == floor(value) ? json_integer((json_int_t)value) : json_real(value),
-                                      "unit", *unit ? unit : NULL, "source", source_of(field->name)));
+        json_object_set_new(
+            object, field->name,
+            json_pack("{s:o,s:s*,s:s}", "value",
+                      value == floor(value) ? json_integer((json_int_t)value) : json_real(value),
+                      "unit", *unit ? unit : NULL, "source", source_of(field->name)));
     }
     return object;
 }
 
 static json_t *new_root(const char *kind, const char *name, const char *description) {
     g_autofree char *valid = g_utf8_make_valid(description, -1);
-    return json_pack("{s:i,s:s,s:s,s:s}", "version", MACHINE_FILE_VERSION, "kind", kind, "name", name,
-                     "description", valid);
+    return json_pack("{s:i,s:s,s:s,s:s}", "version", MACHINE_FILE_VERSION, "kind", kind, "name",
+                     name, "description", valid);
 }
 
 static char *dump(const json_t *root) {
@@ -298,7 +312,8 @@ char *host_to_json(const Host *host, SourceOf source_of) {
     json_auto_t *root = new_root("host", host->name, host->description);
     json_t *caches = json_array();
     for (unsigned i = 0; i < host->cache_count; i++)
-        json_array_append_new(caches, write_figures(json_object(), CACHE_FIELDS, &host->caches[i], source_of));
+        json_array_append_new(
+            caches, write_figures(json_object(), CACHE_FIELDS, &host->caches[i], source_of));
     json_object_set_new(write_figures(root, HOST_FIELDS, host, source_of), "caches", caches);
     return dump(root);
 }

@@ -109,8 +109,8 @@ static void tell_why_not_chosen(const Choice *choice, const Node *node, GString 
     if (choice->device_seconds >= choice->host_seconds)
         sentence(text, "The device would take %s, bound by %s",
                  words_seconds(choice->device_seconds).text, bound_text(node->device.bound));
-    else if (choice->copy_seconds > (choice->host_seconds - choice->device_seconds) / 2)
-        sentence(text, "Its kernel would take %s, but copying its data %s",
+    else if (choice->copy_seconds > (choice->host_seconds - choice->device_seconds) / 5)
+        sentence(text, "Its kernel would take %s, but copying its data at least %s",
                  words_seconds(choice->device_seconds).text,
                  words_seconds(choice->copy_seconds).text);
     else

@@ -125,11 +125,6 @@ static double solve(const Problem *problem) {
     return high;
 }
 
-static double two_digits(double value) {
-    const double unit = pow(10, fmax(floor(log10(value)) - 1, 0));
-    return ceil(value / unit) * unit;
-}
-
 /* Host code that stays is taken to grow as the data does. */
 static void add_curve(const Planner *planner, const Problem *problem, double degree) {
     AnnotationBreakEven *even = planner->plan->break_even;
@@ -157,13 +152,13 @@ static void record(const Planner *planner, const Problem *problem, const Measure
     planner->plan->break_even = even;
     if (measure->name) {
         even->size = annotation_text(model, measure->name);
-        even->value = two_digits(measure->value * pow(factor, 1 / measure->degree));
+        even->value = plan_two_digits(measure->value * pow(factor, 1 / measure->degree));
         even->text =
             annotation_printf(model, "It breaks even at about %s = %s (now %s).", even->size,
                               words_count(even->value).text, words_count(measure->value).text);
     } else {
         even->size = "bytes";
-        even->value = two_digits(problem->bytes * factor);
+        even->value = plan_two_digits(problem->bytes * factor);
         even->text =
             annotation_printf(model, "It breaks even at about %s of data (now %s).",
                               words_bytes(even->value).text, words_bytes(problem->bytes).text);

@@ -11,8 +11,9 @@
  * the work of porting it. */
 static const double LEAST_SHARE = 0.01;
 
-/* Loops that share arrays must together run this much faster, transfers included. */
-static const double LEAST_SPEEDUP = 1.25;
+/* A group of loops must still gain if its kernels and its copies take this many times as long as
+ * modelled. Copies from pageable memory fall far short of the link's rate. */
+static const double KERNEL_MARGIN = 1.25, COPY_MARGIN = 3;
 
 enum { MOST_ROUNDS = 6 };
 
@@ -78,8 +79,9 @@ static bool try_without(const Planner *planner, const GPtrArray *group, double l
         host += ((const Choice *)group->pdata[c])->host_seconds;
         device += ((const Choice *)group->pdata[c])->device_seconds;
     }
-    device -= flip(planner, (Choice *const *)group->pdata, group->len);
-    const bool gains = host > device * LEAST_SPEEDUP && host - device > least_gain;
+    const double copies = -flip(planner, (Choice *const *)group->pdata, group->len);
+    const bool gains = host > device * KERNEL_MARGIN + fmax(copies, copies * COPY_MARGIN) &&
+                       host - device - copies > least_gain;
     if (gains)
         flip(planner, (Choice *const *)group->pdata, group->len);
     return !gains;

@@ -89,7 +89,8 @@ static void add_step(Planner *planner, const Region *region, Node *const *kernel
         loops->len, function->qualified,
         words_share(group.host_seconds / planner->plan->host_seconds).text,
         words_count(group.launches / around->iterations).text, around->loop ? " a step" : "",
-        words_count(group.iterations / group.launches).text, words_seconds(saving).text);
+        words_count(plan_two_digits(group.iterations / group.launches)).text,
+        words_seconds(saving).text);
 }
 
 void fusion_write(Planner *planner, const Region *region) {

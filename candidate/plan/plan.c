@@ -4,6 +4,8 @@
 #include "candidate/plan/planner.h"
 #include "report/words.h"
 
+#include <math.h>
+
 enum { NAMES_LISTED = 4 };
 
 AnnotationStep *plan_add_step(Planner *planner, const char *kind, const IrSpan *span) {
@@ -38,6 +40,11 @@ const char *plan_list_names(Planner *planner, const GPtrArray *names) {
     if (listed < count)
         g_string_append_printf(text, " and %u more", count - listed);
     return annotation_text(planner->study->model, text->str);
+}
+
+double plan_two_digits(double value) {
+    const double unit = pow(10, fmax(floor(log10(value)) - 1, 0));
+    return fmax(round(value / unit), 1) * unit;
 }
 
 double plan_running_seconds(const Planner *planner) {

@@ -166,6 +166,9 @@ AnnotationSite *plan_add_site(Planner *planner, GPtrArray *sites, const IrSpan *
 /* "a, b and 3 more", from an array of names, which may repeat. The model owns the text. */
 const char *plan_list_names(Planner *planner, const GPtrArray *names);
 
+/* A positive count, rounded so that it does not look exact. */
+double plan_two_digits(double value);
+
 /* The plan's time without the device's start-up, against which small savings are judged. */
 double plan_running_seconds(const Planner *planner);
 

@@ -136,8 +136,8 @@ static void predict_whole(const Planner *planner, Node *node) {
         return;
     }
     node->threads = node->source ? study_threads(study, node->source) : 1;
-    const HostEstimate estimate = model_host(study->host, node_timed_counts(planner, node),
-                                             (HostOptions){.threads = node->threads});
+    const HostEstimate estimate =
+        study_host_estimate(study, node_timed_counts(planner, node), node->threads);
     node->predicted_seconds =
         isfinite(estimate.seconds) ? node->entries * estimate.seconds : node->rough_seconds;
     const double cores = estimate.saturation_cores ? estimate.saturation_cores : study->host->cores;

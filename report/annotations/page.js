@@ -32,7 +32,7 @@ function planSection(plan) {
   const parts = [["kernels", plan["kernel-seconds"]], ["transfers", plan["transfer-seconds"]],
     ["start-up", plan["startup-seconds"]]];
   const rest = plan["planned-seconds"] - parts.reduce((sum, [, time]) => sum + time, 0);
-  parts.unshift(["host", rest > 1e-9 * plan["planned-seconds"] ? rest : 0]);
+  parts.unshift(["host", rest > 1e-4 * plan["planned-seconds"] ? rest : 0]);
   const cores = plan.cores > 1 ? `${plan.cores} cores` : "one core";
   const steps = (plan.step || []).filter((step) => step.kind !== "offload");
   const item = (step) => html("li", {}, step.file && [place(step.file, step.line), " "], step.text);

@@ -27,13 +27,13 @@ typedef struct {
     unsigned loops, failed_files;
 } Report;
 
-static double intensity_of(const AnnotationLoop *loop) {
-    const AnnotationQuantity *intensity = annotation_quantity(loop->quantities, "intensity");
-    return intensity ? intensity->value : NAN;
+static double value_of(const AnnotationLoop *loop, const char *name) {
+    const AnnotationQuantity *quantity = annotation_quantity(loop->quantities, name);
+    return quantity ? quantity->value : NAN;
 }
 
 static double sort_key(const AnnotationLoop *loop, ViewSort sort) {
-    const double key = sort == SORT_INTENSITY              ? intensity_of(loop)
+    const double key = sort == SORT_INTENSITY              ? value_of(loop, "intensity")
                        : sort == SORT_SAVING && loop->rank ? -(double)loop->rank
                                                            : loop->advice->host_seconds;
     return isnan(key) ? -INFINITY : key;
@@ -83,7 +83,7 @@ void view_headline(GString *out, const Annotations *model, const ViewOptions *op
         text, " would become %s: kernels %s, transfers %s, device start-up %s, host %s.",
         words_seconds(plan->planned_seconds).text, words_seconds(plan->kernel_seconds).text,
         words_seconds(plan->transfer_seconds).text, words_seconds(plan->startup_seconds).text,
-        words_seconds(rest < 1e-9 * plan->planned_seconds ? 0 : rest).text);
+        words_seconds(rest < 1e-4 * plan->planned_seconds ? 0 : rest).text);
     if (plan->break_even)
         g_string_append_printf(text, " %s", plan->break_even->text);
     if (!isnan(plan->all_cores_speedup))
@@ -100,6 +100,8 @@ static void add_row(Table *table, const Report *report, const Row *row) {
     const bool is_measured = annotation_is(advice->origin, "measured");
     const char *status = loop->measured ? loop->measured->status : NULL;
     const double predicted = loop->prediction ? loop->prediction->seconds * advice->entries : NAN;
+    const double iterations =
+        loop->projection ? loop->projection->parallel_iterations : value_of(loop, "iterations");
     const Words time = words_seconds(advice->host_seconds);
     const Words device = words_seconds(advice->device_seconds);
     const Words saving = words_seconds(advice->saving_seconds);
@@ -110,7 +112,8 @@ static void add_row(Table *table, const Report *report, const Row *row) {
                                report->model->run ? measured : NULL,
                                words_seconds(is_measured ? predicted : advice->host_seconds).text,
                                loop->rank ? device.text : NULL, loop->rank ? saving.text : NULL,
-                               words_count(intensity_of(loop)).text},
+                               words_count(value_of(loop, "flops") / iterations).text,
+                               words_count(value_of(loop, "intensity")).text},
               advice->text);
 }
 
@@ -119,10 +122,10 @@ static void print_rows(const Report *report, const GArray *rows, unsigned count,
     if (count == 0)
         return;
     words_heading(report->out, report->options->has_colour, "%s", title);
-    g_autoptr(Table) table = table_new("rlslroooro");
+    g_autoptr(Table) table = table_new("rlslroooroo");
     table_row(table,
               (const char *[]){"#", "Loop", "Function", "Verdict", "Share", "Measured", "Predicted",
-                               "Device", "Saves", "Flop/B"},
+                               "Device", "Saves", "Flop/it", "Flop/B"},
               NULL);
     for (unsigned r = 0; r < count; r++)
         add_row(table, report, &g_array_index(rows, Row, r));

@@ -1,22 +1,24 @@
 /* The source files that osscand is asked about, parsed and linked. */
-#ifndef OSS_CANDIDATE_SOURCES_H
-#define OSS_CANDIDATE_SOURCES_H
+#ifndef OSS_CANDIDATE_PROJECT_H
+#define OSS_CANDIDATE_PROJECT_H
 
 #include "candidate/options.h"
 #include "candidate/study.h"
 
 typedef struct {
     GPtrArray *commands, *parsed; /* of Command and Parsed, in the same order */
+    GHashTable *named;            /* the commands that the user picked from a build, or NULL */
+    GPtrArray *reported;          /* of IrUnit: those whose loops are reported */
     Program *program;
     bool has_failed; /* some input could not be read, or has errors */
-} Sources;
+} Project;
 
 /* Prints the problems of single files. Returns NULL, with an error, if there is nothing to read. */
-Sources *sources_load(const Options *options, GError **error);
-void sources_free(Sources *sources);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sources, sources_free)
+Project *project_load(const Options *options, GError **error);
+void project_free(Project *project);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
 
 /* Adds each failure and parse error to the annotation of its file. */
-void sources_annotate_errors(const Sources *sources, Study *study);
+void project_annotate_errors(const Project *project, Study *study);
 
 #endif

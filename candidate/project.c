@@ -1,0 +1,123 @@
+/* From the command line's files, or a build's compile commands, to a linked program. */
+#include "candidate/project.h"
+
+#include "analysis/frontend/frontend.h"
+#include "candidate/progress.h"
+
+static void add_named_files(Project *project, const Options *options) {
+    project->commands = g_ptr_array_new_with_free_func((GDestroyNotify)command_free);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (char **file = options->files; *file; file++) {
+        Command *command =
+            command_new(NULL, *file, NULL, (const char *const *)options->compiler_flags);
+        if (g_hash_table_contains(seen, command->path)) {
+            command_free(command);
+            continue;
+        }
+        g_hash_table_add(seen, command->path);
+        g_ptr_array_add(project->commands, command);
+    }
+}
+
+/* The whole build is parsed even where files are named, since their callers and callees are in it.
+ */
+static bool add_build(Project *project, const Options *options, bool *is_whole, GError **error) {
+    unsigned skipped = 0;
+    project->commands = commands_load(options->build, (const char *const *)options->compiler_flags,
+                                      &skipped, error);
+    if (!project->commands)
+        return false;
+    if (skipped)
+        fprintf(stderr, "osscand: skipped %u of the build's files, which are in other languages\n",
+                skipped);
+    *is_whole = skipped == 0;
+    project->named = options->files ? g_hash_table_new(NULL, NULL) : NULL;
+    for (char **file = options->files; file && *file; file++) {
+        Command *command = commands_find(project->commands, *file);
+        if (command)
+            g_hash_table_add(project->named, command);
+        else
+            fprintf(stderr, "osscand: %s is not among the compile commands of %s\n", *file,
+                    options->build);
+        project->has_failed |= !command;
+    }
+    const guint count = project->named ? g_hash_table_size(project->named) : project->commands->len;
+    if (count == 0)
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOENT,
+                    "%s has no C, C++ or CUDA file to analyse", options->build);
+    return count > 0;
+}
+
+static bool is_reported(const Project *project, guint index) {
+    return !project->named ||
+           g_hash_table_contains(project->named, project->commands->pdata[index]);
+}
+
+static void show_parsing(unsigned done, unsigned total) {
+    progress_show("parsed", done, total);
+}
+
+Project *project_load(const Options *options, GError **error) {
+    g_autoptr(Project) project = g_new0(Project, 1);
+    bool is_whole = false;
+    if (!options->build)
+        add_named_files(project, options);
+    else if (!add_build(project, options, &is_whole, error))
+        return NULL;
+
+    project->parsed = frontend_parse(
+        project->commands, &(ParseOptions){.jobs = options->jobs, .progress = show_parsing});
+    project->reported = g_ptr_array_new();
+    g_autoptr(GPtrArray) units = g_ptr_array_new();
+    for (guint p = 0; p < project->parsed->len; p++) {
+        const Parsed *parsed = project->parsed->pdata[p];
+        const bool has_problems = parsed_print_problems(parsed, "osscand", stderr);
+        is_whole &= !has_problems;
+        project->has_failed |= has_problems && is_reported(project, p);
+        if (parsed->unit && is_reported(project, p))
+            g_ptr_array_add(project->reported, (gpointer)parsed->unit);
+        if (parsed->unit)
+            g_ptr_array_add(units, (gpointer)parsed->unit);
+    }
+    project->program = program_new((const IrUnit *const *)units->pdata, units->len, is_whole);
+    return g_steal_pointer(&project);
+}
+
+void project_free(Project *project) {
+    if (!project)
+        return;
+    program_free(project->program);
+    g_clear_pointer(&project->parsed, g_ptr_array_unref);
+    g_clear_pointer(&project->commands, g_ptr_array_unref);
+    g_clear_pointer(&project->reported, g_ptr_array_unref);
+    g_clear_pointer(&project->named, g_hash_table_unref);
+    g_free(project);
+}
+
+static AnnotationError *add_error(Study *study, const char *path, const char *text) {
+    GPtrArray *errors = study_file(study, path)->annotation->errors;
+    AnnotationError *error = annotation_add(study->model, errors, ANNOTATION_ERROR);
+    error->text = annotation_text(study->model, text);
+    return error;
+}
+
+void project_annotate_errors(const Project *project, Study *study) {
+    for (guint p = 0; p < project->parsed->len; p++) {
+        const Parsed *parsed = project->parsed->pdata[p];
+        const Command *command = project->commands->pdata[p];
+        if (!is_reported(project, p))
+            continue;
+        if (!parsed->unit)
+            add_error(study, command->path, parsed->failure);
+        for (unsigned e = 0; parsed->unit && e < parsed->unit->error_count; e++) {
+            const IrError *from = &parsed->unit->errors[e];
+            const bool is_placed = from->span.file && !from->span.file->is_system;
+            AnnotationError *to =
+                add_error(study, is_placed ? from->span.file->path : command->path, from->message);
+            to->line = is_placed ? from->span.line : 0;
+            to->column = is_placed ? from->span.column : 0;
+            if (from->function)
+                to->function = annotation_text(study->model, from->function->qualified);
+        }
+    }
+}
