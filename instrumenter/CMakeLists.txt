@@ -4,4 +4,3 @@ add_executable(ossinstr
     text.c weight.c)
 target_link_libraries(ossinstr PRIVATE oss_analysis)
 add_dependencies(ossinstr ossrt)
-target_link_options(ossinstr PRIVATE -no-pie LINKER:--unresolved-symbols=ignore-all)

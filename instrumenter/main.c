@@ -2,8 +2,6 @@
 #include "instrumenter/instrument.h"
 #include "instrumenter/launcher.h"
 
-#include "analysis/trace/trace.h"
-#pragma weak tracer_new
 #include <locale.h>
 #include <string.h>
 
@@ -156,8 +154,7 @@ static int run(Given *given, char ***arguments) {
                        .list = given->list,
                        .strict = given->strict,
                        .count_trips = given->count_trips,
-                       .prefix = prefix,
-                       .without_sizes = !tracer_new};
+                       .prefix = prefix};
     if (given->regions && read_regions(given->regions, &options) != STATUS_DONE)
         return STATUS_USAGE;
     return is_file ? precompile(&options, rest, given->output) : launch(&options, rest);
