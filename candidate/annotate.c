@@ -7,8 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-static void add_quantity(Annotations *model, GPtrArray *list, const Counts *counts,
-                         const char *name, Quantity quantity) {
+void annotate_quantity(Annotations *model, GPtrArray *list, const Counts *counts, const char *name,
+                       Quantity quantity) {
     AnnotationQuantity *to = annotation_add(model, list, ANNOTATION_QUANTITY);
     g_autofree char *formula = quantity.formula ? count_formula(counts, quantity) : NULL;
     *to = (AnnotationQuantity){name, annotation_text(model, formula), origin_name(quantity.origin),
@@ -16,13 +16,13 @@ static void add_quantity(Annotations *model, GPtrArray *list, const Counts *coun
 }
 
 static void add_quantities(Annotations *model, GPtrArray *list, const Counts *counts) {
-    add_quantity(model, list, counts, "iterations", counts->iterations);
-    add_quantity(model, list, counts, "flops", counts->flops);
+    annotate_quantity(model, list, counts, "iterations", counts->iterations);
+    annotate_quantity(model, list, counts, "flops", counts->flops);
     if (counts->library_calls.value > 0)
-        add_quantity(model, list, counts, "library-calls", counts->library_calls);
-    add_quantity(model, list, counts, "footprint", counts->footprint);
-    add_quantity(model, list, counts, "bytes-in", counts->bytes_in);
-    add_quantity(model, list, counts, "bytes-out", counts->bytes_out);
+        annotate_quantity(model, list, counts, "library-calls", counts->library_calls);
+    annotate_quantity(model, list, counts, "footprint", counts->footprint);
+    annotate_quantity(model, list, counts, "bytes-in", counts->bytes_in);
+    annotate_quantity(model, list, counts, "bytes-out", counts->bytes_out);
 }
 
 static void add_sizes_and_arrays(Annotations *model, AnnotationLoop *loop, const Counts *counts) {

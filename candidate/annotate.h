@@ -17,4 +17,10 @@ AnnotationParallelism *annotate_verdict(Study *study, SourceLoop *loop, const Ir
 /* and the loop's measurement, or NULL. Its counts must be in its annotation already. */
 AnnotationMeasured *annotate_measured(Study *study, const SourceLoop *loop);
 
+/* Adds the annotation of every CUDA kernel to its file's. */
+void annotate_kernels(Study *study);
+
+void annotate_quantity(Annotations *model, GPtrArray *list, const Counts *counts, const char *name,
+                       Quantity quantity);
+
 #endif

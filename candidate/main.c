@@ -93,6 +93,7 @@ static int study_project(const Project *project, const Inputs *inputs, const Opt
     if (study->run)
         join_run(study);
     annotate_loops(study);
+    annotate_kernels(study);
     plan_make(study);
     warn_of_unused_parameters(study->counter);
     const bool has_mca_failed = mca && mca_error(mca) && complain(mca_error(mca), STATUS_FAILED);

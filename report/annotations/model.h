@@ -118,6 +118,26 @@ typedef struct {
     GPtrArray *instantiations;
 } AnnotationLoop;
 
+/* An access of a kernel to device memory, and how a warp's addresses fall. */
+typedef struct {
+    const char *file, *kind, *pattern, *text;
+    unsigned line, column;
+    double stride_bytes, sectors;
+    bool is_atomic;
+} AnnotationAccess;
+
+typedef struct {
+    const char *file, *function, *grid, *block;
+    unsigned line;
+} AnnotationLaunch;
+
+/* A CUDA kernel. Its quantities are for one thread. */
+typedef struct {
+    const char *name;
+    unsigned line, column, end_line;
+    GPtrArray *quantities, *accesses, *launches;
+} AnnotationKernel;
+
 /* The compiler's message, or why a file could not be read at all. */
 typedef struct {
     unsigned line, column;
@@ -126,7 +146,7 @@ typedef struct {
 
 typedef struct {
     const char *path, *sha256;
-    GPtrArray *errors, *loops;
+    GPtrArray *errors, *loops, *kernels;
     bool has_changed; /* since it was analysed; never stored */
 } AnnotationFile;
 
@@ -232,6 +252,9 @@ typedef enum {
     ANNOTATION_ADVICE,
     ANNOTATION_INSTANTIATION,
     ANNOTATION_LOOP,
+    ANNOTATION_ACCESS,
+    ANNOTATION_LAUNCH,
+    ANNOTATION_KERNEL,
     ANNOTATION_ERROR,
     ANNOTATION_FILE,
     ANNOTATION_MAP,

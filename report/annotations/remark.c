@@ -1,6 +1,7 @@
 /* Picks the remarks out of the annotation model, and writes them as a compiler would. */
 #include "report/annotations/remark.h"
 
+#include "report/annotations/kernel.h"
 #include "report/annotations/source.h"
 #include "report/annotations/views.h"
 #include "report/words.h"
@@ -106,6 +107,21 @@ static void add_loops(GArray *remarks, const Annotations *model, bool is_ranked,
     }
 }
 
+static void add_kernels(GArray *remarks, const AnnotationFile *file) {
+    for (guint k = 0; k < file->kernels->len; k++) {
+        const AnnotationKernel *kernel = file->kernels->pdata[k];
+        add(remarks, (Remark){file->path, kernel->line, kernel->column, LEVEL_NOTE, "kernel",
+                              kernel_summary(kernel), NULL, NULL});
+        for (guint a = 0; a < kernel->accesses->len; a++) {
+            const AnnotationAccess *access = kernel->accesses->pdata[a];
+            char *problem = kernel_access_problem(access);
+            if (problem)
+                add(remarks, (Remark){access->file, access->line, access->column, LEVEL_NOTE,
+                                      "kernel", problem, NULL, NULL});
+        }
+    }
+}
+
 static void remark_clear(gpointer remark) {
     g_free(((Remark *)remark)->text);
 }
@@ -123,6 +139,8 @@ GArray *remarks_collect(const Annotations *model, unsigned top) {
                                   g_strdup(step->text), NULL, step->sites});
     }
     add_loops(remarks, model, false, top);
+    for (guint f = 0; f < model->files->len; f++)
+        add_kernels(remarks, model->files->pdata[f]);
     return remarks;
 }
 

@@ -184,11 +184,39 @@ static const SchemaMember ERROR_MEMBERS[] = {
     CONTENT(Error),
 };
 
+static const SchemaMember ACCESS_MEMBERS[] = {
+    TEXT("file", Access, file),
+    COUNT("line", Access, line),
+    COUNT("column", Access, column),
+    TEXT("kind", Access, kind),
+    FLAG("atomic", Access, is_atomic),
+    TEXT("pattern", Access, pattern),
+    NUMBER("stride-bytes", Access, stride_bytes),
+    NUMBER("sectors", Access, sectors),
+    CONTENT(Access),
+};
+
+static const SchemaMember LAUNCH_MEMBERS[] = {
+    TEXT("file", Launch, file), COUNT("line", Launch, line),  TEXT("function", Launch, function),
+    TEXT("grid", Launch, grid), TEXT("block", Launch, block),
+};
+
+static const SchemaMember KERNEL_MEMBERS[] = {
+    TEXT("name", Kernel, name),
+    COUNT("line", Kernel, line),
+    COUNT("column", Kernel, column),
+    COUNT("end-line", Kernel, end_line),
+    LIST("quantity", Kernel, quantities, QUANTITY),
+    LIST("access", Kernel, accesses, ACCESS),
+    LIST("launch", Kernel, launches, LAUNCH),
+};
+
 static const SchemaMember FILE_MEMBERS[] = {
     TEXT("path", File, path),
     TEXT("sha256", File, sha256),
     LIST("error", File, errors, ERROR),
     LIST("loop", File, loops, LOOP),
+    LIST("kernel", File, kernels, KERNEL),
 };
 
 static const SchemaMember MAP_MEMBERS[] = {
@@ -303,6 +331,9 @@ const SchemaElement *annotation_schema(AnnotationKind kind) {
         ELEMENT(ADVICE, Advice),
         ELEMENT(INSTANTIATION, Instantiation),
         ELEMENT(LOOP, Loop),
+        ELEMENT(ACCESS, Access),
+        ELEMENT(LAUNCH, Launch),
+        ELEMENT(KERNEL, Kernel),
         ELEMENT(ERROR, Error),
         ELEMENT(FILE, File),
         ELEMENT(MAP, Map),

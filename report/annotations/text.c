@@ -1,4 +1,5 @@
 /* The terminal report: the plan's conclusion, the loops that matter, and the next step. */
+#include "report/annotations/kernel.h"
 #include "report/annotations/remark.h"
 #include "report/annotations/views.h"
 #include "report/table.h"
@@ -206,6 +207,37 @@ static void print_findings(const Report *report) {
                                count);
 }
 
+/* Each kernel comes with the first of its accesses that does not coalesce. */
+static void print_kernel(const Report *report, const char *path, const AnnotationKernel *kernel) {
+    g_autofree char *lead = g_strdup_printf("  %s:%u  ", path, kernel->line);
+    g_autofree char *summary = kernel_summary(kernel), *problem = NULL;
+    const AnnotationAccess *access = NULL;
+    for (guint a = 0; a < kernel->accesses->len && !problem; a++)
+        problem = kernel_access_problem(access = kernel->accesses->pdata[a]);
+    if (problem)
+        words_paragraph(report->out, report->options->width, lead, "%s. At line %u %s.", summary,
+                        access->line, problem);
+    else
+        words_paragraph(report->out, report->options->width, lead, "%s.", summary);
+}
+
+static void print_kernels(const Report *report) {
+    const unsigned most = MAX(report->options->top, SCREEN_HOST_ROWS);
+    unsigned count = 0;
+    for (guint f = 0; f < report->model->files->len; f++) {
+        const AnnotationFile *file = report->model->files->pdata[f];
+        for (guint k = 0; k < file->kernels->len; k++) {
+            if (count == 0)
+                words_heading(report->out, report->options->has_colour, "CUDA kernels");
+            if (count++ < most)
+                print_kernel(report, file->path, file->kernels->pdata[k]);
+        }
+    }
+    if (count > most)
+        g_string_append_printf(report->out, "  and %u more (--top %u lists them)\n", count - most,
+                               count);
+}
+
 void view_sizes(GString *out, const GPtrArray *sizes, unsigned most, const char *lead,
                 unsigned width) {
     if (sizes->len == 0)
@@ -286,6 +318,7 @@ GString *annotations_to_text(const Annotations *model, const ViewOptions *option
     print_steps(&report);
     print_staying(&report);
     print_findings(&report);
+    print_kernels(&report);
     g_string_append_c(report.out, '\n');
     print_tally(&report);
     print_notes(&report);
