@@ -60,7 +60,7 @@ AnnotationMeasured *annotate_measured(Study *study, const SourceLoop *loop) {
     }
     const RunTimes *times = &loop->region->times;
     measured->visits = (double)times->wall_visits;
-    measured->threads = times->threads;
+    measured->threads = MAX(loop->threads, 1);
     if (times->time_known) {
         measured->seconds = times->wall_seconds;
         measured->share = times->wall_seconds / study->run->wall_seconds;

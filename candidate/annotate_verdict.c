@@ -8,7 +8,7 @@ static CheckResult check(Study *study, const IrLoop *copy, const Verdict *verdic
                          const Assumption *assumption, unsigned *entry_count) {
     for (const IrLoop *probed = copy; probed; probed = probed->parent) {
         const SourceLoop *loop = study_loop(study, probed);
-        if (!loop || loop->join != JOIN_MEASURED || loop->region->sizes->len == 0)
+        if (!loop || !study_is_probed(loop) || loop->region->sizes->len == 0)
             continue;
         const GArray *kept = loop->region->sizes;
         g_autofree KeptEntry *entries = g_new(KeptEntry, kept->len);

@@ -204,8 +204,7 @@ static GPtrArray *regions_for(const SourceFile *file, const GPtrArray *run_files
 }
 
 static bool is_loop(const RunRegion *region) {
-    return strcmp(region->kind, "loop") == 0 || strstr(region->kind, "-for") ||
-           strstr(region->kind, "loop") || strstr(region->kind, "-simd");
+    return strcmp(region->kind, "loop") == 0;
 }
 
 static GPtrArray *gather_run_files(const Study *study) {
@@ -245,8 +244,9 @@ static void note_unused(const Join *join) {
         for (guint r = 0; causes[status] && r < study->run->regions->len; r++) {
             const RunRegion *region = study->run->regions->pdata[r];
             const SourceLoop *loop = g_hash_table_lookup(join->claims, region);
+            const bool counts = is_loop(region) && (loop || !study->is_partial);
             total += is_loop(region);
-            if (is_loop(region) && (loop ? loop->join : JOIN_NONE) == status && count++ == 0)
+            if (counts && (loop ? loop->join : JOIN_NONE) == status && count++ == 0)
                 longest = region;
         }
         if (!longest)
@@ -260,6 +260,36 @@ static void note_unused(const Join *join) {
     }
 }
 
+/* A probe around `omp parallel for` is entered by one thread, and the construct by its team. */
+static void count_threads(const Join *join) {
+    const Run *run = join->study->run;
+    for (guint n = 0; n < run->nodes->len; n++) {
+        const RunNode *node = run->nodes->pdata[n];
+        if (!node->region)
+            continue;
+        const bool is_team = g_str_has_prefix(node->region->kind, "omp-");
+        SourceLoop *loop =
+            g_hash_table_lookup(join->claims, (is_team ? node->parent : node)->region);
+        if (loop && (!is_team || node->region->line <= loop->region->line))
+            loop->threads = MAX(loop->threads, node->times.threads / MAX(run->processes, 1));
+    }
+}
+
+/* A run that measured none of these loops says nothing about the program's time. */
+static void drop_useless_run(Study *study) {
+    for (guint l = 0; l < study->loops->len; l++)
+        if (study_is_probed(study->loops->pdata[l]))
+            return;
+    AnnotationSite *note = annotation_add(study->model, study->model->notes, ANNOTATION_SITE);
+    note->text = "The run has no current measurement of these loops, so every time is predicted. "
+                 "Build them with ossinstr, and run again.";
+    study->run = NULL;
+    for (guint l = 0; l < study->loops->len; l++) {
+        SourceLoop *loop = study->loops->pdata[l];
+        loop->join = loop->join == JOIN_NOT_RUN ? JOIN_NONE : loop->join;
+    }
+}
+
 void join_run(Study *study) {
     g_autoptr(GHashTable) claims = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) run_files = gather_run_files(study);
@@ -269,7 +299,9 @@ void join_run(Study *study) {
         if (regions->len)
             join_file(&join, study->files->pdata[f], regions);
     }
+    count_threads(&join);
     note_unused(&join);
+    drop_useless_run(study);
 }
 
 bool join_mean(const IrLoop *loop, const char *product, double *mean, void *data) {

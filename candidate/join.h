@@ -4,7 +4,8 @@
 
 #include "candidate/study.h"
 
-/* Sets `join` and `region` of every loop from study->run, and notes what matches nothing. */
+/* Sets `join` and `region` of every loop from study->run, and notes what matches nothing. Clears
+ * study->run if none of it is of use. */
 void join_run(Study *study);
 
 /* A MeasuredMean whose `data` is the study. */

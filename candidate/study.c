@@ -122,6 +122,7 @@ static int by_offset(const void *a, const void *b) {
 Study *study_new(const Program *program, const GPtrArray *units, Annotations *model) {
     Study *study = g_new0(Study, 1);
     study->program = program;
+    study->is_partial = units->len < program->units->len;
     study->model = model;
     study->tracer = tracer_new(program);
     study->judge = judge_new(study->tracer);
@@ -191,7 +192,7 @@ bool study_is_probed(const SourceLoop *loop) {
 unsigned study_threads(const Study *study, const SourceLoop *loop) {
     const unsigned cores = (unsigned)study->host->cores;
     if (study_is_probed(loop))
-        return MAX(1, loop->region->times.threads / MAX(1, study->run->processes));
+        return MAX(1, loop->threads);
     if (study->threads)
         return loop->verdict->kind <= VERDICT_CONDITIONAL ? MIN(study->threads, cores) : 1;
     const IrDirective *directive = directive_of_loop(loop->written);

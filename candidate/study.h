@@ -13,7 +13,7 @@
 
 typedef enum {
     JOIN_NONE,    /* the run says nothing about it */
-    JOIN_NOT_RUN, /* it would have had a probe, and the run has no visit */
+    JOIN_NOT_RUN, /* an outermost loop of an unchanged, measured file, with no visit */
     JOIN_MEASURED,
     JOIN_STALE,
     JOIN_AMBIGUOUS
@@ -31,6 +31,7 @@ typedef struct SourceLoop {
     const Verdict *verdict;
     JoinStatus join;
     const RunRegion *region; /* if measured or stale */
+    unsigned threads;        /* that shared it in one process of the run */
     bool is_violated;        /* the run contradicts an assumption */
     AnnotationLoop *annotation;
 } SourceLoop;
@@ -43,6 +44,7 @@ struct SourceFile {
 
 typedef struct {
     const Program *program;
+    bool is_partial; /* the loops of some of its units are left out */
     const Host *host;
     const Device *device;
     const Run *run;   /* or NULL */

@@ -84,6 +84,6 @@ void table_print(const Table *table, GString *out, unsigned width, bool has_colo
             g_string_truncate(out, out->len - 1);
         g_string_append_c(out, '\n');
         if (row[table->columns] && *row[table->columns])
-            words_paragraph(out, width, "        ", "%s", row[table->columns]);
+            words_paragraph(out, width, "       ", "%s", row[table->columns]);
     }
 }

@@ -75,7 +75,7 @@ static const char *bound_text(const char *bound) {
         {"device-memory", "device memory"}, {"cache", "the device's caches"},
         {"compute", "arithmetic"},          {"math", "math functions"},
         {"parallelism", "too few threads"}, {"strided", "strided access"},
-        {"reduction", "its reduction"},     {"launch", "its launches"}};
+        {"reduction", "its reduction"},     {"launch", "launch cost"}};
     for (unsigned t = 0; t < G_N_ELEMENTS(texts); t++)
         if (g_strcmp0(bound, texts[t][0]) == 0)
             return texts[t][1];
@@ -94,7 +94,7 @@ static const char *advise_kernel(Planner *planner, const Node *node, GString *te
         sentence(text, "Gains nothing itself, but on the host it would force %s of copies",
                  words_seconds(-choice->copy_seconds).text);
     else
-        sentence(text, "Bound by %s", bound_text(node->device.bound));
+        sentence(text, "Its kernel is bound by %s", bound_text(node->device.bound));
     if (node->device.mapped_count > 1)
         sentence(text, "Collapse %u loops", node->device.mapped_count);
     if (node->device.interchange)

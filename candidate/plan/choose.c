@@ -56,6 +56,15 @@ static double present_seconds(const Planner *planner) {
     return seconds;
 }
 
+/* Inside a nest that matters, a loop that spares copies is no more work than the updates would be.
+ */
+static double gain_needed(const Choice *choice, double copy_seconds, double least_gain) {
+    const Node *nest = ((const Node *)choice->nodes->pdata[0])->parent;
+    while (nest->loop && nest->parent->loop)
+        nest = nest->parent;
+    return copy_seconds < 0 && nest->loop && nest->host_seconds > least_gain ? 0 : least_gain;
+}
+
 static bool try_each(const Planner *planner, double least_gain) {
     bool has_changed = false;
     for (guint c = 0; c < planner->choices->len; c++) {
@@ -64,7 +73,7 @@ static bool try_each(const Planner *planner, double least_gain) {
         const double added = flip(planner, &choice, 1);
         choice->copy_seconds = was_chosen ? -added : added;
         const double gain = gross_gain(choice) - choice->copy_seconds;
-        const bool is_wanted = gain > least_gain;
+        const bool is_wanted = gain > gain_needed(choice, choice->copy_seconds, least_gain);
         if (is_wanted == was_chosen)
             flip(planner, &choice, 1);
         has_changed |= is_wanted != was_chosen;
@@ -81,7 +90,7 @@ static bool try_without(const Planner *planner, const GPtrArray *group, double l
     }
     const double copies = -flip(planner, (Choice *const *)group->pdata, group->len);
     const bool gains = host > device * KERNEL_MARGIN + fmax(copies, copies * COPY_MARGIN) &&
-                       host - device - copies > least_gain;
+                       host - device - copies > gain_needed(group->pdata[0], copies, least_gain);
     if (gains)
         flip(planner, (Choice *const *)group->pdata, group->len);
     return !gains;

@@ -102,8 +102,6 @@ void plan_make(Study *study) {
     summary_write(&planner);
     break_even_write(&planner);
     advice_write(&planner);
-    for (guint r = 0; r < regions->len; r++) {
+    for (guint r = 0; r < regions->len; r++)
         region_write(&planner, regions->pdata[r]);
-        fusion_write(&planner, regions->pdata[r]);
-    }
 }

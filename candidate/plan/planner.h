@@ -153,10 +153,10 @@ void break_even_write(Planner *planner);
 /* advice.c: each loop's rank and advice, and the steps that offload one. */
 void advice_write(Planner *planner);
 
-/* region_steps.c: a region's maps and updates, and the steps that they ask for. */
+/* region_steps.c: a region's maps and updates, and all its steps. */
 void region_write(Planner *planner, const Region *region);
 
-/* fusion.c: the steps that would save launches in a region. */
+/* fusion.c: those of its steps that would save launches. */
 void fusion_write(Planner *planner, const Region *region);
 
 /* plan.c: a step or a site at this line, appended to the plan or the step. */

@@ -27,6 +27,7 @@ typedef struct {
     GPtrArray *causes;
     GHashTable *causes_by_span;
     double resident_bytes;
+    unsigned temporaries; /* arrays that are allocated anew in the region's main loop */
 } Writer;
 
 static void cause_free(gpointer data) {
@@ -122,6 +123,8 @@ static void add_array(Writer *writer, const Array *array) {
     *map = (AnnotationMap){name, directions[direction], array->bytes};
     if (!scope_varies_in(array->root->born, writer->region->anchor->loop))
         writer->resident_bytes += array->bytes;
+    else if (array->root->kind == ROOT_HEAP)
+        writer->temporaries++;
 }
 
 /* The statement of `frame` that an event is part of. */
@@ -222,6 +225,9 @@ static void add_region_step(const Writer *writer) {
         g_string_append_printf(text, "; copying at each launch would take %s",
                                words_seconds(alone).text);
     }
+    if (writer->temporaries)
+        g_string_append_printf(text, ". Move the allocation of %u of them out of the loop",
+                               writer->temporaries);
     step->text = annotation_printf(planner->study->model, "%s.", text->str);
 }
 
@@ -313,6 +319,7 @@ void region_write(Planner *planner, const Region *region) {
     if (region->arrays->len)
         add_region_step(&writer);
     check_capacity(&writer);
+    fusion_write(planner, region);
     for (guint c = 0; c < causes->len && !planner->study->device->shares_host_memory; c++)
         add_update_step(&writer, causes->pdata[c]);
     add_unseen_calls(&writer);

@@ -49,6 +49,7 @@ static Totals add_up(const Planner *planner) {
         plan->transfer_seconds += ((const Array *)planner->arrays->pdata[a])->seconds;
     if (planner->study->run)
         plan->host_seconds = fmax(plan->host_seconds, planner->study->run->wall_seconds);
+    plan->host_seconds = fmax(plan->host_seconds, totals.moved_seconds);
     return totals;
 }
 
@@ -145,10 +146,11 @@ static void list_assumed_sizes(const Planner *planner) {
     g_ptr_array_sort(nodes, by_falling_seconds);
     for (guint n = 0; n < nodes->len; n++) {
         const Node *node = nodes->pdata[n];
-        if (node->counts && node->role != ROLE_INSIDE && (!model->run || node_is_kernel(node)))
+        if (node->counts && node->role != ROLE_INSIDE &&
+            (!planner->study->run || node_is_kernel(node)))
             add_assumed_sizes(model, node_timed_counts(planner, node), seen);
     }
-    for (guint t = 0; t < planner->trees->len && !model->run; t++)
+    for (guint t = 0; t < planner->trees->len && !planner->study->run; t++)
         add_assumed_sizes(model, ((const Tree *)planner->trees->pdata[t])->counts, seen);
 }
 

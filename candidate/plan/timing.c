@@ -18,6 +18,9 @@ static const double REPEATER_SHARE = 0.02;
 /* A measurement corrects the predicted times of unmeasured loops inside it by at most this. */
 static const double MOST_CORRECTION = 4;
 
+/* See may_have_run. */
+static const double TINY_SECONDS = 2e-7, OPEN_SHARE = 0.2, ROUGH_ERROR = 10;
+
 bool node_is_kernel(const Node *node) {
     return node->choice && node->choice->is_chosen;
 }
@@ -29,12 +32,41 @@ static double own_seconds(const Planner *planner, const Node *node) {
 }
 
 static void add_rough_times(Planner *planner) {
+    for (guint n = 0; n < planner->nodes->len; n++)
+        ((Node *)planner->nodes->pdata[n])->rough_seconds = 0;
     for (guint n = planner->nodes->len; n-- > 0;) {
         Node *node = planner->nodes->pdata[n];
         node->rough_seconds += own_seconds(planner, node);
         if (node->parent)
             node->parent->rough_seconds += node->rough_seconds;
     }
+}
+
+/* A run does not tell a loop that it never entered from one that has no probe. Tiny loops have
+ * none, and neither has a loop that would explain much of the time that the probes leave open. */
+static bool may_have_run(const Planner *planner, const Node *node) {
+    const Node *outer = node->parent;
+    while (outer && !node_has_measurement(outer))
+        outer = outer->parent;
+    const Run *run = planner->study->run;
+    const RunTimes *times = outer ? &outer->source->region->times : &run->root->times;
+    const double open = times->self_seconds / MAX(times->threads, 1);
+    return node->rough_seconds < TINY_SECONDS * node->entries ||
+           (open > OPEN_SHARE * run->wall_seconds && node->rough_seconds * ROUGH_ERROR > open &&
+            node->rough_seconds < open * ROUGH_ERROR);
+}
+
+/* Returns whether there are probed loops in it, which show that it did run. */
+static bool drop_if_not_run(const Planner *planner, Node *node, bool is_dropped) {
+    is_dropped = !node_has_measurement(node) &&
+                 (is_dropped || (node->source && node->source->join == JOIN_NOT_RUN &&
+                                 !may_have_run(planner, node)));
+    bool has_run = node_has_measurement(node) && node->entries > 0;
+    for (guint c = 0; c < node->children->len; c++)
+        has_run |= drop_if_not_run(planner, node->children->pdata[c], is_dropped);
+    if (is_dropped && !has_run)
+        node->entries = node->iterations = 0;
+    return has_run;
 }
 
 const Counts *node_timed_counts(const Planner *planner, const Node *node) {
@@ -224,6 +256,9 @@ static double outer_correction(const Planner *planner) {
 }
 
 void timing_assign(Planner *planner) {
+    add_rough_times(planner);
+    for (guint t = 0; t < planner->trees->len; t++)
+        drop_if_not_run(planner, ((Tree *)planner->trees->pdata[t])->root, false);
     add_rough_times(planner);
     for (guint t = 0; t < planner->trees->len; t++)
         assign_roles(planner, ((Tree *)planner->trees->pdata[t])->root, INFINITY);

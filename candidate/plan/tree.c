@@ -214,8 +214,6 @@ static void apply_visits(Planner *planner) {
                 (double)source->region->times.wall_visits *
                 (counted[source->index] > 0 ? node->counted_entries / counted[source->index]
                                             : 1 / nodes[source->index]);
-        else if (source && source->join == JOIN_NOT_RUN)
-            node->entries = 0;
         else if (parent && parent->counted_iterations > 0)
             node->entries = node->counted_entries * parent->iterations / parent->counted_iterations;
         else

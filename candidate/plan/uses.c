@@ -97,8 +97,14 @@ static void add_wholes(Gatherer *gatherer, Node *node, Role role) {
 }
 
 static double access_bytes(const Tree *tree, const TraceAccess *access, const Array *array) {
-    const IrType *type = access->path->type;
-    (void)tree;
+    const IrType *type = access->path->type, *element = NULL;
+    for (const Path *path = access->path; path && !element; path = path->parent)
+        element = path->type;
+    while (element && element->kind == IR_TYPE_ARRAY)
+        element = element->target;
+    if (access->elements && element && element->size_bytes > 0)
+        return fmin(array->bytes, known(count_value(tree->counts, access->elements)) *
+                                      (double)element->size_bytes);
     if (access->is_partial || !type || type->size_bytes < 0)
         return array->bytes;
     return (double)type->size_bytes;

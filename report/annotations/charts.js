@@ -120,11 +120,11 @@ function flameGraph(paths, parentSeconds, runSeconds, linkOf) {
   const shown = (paths || []).filter((path) => path.seconds > runSeconds / 1000);
   const sum = Math.max(parentSeconds, shown.reduce((all, path) => all + path.seconds, 0));
   return html("div", { class: "flame" }, shown.map((path) => {
-    const name = `${(path.function || "").split("(")[0]} ${path.name}`;
+    const name = path.kind.startsWith("omp-") ? path.name : `${(path.function || "").split("(")[0]}:${path.line}`;
     const title = `${name}, ${path.file}:${path.line}: ${seconds(path.seconds)} ` +
       `(${share(path.seconds / runSeconds)}), ${count(path.visits)} visits`;
     return html("div", { style: `width: ${(100 * path.seconds) / sum}%` },
-      html("a", { href: linkOf(path.file, path.line), title }, name),
+      html("a", { href: linkOf(path.file, path.line), title }, path.seconds > runSeconds / 40 ? name : "\u00a0"),
       flameGraph(path.path, path.seconds, runSeconds, linkOf));
   }));
 }

@@ -15,6 +15,7 @@ json_t *json_visible(const char *text) {
 static json_t *from_element(const void *element, AnnotationKind kind);
 
 static json_t *from_number(double value) {
+    value = annotation_stored(value);
     if (value == rint(value) && fabs(value) < 9e18)
         return json_integer((json_int_t)value);
     return json_real(value);

@@ -85,3 +85,10 @@ const char *annotation_path(Annotations *model, const char *path) {
     const bool is_under = strncmp(path, model->directory, length) == 0 && path[length] == '/';
     return annotation_text(model, is_under ? path + length + 1 : path);
 }
+
+double annotation_stored(double value) {
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    if (value == rint(value) && fabs(value) < 9e18)
+        return value + 0.0;
+    return g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.9g", value), NULL);
+}

@@ -12,7 +12,13 @@ const loops = files.flatMap((file) =>
   (file.loop || []).map((loop) => Object.assign(loop, { path: file.path })));
 
 const linkOf = (path, line) => (fileIndex.has(path) ? `#f${fileIndex.get(path)}-${line}` : undefined);
-const place = (path, line) => html("a", { href: linkOf(path, line) }, `${path}:${line}`);
+const folder = files.reduce((shared, { path }) => {
+  while (!path.startsWith(shared)) shared = shared.replace(/[^/]*\/$/, "");
+  return shared;
+}, (files[0]?.path || "").replace(/[^/]*$/, ""));
+const brief = (path = "") => (path.startsWith(folder) ? path.slice(folder.length) : path);
+const place = (path, line) => html("a", { href: linkOf(path, line) }, `${brief(path)}:${line}`);
+const prose = (text = "") => text.split("`").map((part, index) => (index % 2 ? html("code", {}, part) : part));
 const quantity = (loop, name) => (loop.quantity || []).find((q) => q.name === name)?.value;
 const timeOf = (loop) => loop.advice["host-seconds"];
 const isWhole = (loop) => timeOf(loop) > 0 && !["inside", "around", "data-region"].includes(loop.advice.action);
@@ -35,7 +41,7 @@ function planSection(plan) {
   parts.unshift(["host", rest > 1e-4 * plan["planned-seconds"] ? rest : 0]);
   const cores = plan.cores > 1 ? `${plan.cores} cores` : "one core";
   const steps = (plan.step || []).filter((step) => step.kind !== "offload");
-  const item = (step) => html("li", {}, step.file && [place(step.file, step.line), " "], step.text);
+  const item = (step) => html("li", {}, step.file && [place(step.file, step.line), " "], prose(step.text));
   const assumed = (model.size || []).slice(0, PLAN_STEPS).map((size) => `${size.name} = ${count(size.value)}`);
   return section("plan", "Plan", html("h1", {}, plan.summary),
     html("p", { class: "dim" }, `The baseline is ${plan.origin} on ${cores}. `, plan["break-even"]?.summary,
@@ -114,7 +120,7 @@ function rooflinePoints() {
     const rate = (quantity(loop, "flops") * loop.advice.entries) / time;
     return { colour, rate, intensity: quantity(loop, "intensity"), weight: timeOf(loop) / timeOf(shown[0]),
       link: linkOf(loop.path, loop.line),
-      title: `${loop.path}:${loop.line} in ${loop.function}: ${count(rate)}flop/s ${where}` };
+      title: `${brief(loop.path)}:${loop.line} in ${loop.function}: ${count(rate)}flop/s ${where}` };
   })).filter((point) => point.rate > 0);
 }
 
@@ -154,11 +160,11 @@ function regionSection(run) {
 function verdictDetails({ clause = [], assumption = [], blocker = [], finding = [] }) {
   const clauses = clause.map((c) => `${c.kind}(${c.operator ? `${c.operator}:` : ""}${c.variable})`);
   return [
-    blocker.map((b) => [html("p", {}, html("b", {}, "Blocker: "), `${b.text} [${b.code}]`),
+    blocker.map((b) => [html("p", {}, html("b", {}, "Blocker: "), prose(`${b.text} [${b.code}]`)),
       (b.site || []).map((site) => html("p", {}, place(site.file, site.line), ` ${site.text} `, site.chain)),
-      b.fix && html("p", {}, html("b", {}, "Fix: "), b.fix)]),
+      b.fix && html("p", {}, html("b", {}, "Fix: "), prose(b.fix))]),
     clauses.length > 0 && html("p", {}, html("b", {}, "Clauses: "), clauses.join(" ")),
-    assumption.map((a) => html("p", {}, html("b", {}, `Assumption (${a.status}): `), a.text)),
+    assumption.map((a) => html("p", {}, html("b", {}, `Assumption (${a.status}): `), prose(a.text))),
     finding.map((f) => html("p", {}, html("b", {}, "Directive: "), `${f.text} [${f.code}]`)),
   ];
 }
@@ -169,12 +175,13 @@ function loopDetails(loop) {
   const isBytes = (name) => name === "footprint" || name.startsWith("bytes");
   return [
     html("h3", {}, `${loop.name} in ${loop.function}: `, html("span", { class: stateOf(loop)[1] }, stateOf(loop)[0])),
-    html("p", {}, html("b", {}, `${loop.rank ? `Rank ${loop.rank}, ` : ""}${loop.advice.action}. `), loop.advice.text),
+    html("p", {}, html("b", {}, `${loop.rank ? `Rank ${loop.rank}, ` : ""}${loop.advice.action}. `), prose(loop.advice.text)),
     verdictDetails(loop.parallelism),
     html("h3", {}, "One entry"),
     html("table", {},
       measured && row("measured", seconds(measured.seconds / measured.visits), measured.status, measured.note),
-      (measured?.counter || []).map((c) => row(c.name, count(c.value), c.unit, c.estimate && `${count(c.estimate)} from the source`)),
+      (measured?.counter || []).map((c) => row(c.name, `${count(c.value ?? c.estimate)} ${c.unit || ""}`,
+        c.value === undefined ? "derived" : "counted", c.value > 0 && c.estimate && `${count(c.estimate)} from the source`)),
       prediction && row("host", seconds(prediction.seconds), "predicted", `bound by ${prediction.bound}`),
       projection && row("device", seconds(projection.seconds), "projected", `bound by ${projection.bound}`),
       (loop.quantity || []).map((q) => row(q.name, (isBytes(q.name) ? bytes : count)(q.value), q.origin, q.formula))),
@@ -182,7 +189,7 @@ function loopDetails(loop) {
 }
 
 const chooser = html("select", { "aria-label": "File", onchange: () => { location.hash = `#f${chooser.value}-1`; } },
-  files.map((file, index) => html("option", { value: index }, file.path)));
+  files.map((file, index) => html("option", { value: index }, brief(file.path))));
 const code = html("div", { class: "scroller code", tabindex: 0, "aria-label": "Source" });
 const details = html("div", { class: "scroller details", "aria-live": "polite" });
 

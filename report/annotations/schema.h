@@ -29,4 +29,7 @@ typedef struct {
 
 const SchemaElement *annotation_schema(AnnotationKind kind);
 
+/* A number as it is stored: whole numbers are counts and keep all their digits, and others nine. */
+double annotation_stored(double value);
+
 #endif

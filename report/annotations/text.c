@@ -11,6 +11,8 @@
 /* What fits a screen. */
 enum { SCREEN_ROWS = 8, SCREEN_HOST_ROWS = 3, SCREEN_STEPS = 6, SCREEN_SIZES = 6 };
 
+enum { SHORT_FOLDER = 16 };
+
 /* A loop that stays on the host is worth a row from this share of the time on. */
 static const double NOTABLE_SHARE = 0.01;
 
@@ -26,6 +28,8 @@ typedef struct {
     GString *out;
     GArray *moved, *staying; /* of Row */
     unsigned loops, failed_files;
+    const char *folder; /* starts every path, and is left out of them if it is long */
+    size_t folder_length;
 } Report;
 
 static double value_of(const AnnotationLoop *loop, const char *name) {
@@ -43,6 +47,24 @@ static double sort_key(const AnnotationLoop *loop, ViewSort sort) {
 static int by_falling_key(const void *a, const void *b) {
     const Row *left = a, *right = b;
     return (left->key < right->key) - (left->key > right->key);
+}
+
+static void find_shared_folder(Report *report) {
+    const GPtrArray *files = report->model->files;
+    const char *first = files->len ? ((const AnnotationFile *)files->pdata[0])->path : "";
+    size_t length = strlen(first);
+    for (guint f = 0; f < files->len; f++) {
+        const char *path = ((const AnnotationFile *)files->pdata[f])->path;
+        while (length > 0 && (first[length - 1] != '/' || strncmp(first, path, length) != 0))
+            length--;
+    }
+    report->folder = first;
+    report->folder_length = length > SHORT_FOLDER ? length : 0;
+}
+
+static const char *shown(const Report *report, const char *path) {
+    const size_t length = report->folder_length;
+    return strncmp(path, report->folder, length) == 0 ? path + length : path;
 }
 
 static void collect_rows(Report *report) {
@@ -76,7 +98,7 @@ void view_headline(GString *out, const Annotations *model, const ViewOptions *op
         g_string_append_printf(text, "%u cores", plan->cores);
     else
         g_string_append(text, "one core");
-    if (!model->run)
+    if (annotation_is(plan->origin, "predicted"))
         g_string_append_printf(text, " of %s", model->host->name);
     const double rest = plan->planned_seconds - plan->kernel_seconds - plan->transfer_seconds -
                         plan->startup_seconds;
@@ -97,25 +119,25 @@ static void add_row(Table *table, const Report *report, const Row *row) {
     const AnnotationLoop *loop = row->loop;
     const AnnotationAdvice *advice = loop->advice;
     g_autofree char *rank = loop->rank ? g_strdup_printf("%u", loop->rank) : NULL;
-    g_autofree char *place = g_strdup_printf("%s:%u", row->file->path, loop->line);
+    g_autofree char *place = g_strdup_printf("%s:%u", shown(report, row->file->path), loop->line);
     const bool is_measured = annotation_is(advice->origin, "measured");
     const char *status = loop->measured ? loop->measured->status : NULL;
     const double predicted = loop->prediction ? loop->prediction->seconds * advice->entries : NAN;
     const double iterations =
         loop->projection ? loop->projection->parallel_iterations : value_of(loop, "iterations");
+    g_autofree char *note = g_strdup_printf("In %s. %s", loop->function, advice->text);
     const Words time = words_seconds(advice->host_seconds);
     const Words device = words_seconds(advice->device_seconds);
     const Words saving = words_seconds(advice->saving_seconds);
     const char *measured = status ? status : is_measured ? time.text : "-";
     table_row(table,
-              (const char *[]){rank, place, loop->function, loop_state(loop),
-                               words_share(advice->share).text,
+              (const char *[]){rank, place, loop_state(loop), words_share(advice->share).text,
                                report->model->run ? measured : NULL,
                                words_seconds(is_measured ? predicted : advice->host_seconds).text,
                                loop->rank ? device.text : NULL, loop->rank ? saving.text : NULL,
                                words_count(value_of(loop, "flops") / iterations).text,
                                words_count(value_of(loop, "intensity")).text},
-              advice->text);
+              note);
 }
 
 static void print_rows(const Report *report, const GArray *rows, unsigned count,
@@ -123,10 +145,10 @@ static void print_rows(const Report *report, const GArray *rows, unsigned count,
     if (count == 0)
         return;
     words_heading(report->out, report->options->has_colour, "%s", title);
-    g_autoptr(Table) table = table_new("rlslroooroo");
+    g_autoptr(Table) table = table_new("rllroooroo");
     table_row(table,
-              (const char *[]){"#", "Loop", "Function", "Verdict", "Share", "Measured", "Predicted",
-                               "Device", "Saves", "Flop/it", "Flop/B"},
+              (const char *[]){"#", "Loop", "Verdict", "Share", "Measured", "Predicted", "Device",
+                               "Saves", "Flop/it", "Flop/B"},
               NULL);
     for (unsigned r = 0; r < count; r++)
         add_row(table, report, &g_array_index(rows, Row, r));
@@ -174,7 +196,7 @@ static void print_steps(const Report *report) {
             continue;
         if (count == 1)
             words_heading(report->out, report->options->has_colour, "Data and launches");
-        g_autofree char *lead = g_strdup_printf("  %s:%u  ", step->file, step->line);
+        g_autofree char *lead = g_strdup_printf("  %s:%u  ", shown(report, step->file), step->line);
         words_paragraph(report->out, report->options->width, lead, "%s", step->text);
     }
     if (count > most)
@@ -196,7 +218,8 @@ static void print_findings(const Report *report) {
                     continue;
                 if (count == 1)
                     words_heading(report->out, report->options->has_colour, "Directives to check");
-                g_autofree char *lead = g_strdup_printf("  %s:%u  ", file->path, finding->line);
+                g_autofree char *lead =
+                    g_strdup_printf("  %s:%u  ", shown(report, file->path), finding->line);
                 words_paragraph(report->out, report->options->width, lead, "%s [%s]", finding->text,
                                 finding->code);
             }
@@ -279,8 +302,8 @@ static void print_notes(const Report *report) {
     for (guint n = 0; n < notes->len; n++) {
         const AnnotationSite *note = notes->pdata[n];
         if (note->file)
-            words_paragraph(report->out, report->options->width, "Note: ", "%s:%u: %s", note->file,
-                            note->line, note->text);
+            words_paragraph(report->out, report->options->width, "Note: ", "%s:%u: %s",
+                            shown(report, note->file), note->line, note->text);
         else
             words_paragraph(report->out, report->options->width, "Note: ", "%s", note->text);
     }
@@ -296,10 +319,10 @@ static void print_next_step(const Report *report) {
         text = g_strdup("name the files that hold the loops, or the whole build with -p BUILD_DIR");
     } else {
         const Row *first = &g_array_index(rows, Row, 0);
-        text = g_strdup_printf("--explain %s:%u%s", first->file->path, first->loop->line,
-                               report->model->run
-                                   ? " tells that loop's whole story"
-                                   : ", or measure: ossinstr, ossprof run, then --profile RUN");
+        text = g_strdup_printf(
+            "--explain %s:%u%s", shown(report, first->file->path), first->loop->line,
+            report->model->run ? " tells that loop's whole story"
+                               : ", or measure: ossinstr, ossprof run, then --profile RUN");
     }
     words_paragraph(report->out, G_MAXINT, "Next: ", "%s.", text);
 }
@@ -313,6 +336,7 @@ GString *annotations_to_text(const Annotations *model, const ViewOptions *option
                      .moved = moved,
                      .staying = staying};
     collect_rows(&report);
+    find_shared_folder(&report);
     view_headline(report.out, model, options);
     print_moved(&report);
     print_steps(&report);
@@ -321,6 +345,9 @@ GString *annotations_to_text(const Annotations *model, const ViewOptions *option
     print_kernels(&report);
     g_string_append_c(report.out, '\n');
     print_tally(&report);
+    if (report.folder_length)
+        words_paragraph(report.out, G_MAXINT, "Files: ", "in %.*s", (int)report.folder_length,
+                        report.folder);
     print_notes(&report);
     view_sizes(report.out, model->sizes, SCREEN_SIZES, "Assumed (see --param): ", options->width);
     print_next_step(&report);

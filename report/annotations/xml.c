@@ -17,13 +17,13 @@ static void set_text(xmlNode *node, const SchemaMember *member, const char *text
         xmlNewProp(node, BAD_CAST member->name, BAD_CAST visible);
 }
 
-/* Whole numbers are counts, and keep all their digits. */
 static void set_number(xmlNode *node, const char *name, double value) {
     if (!isfinite(value))
         return;
     char text[G_ASCII_DTOSTR_BUF_SIZE];
-    const bool is_whole = value == rint(value) && fabs(value) < 1e19;
-    g_ascii_formatd(text, sizeof text, is_whole ? "%.0f" : "%.9g", value + 0.0);
+    value = annotation_stored(value);
+    const bool is_whole = value == rint(value) && fabs(value) < 9e18;
+    g_ascii_formatd(text, sizeof text, is_whole ? "%.0f" : "%.9g", value);
     xmlNewProp(node, BAD_CAST name, BAD_CAST text);
 }
 
