@@ -156,19 +156,24 @@ static uint32_t find_end(const Outline *outline, const IrNode *statement) {
 }
 
 /* Whether the invocation that ends a statement goes on to make something else. */
-static bool ends_amid_macro(const IrNode *node) {
-    uint32_t end = node->span.end;
-    for (; node->span.ends_in_macro && node->parent; node = node->parent) {
+static bool ends_amid_macro(const IrNode *statement) {
+    IrSpan span = statement->span;
+    for (const IrNode *node = statement; node->parent; node = node->parent) {
         const IrNode *parent = node->parent;
-        for (unsigned i = 0; i < parent->kid_count && parent->kind != IR_BLOCK; i++)
-            if (parent->kind != IR_LOOP && parent->kids[i] && parent->kids[i]->order > node->order &&
-                parent->kids[i]->span.begin < end)
+        unsigned first, end;
+        neighbours(node, &first, &end);
+        for (unsigned i = first; i < end && parent->kind != IR_LOOP; i++) {
+            const IrNode *later = parent->kids[i];
+            if (later && later->order > node->order && later->kind != IR_CLEANUP &&
+                later->span.begins_in_macro && later->span.file == span.file && later->span.begin < span.end)
                 return true;
-        if (parent->kind == IR_BLOCK)
-            return parent->span.end <= end || shares_macro(node, end - 1) ||
-                   shares_macro(node, end - 1 - (node->span.file->text[end - 1] == ';'));
-        if (parent->span.end > end)
+        }
+        if (parent->span.end > span.end)
             return false;
+        bool closes_itself = parent->kind == IR_BLOCK ? !is_made_up(parent, node)
+                                                      : parent->kind == IR_LOOP && (!parent->loop || parent->loop->form == IR_DO);
+        if (closes_itself && span.ends_in_macro)
+            return true;
     }
     return false;
 }

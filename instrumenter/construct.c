@@ -180,7 +180,8 @@ static void share_listed(const IrClause *clause, Halves *halves) {
             g_string_append_printf(halves->outer, " shared(%s)", clause->items[i]);
 }
 
-/* Adds a schedule whose chunk size is worked out beforehand. Returns whether it could. */
+/* Adds a schedule whose chunk size is evaluated as often as in the combined construct: by clang
+ * once, beforehand, and by gcc in each thread. Returns whether it could. */
 static bool hoist_chunk(Job *job, const ProbeSite *site, const IrClause *clause, Halves *halves, Split *split) {
     const char *chunk = strchr(clause->argument, ',');
     if (chunk && clause->modifier && strchr(clause->modifier, ','))
@@ -188,9 +189,10 @@ static bool hoist_chunk(Job *job, const ProbeSite *site, const IrClause *clause,
     if (!chunk || !g_str_has_prefix(clause->written, "schedule"))
         return false;
     const char *name = JOB_PRINTF(job, "oss_chunk_%s", site->region.id);
-    split->hoisted = JOB_PRINTF(job, "oss_size %s = OSS_SIZE((%s));", name, chunk + 1);
+    split->hoisted = JOB_PRINTF(job, "\n#undef OSS_CHUNK\n#ifdef __clang__\n#define OSS_CHUNK(name, size) name\n"
+ "oss_size %s = OSS_SIZE((%s));\n#else\n#define OSS_CHUNK(name, size) size\noss_size %s = 0;\n#endif\n", name, chunk + 1, name);
     g_string_append_printf(halves->outer, " firstprivate(%s)", name);
-    g_string_append_printf(halves->inner, " schedule(%.*s, %s)", (int)(chunk - clause->argument), clause->argument, name);
+    g_string_append_printf(halves->inner, " schedule(%.*s, OSS_CHUNK(%s, (%s)))", (int)(chunk - clause->argument), clause->argument, name, chunk + 1);
     return true;
 }
 

@@ -11,6 +11,7 @@ typedef struct Node {
     GPtrArray *includers;
     const char *copy; /* the copy's name in the folder of headers; NULL if it has none */
     bool is_pinned;
+ bool is_beside_main; /* it was found from the main file by quoted names alone */
 } Node;
 
 struct Copies {
@@ -67,8 +68,9 @@ static void note_include(Copies *copies, const IrInclude *include, GPtrArray *pi
         g_ptr_array_add(pinned, from);
     if (!to)
         return;
-    if (!to->name)
-        to->name = beside ? beside : to->file->spelled;
+    if (!to->name) {
+ to->name = beside ? beside : to->file->spelled;
+ to->is_beside_main = beside && (from->is_beside_main || from->file == copies->job->unit->main_file);}
     if (!header)
         g_ptr_array_add(pinned, to);
     else if (!beside)
@@ -93,7 +95,7 @@ Copies *copies_new(Job *job, const Command *command) {
     const IrUnit *unit = job->unit;
     g_autoptr(GPtrArray) pinned = g_ptr_array_new();
     for (unsigned i = 0; i < unit->file_count; i++) {
-        Node node = {unit->files[i], unit->files[i] == unit->main_file ? command->file : NULL, g_ptr_array_new(), g_ptr_array_new(), NULL, false};
+        Node node = {unit->files[i], unit->files[i] == unit->main_file ? command->file : NULL, g_ptr_array_new(), g_ptr_array_new(), NULL, false, false};
         g_hash_table_insert(copies->nodes, (void *)node.file->path, g_memdup2(&node, sizeof node));
     }
     for (unsigned i = 0; i < unit->include_count; i++)
@@ -189,7 +191,7 @@ static Copy *render(Copies *copies, const Node *node, const char *output, const 
                  g_strdup(node->name), g_string_new(is_main ? job->prelude->str : "")};
     const char *name = job_quote(job, node->name);
     /* clang puts "./" before the name of a header that is beside a file named with no folder. */
-    if (!is_main && strcmp(node->name, node->file->spelled) != 0 && !strchr(copies->command->file, '/') && node->name[0] != '/') {
+    if (node->is_beside_main && !strchr(copies->command->file, '/')) {
         g_string_printf(copy.text, "#undef OSS_FILE\n#ifdef __clang__\n#define OSS_FILE \"./%s\n#else\n#define OSS_FILE %s\n#endif\n", name + 1, name);
         name = "OSS_FILE";
     }

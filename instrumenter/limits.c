@@ -5,6 +5,7 @@
 #include <string.h>
 
 static const char *const ON_DEVICE = "it may run on a device";
+static const char *const MAY_MOVE = "an untied task may move to another thread around it";
 static const char *const IN_LANES = "it runs in SIMD lanes";
 
 typedef struct {
@@ -89,9 +90,24 @@ static const char *reason_inside(const Job *job, const IrDirective *directive) {
         directive_clause(directive, "order") || (reduction && strstr(reduction->written, "inscan")))
         return "the construct around it restricts what it may hold";
     if (directive->constructs & OMP_TASK && directive_clause(directive, "untied") && job->options->api == API_OSS &&
-        directive->statement && constructs_within(job->unit, directive->statement->span))
-        return "an untied task may move to another thread around it";
-    return NULL;
+ directive->statement && constructs_within(job->unit, directive->statement->span))
+ return MAY_MOVE;
+ return NULL;
+}
+
+/* The tasks that an untied one creates have bodies of their own, which stay on one thread. */
+static void add_untied(Job *job, Limits *limits, const IrDirective *untied) {
+    const IrUnit *unit = job->unit;
+    const IrFile *file = untied->span.file;
+    uint32_t begin = untied->span.begin + 1, end = untied->statement->span.end;
+    for (unsigned i = directives_from(unit, file, begin); i < directives_from(unit, file, end); i++) {
+        const IrDirective *task = unit->directives[i];
+        if (task->constructs == OMP_TASK && task->span.begin >= begin && construct_has_inside(job, task) && !reason_inside(job, task)) {
+            add_range(limits, file, begin, task->span.begin, MAY_MOVE);
+            begin = task->statement->span.end;
+        }
+    }
+    add_range(limits, file, begin, end, MAY_MOVE);
 }
 
 static void add_construct(Job *job, Limits *limits, const IrDirective *directive, bool is_active) {
@@ -100,7 +116,8 @@ static void add_construct(Job *job, Limits *limits, const IrDirective *directive
     if (!reason)
         return;
     /* The range starts one byte in, so that a probe may still go around the construct. */
-    if (directive->statement)
+ if (reason == MAY_MOVE && is_active) add_untied(job, limits, directive);
+ else if (directive->statement)
         add_range(limits, span.file, (is_active ? span.begin : directive->statement->span.begin) + 1,
                   directive->statement->span.end, reason);
     else if (directive->function)

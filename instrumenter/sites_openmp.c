@@ -7,8 +7,19 @@ static bool waits_for_iteration(const IrDirective *directive) {
     return directive->constructs & OMP_ORDERED && directive->stands_alone && strstr(directive->text, "sink");
 }
 
+/* The directive around this one, unless the two are in different branches of one conditional. */
+static const IrDirective *outer_of(Job *job, const IrDirective *directive) {
+    const IrDirective *outer = directive->parent;
+    const Outline *outline = job_outline(job, directive->span.file);
+    const Branch *own = outline_branch_at(outline, directive->span.begin);
+    for (const Branch *branch = own; outer && own->is_skipped && branch->parent; branch = branch->parent)
+        if (outer->span.begin > branch->first->begin && branch->is_skipped)
+            return NULL;
+    return outer;
+}
+
 static const char *check_construct(Job *job, ProbeSite *site) {
-    const IrDirective *directive = site->directive, *outer = directive->parent;
+    const IrDirective *directive = site->directive, *outer = outer_of(job, directive);
     const IrNode *statement = directive->statement;
     if (!job->unit->has_openmp)
         return "the file is compiled without OpenMP";

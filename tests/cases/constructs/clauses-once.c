@@ -1,4 +1,4 @@
-/* Each clause expression has a side effect, which must happen once. */
+/* Each clause expression has a side effect, which must happen as often as without probes. */
 #include <stdio.h>
 static int calls[4];
 static int count(int which, int value) { __atomic_fetch_add(&calls[which], 1, __ATOMIC_RELAXED); return value; }
@@ -10,5 +10,5 @@ int main(void) {
     sum++;
 #pragma omp taskwait
     printf("%d %d %d %d %d\n", sum, calls[0], calls[1], calls[2], calls[3]);
-    return 0;
+    return calls[0] != 1 || calls[1] != 1 || calls[3] != 1;
 }
