@@ -190,7 +190,7 @@ static bool hoist_chunk(Job *job, const ProbeSite *site, const IrClause *clause,
         return false;
     const char *name = JOB_PRINTF(job, "oss_chunk_%s", site->region.id);
     split->hoisted = JOB_PRINTF(job, "\n#undef OSS_CHUNK\n#ifdef __clang__\n#define OSS_CHUNK(name, size) name\n"
- "oss_size %s = OSS_SIZE((%s));\n#else\n#define OSS_CHUNK(name, size) size\noss_size %s = 0;\n#endif\n", name, chunk + 1, name);
+ "oss_size %s = OSS_SIZE((%s));\n#else\n#define OSS_CHUNK(name, size) size\n__attribute__((__unused__)) oss_size %s = 0;\n#endif\n", name, chunk + 1, name);
     g_string_append_printf(halves->outer, " firstprivate(%s)", name);
     g_string_append_printf(halves->inner, " schedule(%.*s, OSS_CHUNK(%s, (%s)))", (int)(chunk - clause->argument), clause->argument, name, chunk + 1);
     return true;

@@ -35,7 +35,7 @@ static bool repair(const char *path, const GPtrArray *copies, const char *includ
     g_autofree char *pattern = g_strdup_printf("^%s/oss/\\w+\\.h:\\n|( *\\\\\\n)? +%s/oss/\\w+\\.h", quoted, quoted);
     g_autoptr(GRegex) ours = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, error);
     g_autofree char *after = ours ? g_regex_replace_literal(ours, text->str, -1, 0, "", 0, error) : NULL;
-    return after && g_file_set_contents_full(path, after, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
+    return after && file_write(path, after, strlen(after), error);
 }
 
 static char *without_suffix(const char *path) {

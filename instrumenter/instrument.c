@@ -24,10 +24,10 @@ Instrumented *instrument_unit(const Options *options, const Command *command, co
         g_error("no address space is left: %s", g_strerror(errno));
     g_autoptr(Outlines) outlines = outlines_new(unit);
     g_autoptr(GHashTable) instances = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GHashTable) weights = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) weights = g_hash_table_new(NULL, NULL), small = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) sites = g_ptr_array_new();
     g_autoptr(GString) prelude = g_string_new(MARK);
-    Job job = {options, unit, arena, outlines, NULL, instances, weights, sites, edits_new(outlines), prelude};
+    Job job = {options, unit, arena, outlines, NULL, instances, weights, small, sites, edits_new(outlines), prelude};
     g_autoptr(Copies) copies = copies_new(&job, command);
     job.limits = limits_new(&job);
     sites_find(&job);
@@ -65,14 +65,22 @@ bool file_is_instrumented(const char *path) {
     return marked;
 }
 
+bool file_write(const char *path, const char *text, size_t size, GError **error) {
+    FILE *file = fopen(path, "wb");
+    bool written = file && fwrite(text, 1, size, file) == size;
+    if (file && fclose(file) == 0 && written)
+        return true;
+    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno), "cannot write %s: %s", path, g_strerror(errno));
+    return false;
+}
+
 bool instrumented_write(const Instrumented *result, GError **error) {
     for (unsigned i = result->copies->len; i-- > 0;) {
         const Copy *copy = result->copies->pdata[i];
         g_autofree char *folder = g_path_get_dirname(copy->path);
         if (i > 0)
             mkdir(folder, 0777);
-        if (!g_file_set_contents_full(copy->path, copy->text->str, (gssize)copy->text->len,
-                                      G_FILE_SET_CONTENTS_NONE, 0666, error))
+        if (!file_write(copy->path, copy->text->str, copy->text->len, error))
             return false;
     }
     return true;

@@ -46,7 +46,7 @@ typedef struct {
     Outlines *outlines;
     Limits *limits;
     GHashTable *instances; /* for a function's text, by its address, a GPtrArray of IrFunction */
-    GHashTable *weights;   /* see weight.c */
+    GHashTable *weights, *small_parameters; /* what weight.c has worked out */
     GPtrArray *sites;      /* of ProbeSite; in the end, outer ones first */
     Edits *edits;
     GString *prelude; /* what goes above the main file's first line */
@@ -81,6 +81,7 @@ const char *bounds_close(Job *job, const IrNode *statement, uint32_t open, uint3
 const char *bounds_of_statement(Job *job, const IrNode *statement, uint32_t *open, uint32_t *close);
 
 /* weight.c */
+void weights_note_calls(Job *job); /* before the others */
 bool loop_is_tiny(Job *job, const IrLoop *loop);
 bool function_is_tiny(Job *job, const IrFunction *function);
 bool loop_steps_time(const IrLoop *loop);

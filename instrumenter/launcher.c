@@ -91,13 +91,21 @@ static int run(const GPtrArray *words, char **messages) {
     return 127;
 }
 
-/* Makes debug information and __BASE_FILE__ name the source's folder in place of the copy's. */
+static bool copies_mention(const Instrumented *result, const char *word) {
+    for (unsigned i = 0; result && i < result->copies->len; i++)
+        if (strstr(((Copy *)result->copies->pdata[i])->text->str, word))
+            return true;
+    return false;
+}
+
+/* Makes debug information name the source's folder in place of the copy's; and macros only where
+ * they would show it, since with a map for macros clang tidies every __FILE__. */
 static void add_prefix_map(const Launch *launch, const Source *source, GPtrArray *words) {
     const Copy *copy = source->result->copies->pdata[0];
     const char *slash = strrchr(copy->name, '/');
     g_autofree char *from = g_path_get_dirname(copy->path);
     g_autofree char *to = g_strndup(copy->name, slash ? (size_t)(slash + 1 - copy->name) : 0);
-    g_autofree char *map = g_strdup_printf("-ffile-prefix-map=%s/=%s", from, to);
+    g_autofree char *map = g_strdup_printf("-f%s-prefix-map=%s/=%s", copies_mention(source->result, "__BASE_FILE__") ? "file" : "debug", from, to);
     if (launch->line->is_nvcc && !strpbrk(map, " ,'\"\\$`;&|<>()*?"))
         ADD_WORDS(words, "-Xcompiler", map);
     else if (!launch->line->is_nvcc && !strchr(to, '='))
@@ -125,7 +133,7 @@ static GPtrArray *instrumented_words(const Launch *launch, GError **error) {
         g_autofree char *text = response_file_text((char **)words->pdata + first, words->len - first);
         g_ptr_array_set_size(words, (int)first);
         g_ptr_array_add(words, g_strconcat("@", launch->scratch, "/arguments", NULL));
-        if (!g_file_set_contents((char *)words->pdata[first] + 1, text, -1, error))
+        if (!file_write((char *)words->pdata[first] + 1, text, strlen(text), error))
             return NULL;
     }
     g_ptr_array_add(words, NULL);
@@ -181,13 +189,10 @@ static bool compile_copies(Launch *launch, char **fault) {
 }
 
 static bool records_sizes(const Launch *launch) {
-    for (unsigned i = 0; i < launch->sources->len; i++) {
-        const Instrumented *result = g_array_index(launch->sources, Source, i).result;
-        for (unsigned j = 0; result && j < result->copies->len; j++)
-            if (strstr(((Copy *)result->copies->pdata[j])->text->str, "OSS_SIZED_PROBE"))
-                return true;
-    }
-    return false;
+    bool found = false;
+    for (unsigned i = 0; i < launch->sources->len; i++)
+        found |= copies_mention(g_array_index(launch->sources, Source, i).result, "OSS_SIZED_PROBE");
+    return found;
 }
 
 static bool is_interrupted(void) {

@@ -71,8 +71,7 @@ static int write_original(const Command *command, const char *output) {
     g_autofree char *text = NULL;
     size_t size;
     if (!g_file_get_contents(command->path, &text, &size, &error) ||
-        !g_file_set_contents_full(output, text, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0666,
-                                  &error))
+        !file_write(output, text, size, &error))
         return fail(STATUS_FAILED, "%s", error->message);
     return STATUS_DONE;
 }

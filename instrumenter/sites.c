@@ -187,6 +187,7 @@ static void settle(Job *job) {
 
 void sites_find(Job *job) {
     g_autoptr(GPtrArray) groups = group_functions(job);
+ weights_note_calls(job);
     for (unsigned i = 0; i < groups->len; i++)
         find_in_function(job, groups->pdata[i]);
     if (job->options->regions & REGIONS_OPENMP)

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { TINY_ITERATIONS = 32, TINY_FUNCTION_NODES = 400, DEEPEST_CALL = 32 };
+enum { TINY_ITERATIONS = 32, TINY_FUNCTION_NODES = 400, DEEPEST_CALL = 32, UNROLLED_TRIPS = 8 };
 
 /* What one run does at most; infinite where that is not known. */
 typedef struct {
@@ -40,8 +40,41 @@ static bool starts_at(const IrNode *init, const IrVar *counter, double *start) {
     return false;
 }
 
+static bool is_in_loop(const IrNode *node) {
+    while (node && !(node->kind == IR_LOOP && node->loop))
+        node = node->parent;
+    return node != NULL;
+}
+
+/* Finds the parameters to which every call, each in a loop, passes a small constant. A compiler
+ * unrolls the loop that one bounds, and may then vectorise the caller's, which a probe would stop. */
+void weights_note_calls(Job *job) {
+    for (unsigned i = 0; i < job->unit->function_count; i++) {
+        g_autoptr(GPtrArray) nodes = nodes_under(job->unit->functions[i]->body);
+        for (unsigned j = 0; j < nodes->len; j++) {
+            const IrNode *node = nodes->pdata[j];
+            const IrFunction *callee = node_callee(node);
+            for (unsigned k = 0; callee && callee->loop_count && k < callee->parameter_count; k++) {
+                void *parameter = (void *)callee->parameters[k], *so_far = parameter;
+                g_hash_table_lookup_extended(job->small_parameters, parameter, NULL, &so_far);
+                double value;
+                bool is_small = so_far && k < node->kid_count && is_constant(node->kids[k], &value) &&
+                                value <= UNROLLED_TRIPS && is_in_loop(node) && (!callee->is_external || callee->is_inline);
+                g_hash_table_insert(job->small_parameters, parameter, is_small ? parameter : NULL);
+            }
+        }
+    }
+}
+
+static bool is_bounded(const Job *job, const IrNode *node, double *bound) {
+    if (is_constant(node, bound))
+        return true;
+    *bound = UNROLLED_TRIPS;
+    return g_hash_table_lookup(job->small_parameters, variable_of(node)) != NULL;
+}
+
 /* For `for (i = A; i < B; i += C)` with constants, and its kin. */
-static double constant_trips(const IrNode *loop) {
+static double constant_trips(const Job *job, const IrNode *loop) {
     const IrNode *test = node_bare(loop->kids[IR_LOOP_CONDITION]),
                  *step = node_bare(loop->kids[IR_LOOP_STEP]);
     double start, bound, stride;
@@ -51,7 +84,7 @@ static double constant_trips(const IrNode *loop) {
         (step->op != IR_OP_ADD && step->op != IR_OP_SUB))
         return INFINITY;
     const IrVar *counter = variable_of(step->kids[0]);
-    if (!counter || variable_of(test->kids[0]) != counter || !is_constant(test->kids[1], &bound) ||
+    if (!counter || variable_of(test->kids[0]) != counter || !is_bounded(job, test->kids[1], &bound) ||
         !is_constant(step->kids[1], &stride) || stride == 0 ||
         !starts_at(loop->kids[IR_LOOP_INIT], counter, &start))
         return INFINITY;
@@ -92,7 +125,7 @@ static Weight weigh(Job *job, const IrNode *root, unsigned depth) {
         const IrNode *node = nodes->pdata[i];
         Weight part = {0, 1};
         if (node->kind == IR_LOOP) {
-            double trips = constant_trips(node);
+            double trips = constant_trips(job, node);
             part = isfinite(trips) && depth <= DEEPEST_CALL
                        ? weigh(job, node->kids[IR_LOOP_BODY], depth + 1)
                        : UNBOUNDED;

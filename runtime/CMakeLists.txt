@@ -40,3 +40,8 @@ foreach(header ${headers})
 endforeach()
 
 include(pomp2/pomp2.cmake OPTIONAL)
+
+# For programs that are linked with -static, which can load no module.
+add_library(ossrt-static STATIC $<TARGET_OBJECTS:ossrt>)
+set_target_properties(ossrt-static PROPERTIES OUTPUT_NAME ossrt
+                                              ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
