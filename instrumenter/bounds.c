@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-static const char *const IN_MACRO = "a macro makes it together with other code";
 enum { NOWHERE = UINT32_MAX };
 
 static bool is_one_of(const Outline *outline, Token token, const char *const *words) {
@@ -31,9 +30,9 @@ static bool shares_macro(const IrNode *node, uint32_t offset) {
     neighbours(node, &first, &end);
     for (unsigned i = first; i < end; i++) {
         const IrNode *other = node->parent->kids[i];
-        if (other && other != node && other->kind != IR_CLEANUP && other->span.file == node->span.file &&
-            other->span.begin <= offset && offset < other->span.end &&
-            (other->span.begins_in_macro || other->span.ends_in_macro))
+        if (other && other != node && other->kind != IR_CLEANUP &&
+            other->span.file == node->span.file && other->span.begin <= offset &&
+            offset < other->span.end && (other->span.begins_in_macro || other->span.ends_in_macro))
             return true;
     }
     return false;
@@ -53,7 +52,8 @@ static uint32_t find_floor(const Outline *outline, const IrNode *node) {
     uint32_t floor = parent->span.begin;
     if (parent->span.begins_in_macro) {
         Token word = outline_token(outline, floor), next = outline_token(outline, word.end);
-        floor = outline_token_is(outline, next, "(") ? outline_bracket_end(outline, next) : word.end;
+        floor =
+            outline_token_is(outline, next, "(") ? outline_bracket_end(outline, next) : word.end;
     }
     unsigned first, end;
     neighbours(node, &first, &end);
@@ -67,7 +67,8 @@ static uint32_t find_floor(const Outline *outline, const IrNode *node) {
 
 /* A probe goes below the directives that take any statement, or none. */
 static uint32_t pass_directives(const IrUnit *unit, const IrNode *node, uint32_t floor) {
-    const unsigned tight = OMP_ON_LOOP | OMP_TARGET | OMP_TEAMS | OMP_METADIRECTIVE | OMP_OTHER | OMP_ATOMIC | OMP_SECTIONS;
+    const unsigned tight = OMP_ON_LOOP | OMP_TARGET | OMP_TEAMS | OMP_METADIRECTIVE | OMP_OTHER |
+                           OMP_ATOMIC | OMP_SECTIONS;
     unsigned end = directives_from(unit, node->span.file, node->span.begin);
     for (unsigned i = directives_from(unit, node->span.file, floor); i < end; i++) {
         const IrDirective *directive = unit->directives[i];
@@ -80,7 +81,10 @@ static uint32_t pass_directives(const IrUnit *unit, const IrNode *node, uint32_t
 
 /* Pragmas that say nothing about the next statement. Any other may have to stay with it. */
 static bool is_hint(const Outline *outline, const Line *line) {
-    static const char *const loose[] = {"pomp", "scop", "endscop", "STDC", "message", "region", "endregion", "mark", "pack", "float_control", "push_macro", "pop_macro", "diagnostic", "fp", "warning", "inst", NULL};
+    static const char *const loose[] = {
+        "pomp",       "scop", "endscop", "STDC",          "message",    "region",
+        "endregion",  "mark", "pack",    "float_control", "push_macro", "pop_macro",
+        "diagnostic", "fp",   "warning", "inst",          NULL};
     Token first = outline_line_token(outline, line, line->keyword.end);
     return line->kind == LINE_PRAGMA && !is_one_of(outline, first, loose) &&
            !is_one_of(outline, outline_line_token(outline, line, first.end), loose);
@@ -88,7 +92,8 @@ static bool is_hint(const Outline *outline, const Line *line) {
 
 /* The end of the attribute, or of the macro that makes no code, at this token; 0 if it is code. */
 static uint32_t hint_end(const Outline *outline, Token token) {
-    static const char *const keywords[] = {"else", "do", "for", "while", "if", "switch", "case", "default", "try", "catch", "constexpr", NULL};
+    static const char *const keywords[] = {"else", "do",      "for", "while", "if",        "switch",
+                                           "case", "default", "try", "catch", "constexpr", NULL};
     Token next = outline_code_token(outline, token.end);
     if (outline_token_is(outline, token, "[") && outline_token_is(outline, next, "["))
         return outline_bracket_end(outline, token);
@@ -111,7 +116,8 @@ static uint32_t hoist(const Outline *outline, uint32_t offset, uint32_t floor, c
 static uint32_t first_hint(const Outline *outline, uint32_t floor, uint32_t begin) {
     const Branch *goal = outline_branch_at(outline, begin);
     uint32_t open = NOWHERE;
-    for (Token token = outline_token(outline, floor); token.begin < begin; token = outline_token(outline, token.end)) {
+    for (Token token = outline_token(outline, floor); token.begin < begin;
+         token = outline_token(outline, token.end)) {
         const Line *line = outline_line_at(outline, token.begin);
         if (line) {
             if (is_hint(outline, line))
@@ -133,12 +139,14 @@ const char *bounds_open(Job *job, const IrNode *statement, uint32_t *open) {
     IrSpan span = node->span;
     if (!node->parent || !span.file->text)
         return "it is not written in a file of the project";
-    if (span.begins_in_macro && (node->parent->span.begin == span.begin || shares_macro(node, span.begin)))
+    if (span.begins_in_macro &&
+        (node->parent->span.begin == span.begin || shares_macro(node, span.begin)))
         return IN_MACRO;
     const Outline *outline = job_outline(job, span.file);
     if (outline_branch_at(outline, span.begin)->is_skipped)
         return "its file is included several times, in different ways";
-    *open = first_hint(outline, pass_directives(job->unit, node, find_floor(outline, node)), span.begin);
+    *open = first_hint(outline, pass_directives(job->unit, node, find_floor(outline, node)),
+                       span.begin);
     return NULL;
 }
 
@@ -165,13 +173,16 @@ static bool ends_amid_macro(const IrNode *statement) {
         for (unsigned i = first; i < end && parent->kind != IR_LOOP; i++) {
             const IrNode *later = parent->kids[i];
             if (later && later->order > node->order && later->kind != IR_CLEANUP &&
-                later->span.begins_in_macro && later->span.file == span.file && later->span.begin < span.end)
+                later->span.begins_in_macro && later->span.file == span.file &&
+                later->span.begin < span.end)
                 return true;
         }
         if (parent->span.end > span.end)
             return false;
-        bool closes_itself = parent->kind == IR_BLOCK ? !is_made_up(parent, node)
-                                                      : parent->kind == IR_LOOP && (!parent->loop || parent->loop->form == IR_DO);
+        bool closes_itself =
+            parent->kind == IR_BLOCK
+                ? !is_made_up(parent, node)
+                : parent->kind == IR_LOOP && (!parent->loop || parent->loop->form == IR_DO);
         if (closes_itself && span.ends_in_macro)
             return true;
     }
@@ -188,14 +199,16 @@ const char *bounds_close(Job *job, const IrNode *statement, uint32_t open, uint3
     for (const Branch *branch = outline_branch_at(outline, *close); !branch_holds(branch, start);
          branch = branch->parent) {
         IrSpan rest = {.file = outline->file, .begin = *close, .end = branch->first->end};
-        if (outline_code_token(outline, *close).begin < rest.end || constructs_within(job->unit, rest))
+        if (outline_code_token(outline, *close).begin < rest.end ||
+            constructs_within(job->unit, rest))
             return "it ends in the middle of an #if branch that it does not begin in";
         *close = rest.end;
     }
     return NULL;
 }
 
-const char *bounds_of_statement(Job *job, const IrNode *statement, uint32_t *open, uint32_t *close) {
+const char *bounds_of_statement(Job *job, const IrNode *statement, uint32_t *open,
+                                uint32_t *close) {
     const char *problem = bounds_open(job, statement, open);
     return problem ? problem : bounds_close(job, statement, *open, close);
 }

@@ -15,7 +15,14 @@
 #include <stdio.h>
 
 /* At one place, an earlier type goes around a later one. */
-typedef enum { SITE_FUNCTION, SITE_LOOP, SITE_CONSTRUCT, SITE_SECTION, SITE_CALL, SITE_USER } SiteType;
+typedef enum {
+    SITE_FUNCTION,
+    SITE_LOOP,
+    SITE_CONSTRUCT,
+    SITE_SECTION,
+    SITE_CALL,
+    SITE_USER
+} SiteType;
 
 typedef struct ProbeSite {
     SiteType type;
@@ -26,15 +33,15 @@ typedef struct ProbeSite {
     const GPtrArray *instances; /* of IrFunction: all that are made from the function's text */
     const IrNode *node;
     const IrDirective *directive;
-    struct ProbeSite *owner;   /* of a section, its `sections`; of a user region's end, its begin */
-    uint32_t open, close; /* where its probe begins and ends */
-    const char *skip;     /* why it has no probe, or NULL */
-    unsigned parts;       /* how many sections it has */
-    const char *verb;     /* of a `#pragma pomp inst` */
-    bool is_expression;   /* a call that is not a whole statement */
-    bool is_declaration;  /* a `#pragma pomp` among C declarations */
-    bool only_counts;     /* a loop whose iterations are counted, but which is not timed */
-    bool hides_sizes;     /* a loop whose variables are out of reach at `open` */
+    struct ProbeSite *owner; /* of a section, its `sections`; of a user region's end, its begin */
+    uint32_t open, close;    /* where its probe begins and ends */
+    const char *skip;        /* why it has no probe, or NULL */
+    unsigned parts;          /* how many sections it has */
+    const char *verb;        /* of a `#pragma pomp inst` */
+    bool is_expression;      /* a call that is not a whole statement */
+    bool is_declaration;     /* a `#pragma pomp` among C declarations */
+    bool only_counts;        /* a loop whose iterations are counted, but which is not timed */
+    bool hides_sizes;        /* a loop whose variables are out of reach at `open` */
 } ProbeSite;
 
 typedef struct Limits Limits;
@@ -47,10 +54,13 @@ typedef struct {
     Limits *limits;
     GHashTable *instances; /* for a function's text, by its address, a GPtrArray of IrFunction */
     GHashTable *weights, *small_parameters; /* what weight.c has worked out */
-    GPtrArray *sites;      /* of ProbeSite; in the end, outer ones first */
+    GPtrArray *sites;                       /* of ProbeSite; in the end, outer ones first */
     Edits *edits;
     GString *prelude; /* what goes above the main file's first line */
 } Job;
+
+/* The commonest reason to skip a site. */
+#define IN_MACRO "a macro makes it together with other code"
 
 #define JOB_PRINTF(job, ...) arena_printf((job)->arena, __VA_ARGS__)
 
@@ -59,7 +69,7 @@ static inline const Outline *job_outline(Job *job, const IrFile *file) {
 }
 
 /* nodes.c */
-GPtrArray *nodes_under(const IrNode *root); /* in pre-order, from the root itself */
+GPtrArray *nodes_under(const IrNode *root);  /* in pre-order, from the root itself */
 const IrNode *node_bare(const IrNode *node); /* without casts */
 const IrFunction *node_callee(const IrNode *node);
 bool node_is_statement(const IrNode *node);
@@ -88,9 +98,10 @@ bool loop_steps_time(const IrLoop *loop);
 
 /* sites.c */
 void sites_find(Job *job);
-ProbeSite *site_add(Job *job, SiteType type, const IrFunction *function, const char *kind, IrSpan span);
+ProbeSite *site_add(Job *job, SiteType type, const IrFunction *function, const char *kind,
+                    IrSpan span);
 void sites_list(const Job *job, FILE *stream);
-void sites_find_constructs(Job *job); /* sites_openmp.c */
+void sites_find_constructs(Job *job);                        /* sites_openmp.c */
 void sites_find_calls(Job *job, const IrFunction *function); /* sites_calls.c */
 void sites_find_pragmas(Job *job, const IrFile *file);       /* sites_pragmas.c */
 
@@ -99,8 +110,8 @@ bool pragma_read_pomp(const Outline *outline, const Line *line, Token *verb, Tok
 
 /* construct.c: how a directive may be rewritten without changing what it does. */
 typedef struct {
-    const char *outer; /* the text of `parallel` and its clauses */
-    const char *inner; /* the rest, for a directive of its own; NULL if nothing was combined */
+    const char *outer;   /* the text of `parallel` and its clauses */
+    const char *inner;   /* the rest, for a directive of its own; NULL if nothing was combined */
     const char *hoisted; /* declarations that evaluate clause expressions once, beforehand */
     bool inner_waits;    /* `inner` has gained nowait, and a barrier must follow it */
 } Split;

@@ -6,8 +6,8 @@
 
 typedef struct {
     Job *job;
-    const char *tag;     /* tells this unit's handles from others' */
-    GHashTable *regions; /* from ProbeSite to Handle */
+    const char *tag;         /* tells this unit's handles from others' */
+    GHashTable *regions;     /* from ProbeSite to Handle */
     GString *assignments[2]; /* of OpenMP regions, then of user regions */
     unsigned counts[2];
 } Writer;
@@ -27,14 +27,24 @@ static const char *plain(Job *job, const char *text, const char *separators) {
 static void add_clauses(GString *text, const IrDirective *directive) {
     static const struct {
         const char *clause, *key;
-    } keys[] = {{"collapse", "hasCollapse"}, {"copyin", "hasCopyIn"}, {"copyprivate", "hasCopyPrivate"}, {"default", "hasDefault"},
-                {"if", "hasIf"}, {"nowait", "hasNowait"}, {"num_threads", "hasNum_threads"}, {"ordered", "hasOrdered"},
-                {"reduction", "hasReduction"}, {"schedule", "hasSchedule"}, {"shared", "hasShared"}, {"untied", "hasUntied"}};
+    } keys[] = {{"collapse", "hasCollapse"},
+                {"copyin", "hasCopyIn"},
+                {"copyprivate", "hasCopyPrivate"},
+                {"default", "hasDefault"},
+                {"if", "hasIf"},
+                {"nowait", "hasNowait"},
+                {"num_threads", "hasNum_threads"},
+                {"ordered", "hasOrdered"},
+                {"reduction", "hasReduction"},
+                {"schedule", "hasSchedule"},
+                {"shared", "hasShared"},
+                {"untied", "hasUntied"}};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         const IrClause *clause = directive_clause(directive, keys[i].clause);
         if (!clause)
             continue;
-        bool has_value = clause->item_count && (!strcmp(clause->name, "default") || !strcmp(clause->name, "schedule"));
+        bool has_value = clause->item_count &&
+                         (!strcmp(clause->name, "default") || !strcmp(clause->name, "schedule"));
         g_string_append_printf(text, "*%s=%s", keys[i].key, has_value ? clause->items[0] : "1");
         if (has_value && clause->item_count > 1 && !strpbrk(clause->items[1], "*=,"))
             g_string_append_printf(text, ",%s", clause->items[1]);
@@ -47,20 +57,24 @@ static const Handle *add_region(Writer *writer, const ProbeSite *site, const cha
     const char *path = plain(job, site->span.file->path, "*:");
     unsigned head_end = directive ? directive->span.end_line : site->span.line;
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "*regionType=%s*sscl=%s:%u:%u*escl=%s:%u:%u", type, path, site->span.line, head_end, path, site->span.end_line, site->span.end_line);
+    g_string_printf(text, "*regionType=%s*sscl=%s:%u:%u*escl=%s:%u:%u", type, path, site->span.line,
+                    head_end, path, site->span.end_line, site->span.end_line);
     if (!directive)
         g_string_append_printf(text, "*userRegionName=%s", plain(job, site->name, "*="));
     else if (directive->constructs & OMP_CRITICAL && directive->list.argument)
-        g_string_append_printf(text, "*criticalName=%s", plain(job, directive->list.argument, "*="));
+        g_string_append_printf(text, "*criticalName=%s",
+                               plain(job, directive->list.argument, "*="));
     if (directive)
         add_clauses(text, directive);
     if (site->parts)
         g_string_append_printf(text, "*numSections=%u", site->parts);
     Handle *region = ARENA_NEW(job->arena, Handle, 1);
     region->string = job_quote(job, JOB_PRINTF(job, "%zu%s**", text->len + 4, text->str));
-    region->handle = JOB_PRINTF(job, "oss_handle_%s(%u)", writer->tag, g_hash_table_size(writer->regions));
+    region->handle =
+        JOB_PRINTF(job, "oss_handle_%s(%u)", writer->tag, g_hash_table_size(writer->regions));
     g_hash_table_insert(writer->regions, (void *)site, region);
-    g_string_append_printf(writer->assignments[!directive], "POMP2_%sAssign_handle(%s, %s);\n", directive ? "" : "USER_", region->handle, region->string);
+    g_string_append_printf(writer->assignments[!directive], "POMP2_%sAssign_handle(%s, %s);\n",
+                           directive ? "" : "USER_", region->handle, region->string);
     writer->counts[!directive]++;
     return region;
 }
@@ -85,26 +99,34 @@ static const struct Shape {
     const char *type, *before, *first, *last, *after;
 } shapes[] = {
     {OMP_FOR, "for", "{ POMP2_For_enter($H, $S);", "", "", "POMP2_For_exit($H); }"},
-    {OMP_SECTIONS, "sections", "{ POMP2_Sections_enter($H, $S);", "", "", "POMP2_Sections_exit($H); }"},
-    {OMP_SINGLE, "single", "{ POMP2_Single_enter($H, $S);", "{ POMP2_Single_begin($H);", "POMP2_Single_end($H); }", "POMP2_Single_exit($H); }"},
+    {OMP_SECTIONS, "sections", "{ POMP2_Sections_enter($H, $S);", "", "",
+     "POMP2_Sections_exit($H); }"},
+    {OMP_SINGLE, "single", "{ POMP2_Single_enter($H, $S);", "{ POMP2_Single_begin($H);",
+     "POMP2_Single_end($H); }", "POMP2_Single_exit($H); }"},
     {OMP_MASKED, "master", "", "{ POMP2_Master_begin($H, $S);", "POMP2_Master_end($H); }", ""},
-    {OMP_CRITICAL, "critical", "{ POMP2_Critical_enter($H, $S);", "{ POMP2_Critical_begin($H);", "POMP2_Critical_end($H); }", "POMP2_Critical_exit($H); }"},
-    {OMP_ORDERED, "ordered", "{ POMP2_Ordered_enter($H, $S);", "{ POMP2_Ordered_begin($H);", "POMP2_Ordered_end($H); }", "POMP2_Ordered_exit($H); }"},
+    {OMP_CRITICAL, "critical", "{ POMP2_Critical_enter($H, $S);", "{ POMP2_Critical_begin($H);",
+     "POMP2_Critical_end($H); }", "POMP2_Critical_exit($H); }"},
+    {OMP_ORDERED, "ordered", "{ POMP2_Ordered_enter($H, $S);", "{ POMP2_Ordered_begin($H);",
+     "POMP2_Ordered_end($H); }", "POMP2_Ordered_exit($H); }"},
     {OMP_ATOMIC, "atomic", "{ POMP2_Atomic_enter($H, $S);", "", "", "POMP2_Atomic_exit($H); }"},
     {OMP_FLUSH, "flush", "{ POMP2_Flush_enter($H, $S);", "", "", "POMP2_Flush_exit($H); }"},
-    {OMP_BARRIER, "barrier", "{ oss_task oss_o$T; POMP2_Barrier_enter($H, &oss_o$T, $S);", "", "", "POMP2_Barrier_exit($H, oss_o$T); }"},
-    {OMP_TASKWAIT, "taskwait", "{ oss_task oss_o$T; POMP2_Taskwait_begin($H, &oss_o$T, $S);", "", "", "POMP2_Taskwait_end($H, oss_o$T); }"},
+    {OMP_BARRIER, "barrier", "{ oss_task oss_o$T; POMP2_Barrier_enter($H, &oss_o$T, $S);", "", "",
+     "POMP2_Barrier_exit($H, oss_o$T); }"},
+    {OMP_TASKWAIT, "taskwait", "{ oss_task oss_o$T; POMP2_Taskwait_begin($H, &oss_o$T, $S);", "",
+     "", "POMP2_Taskwait_end($H, oss_o$T); }"},
 };
 
 static const struct Shape *shape_of(unsigned constructs) {
     for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
-        if (shapes[i].constructs == constructs || (shapes[i].constructs == OMP_FOR && constructs == (OMP_FOR | OMP_SIMD)))
+        if (shapes[i].constructs == constructs ||
+            (shapes[i].constructs == OMP_FOR && constructs == (OMP_FOR | OMP_SIMD)))
             return &shapes[i];
     return NULL;
 }
 
 /* The expression of a clause that has just one, `otherwise` if it is absent, or else NULL. */
-static const char *expression_of(const IrDirective *directive, const char *name, const char *otherwise) {
+static const char *expression_of(const IrDirective *directive, const char *name,
+                                 const char *otherwise) {
     const IrClause *clause = directive_clause(directive, name);
     if (!clause)
         return otherwise;
@@ -122,20 +144,33 @@ static const char *emit_team(Writer *writer, const ProbeSite *site) {
     const IrDirective *directive = site->directive;
     unsigned rest = directive->constructs & ~(unsigned)OMP_PARALLEL;
     const struct Shape *shape = shape_of(rest);
-    const char *condition = expression_of(directive, "if", "1"), *threads = expression_of(directive, "num_threads", "oss_max_threads()");
+    const char *condition = expression_of(directive, "if", "1"),
+               *threads = expression_of(directive, "num_threads", "oss_max_threads()");
     Split split;
-    if (!condition || !threads || !construct_has_inside(job, directive) || !construct_split(job, site, hoisted, &split))
+    if (!condition || !threads || !construct_has_inside(job, directive) ||
+        !construct_split(job, site, hoisted, &split))
         return CANNOT_SPLIT;
     bool is_shared = rest & (OMP_FOR | OMP_SECTIONS);
     add_region(writer, site, JOB_PRINTF(job, "parallel%s", is_shared ? shape->type : ""));
-    const char *text = JOB_PRINTF(job, "%s%s%s", split.outer, directive_clause(directive, "if") ? fill(writer, site, " if(oss_i$T)") : "",
-                                  directive_clause(directive, "num_threads") ? fill(writer, site, " num_threads(oss_n$T)") : "");
-    const char *before = JOB_PRINTF(job, "{ %s int oss_n%s = OSS_INT((%s)), oss_i%s = (%s) ? 1 : 0; %s", split.hoisted, site->region.id, threads, site->region.id, condition,
-                                    fill(writer, site, "oss_task oss_o$T; POMP2_Parallel_fork($H, oss_i$T, oss_n$T, &oss_o$T, $S);"));
-    const char *first = JOB_PRINTF(job, "%s %s%s%s", fill(writer, site, "{ POMP2_Parallel_begin($H);"), is_shared ? fill(writer, site, shape->before) : "",
-                                   split.inner ? "\n#pragma omp " : "", split.inner ? split.inner : "");
-    const char *last = JOB_PRINTF(job, "%s %s POMP2_Parallel_end($H); }", construct_allows_barrier(job, directive) ? BARRIER : "", is_shared ? shape->after : "");
-    construct_edit(job, site, before, text, first, fill(writer, site, last), fill(writer, site, "POMP2_Parallel_join($H, oss_o$T); }"));
+    const char *text = JOB_PRINTF(
+        job, "%s%s%s", split.outer,
+        directive_clause(directive, "if") ? fill(writer, site, " if(oss_i$T)") : "",
+        directive_clause(directive, "num_threads") ? fill(writer, site, " num_threads(oss_n$T)")
+                                                   : "");
+    const char *before = JOB_PRINTF(
+        job, "{ %s int oss_n%s = OSS_INT((%s)), oss_i%s = (%s) ? 1 : 0; %s", split.hoisted,
+        site->region.id, threads, site->region.id, condition,
+        fill(writer, site,
+             "oss_task oss_o$T; POMP2_Parallel_fork($H, oss_i$T, oss_n$T, &oss_o$T, $S);"));
+    const char *first =
+        JOB_PRINTF(job, "%s %s%s%s", fill(writer, site, "{ POMP2_Parallel_begin($H);"),
+                   is_shared ? fill(writer, site, shape->before) : "",
+                   split.inner ? "\n#pragma omp " : "", split.inner ? split.inner : "");
+    const char *last = JOB_PRINTF(job, "%s %s POMP2_Parallel_end($H); }",
+                                  construct_allows_barrier(job, directive) ? BARRIER : "",
+                                  is_shared ? shape->after : "");
+    construct_edit(job, site, before, text, first, fill(writer, site, last),
+                   fill(writer, site, "POMP2_Parallel_join($H, oss_o$T); }"));
     return NULL;
 }
 
@@ -145,14 +180,22 @@ static const char *emit_task(Writer *writer, const ProbeSite *site) {
     static const char *const dropped[] = {"if", "untied", NULL};
     Job *job = writer->job;
     const IrDirective *directive = site->directive;
-    const char *condition = expression_of(directive, "if", "1"), *rest = construct_without(job, directive, dropped);
-    if (!condition || !rest || !directive->is_replaceable || !directive->is_exact || !construct_has_inside(job, directive))
+    const char *condition = expression_of(directive, "if", "1"),
+               *rest = construct_without(job, directive, dropped);
+    if (!condition || !rest || !directive->is_replaceable || !directive->is_exact ||
+        !construct_has_inside(job, directive))
         return CANNOT_SPLIT;
     add_region(writer, site, "task");
-    const char *before = JOB_PRINTF(job, "{ int oss_i%s = (%s) ? 1 : 0; %s", site->region.id, condition,
-                                    fill(writer, site, "oss_task oss_o$T = 0, oss_t$T = 0; if (oss_i$T) { POMP2_Task_create_begin($H, &oss_t$T, &oss_o$T, 1, $S); }"));
-    construct_edit(job, site, before, JOB_PRINTF(job, "%s%s", rest, fill(writer, site, " if(oss_i$T) firstprivate(oss_t$T, oss_i$T)")),
-                   fill(writer, site, "{ if (oss_i$T) { POMP2_Task_begin($H, oss_t$T); }"), fill(writer, site, "if (oss_i$T) { POMP2_Task_end($H); } }"),
+    const char *before =
+        JOB_PRINTF(job, "{ int oss_i%s = (%s) ? 1 : 0; %s", site->region.id, condition,
+                   fill(writer, site,
+                        "oss_task oss_o$T = 0, oss_t$T = 0; if (oss_i$T) { "
+                        "POMP2_Task_create_begin($H, &oss_t$T, &oss_o$T, 1, $S); }"));
+    construct_edit(job, site, before,
+                   JOB_PRINTF(job, "%s%s", rest,
+                              fill(writer, site, " if(oss_i$T) firstprivate(oss_t$T, oss_i$T)")),
+                   fill(writer, site, "{ if (oss_i$T) { POMP2_Task_begin($H, oss_t$T); }"),
+                   fill(writer, site, "if (oss_i$T) { POMP2_Task_end($H); } }"),
                    fill(writer, site, "if (oss_i$T) { POMP2_Task_create_end($H, oss_o$T); } }"));
     return NULL;
 }
@@ -166,23 +209,27 @@ static const char *emit_construct(Writer *writer, const ProbeSite *site) {
         return "its sections cannot be found";
     if (directive->constructs == OMP_TASK)
         return emit_task(writer, site);
-    if (directive->constructs & OMP_PARALLEL && !(directive->constructs & (OMP_TARGET | OMP_TEAMS | OMP_DISTRIBUTE | OMP_LOOP)))
+    if (directive->constructs & OMP_PARALLEL &&
+        !(directive->constructs & (OMP_TARGET | OMP_TEAMS | OMP_DISTRIBUTE | OMP_LOOP)))
         return emit_team(writer, site);
     if (!shape || (*shape->first && directive->stands_alone))
         return "POMP2 has no calls for it";
     if (*shape->first && !construct_has_inside(job, directive))
-        return "a macro makes it together with other code";
+        return IN_MACRO;
     add_region(writer, site, shape->type);
     bool waits = construct_can_defer_barrier(job, directive);
-    construct_edit(job, site, fill(writer, site, shape->before), waits ? JOB_PRINTF(job, "%s nowait", directive->text) : "",
-                   fill(writer, site, shape->first), fill(writer, site, shape->last),
-                   fill(writer, site, JOB_PRINTF(job, "%s %s", waits ? BARRIER : "", shape->after)));
+    construct_edit(
+        job, site, fill(writer, site, shape->before),
+        waits ? JOB_PRINTF(job, "%s nowait", directive->text) : "",
+        fill(writer, site, shape->first), fill(writer, site, shape->last),
+        fill(writer, site, JOB_PRINTF(job, "%s %s", waits ? BARRIER : "", shape->after)));
     return NULL;
 }
 
 static const char *emit_user(Writer *writer, const ProbeSite *site) {
     Job *job = writer->job;
-    const char *call = JOB_PRINTF(job, "POMP2_%c%s()", g_ascii_toupper(site->verb[0]), site->verb + 1);
+    const char *call =
+        JOB_PRINTF(job, "POMP2_%c%s()", g_ascii_toupper(site->verb[0]), site->verb + 1);
     if (strcmp(site->verb, "begin") == 0) {
         add_region(writer, site, "userRegion");
         call = fill(writer, site, "POMP2_Begin($H, $S)");
@@ -191,7 +238,8 @@ static const char *emit_user(Writer *writer, const ProbeSite *site) {
             return "no begin of that name comes before it";
         call = fill(writer, site->owner, "POMP2_End($H)");
     }
-    edits_replace(job->edits, site->span.file, site->open, site->open, site_statement(job, site, call));
+    edits_replace(job->edits, site->span.file, site->open, site->open,
+                  site_statement(job, site, call));
     return NULL;
 }
 
@@ -204,9 +252,11 @@ static const char *emit_site(Writer *writer, const ProbeSite *site) {
     if (site->type == SITE_SECTION && site->owner->skip)
         return site->owner->skip;
     if (site->type == SITE_SECTION) {
-        site_wrap(job, site, fill(writer, site->owner, "POMP2_Section_begin($H, $S); {"), fill(writer, site->owner, "} POMP2_Section_end($H);"));
+        site_wrap(job, site, fill(writer, site->owner, "POMP2_Section_begin($H, $S); {"),
+                  fill(writer, site->owner, "} POMP2_Section_end($H);"));
     } else if (strcmp(site->kind, "omp-lock-wait") == 0) {
-        edits_replace(job->edits, site->span.file, site->open, site->open, ""); /* see rename_locks */
+        edits_replace(job->edits, site->span.file, site->open, site->open,
+                      ""); /* see rename_locks */
     } else {
         add_region(writer, site, "userRegion");
         const char *probe = fill(writer, site, "OSS_POMP2_PROBE(oss_g$T, $H, $S);");
@@ -226,7 +276,8 @@ static void rename_locks(Job *job) {
             return;
     for (size_t i = 0; i < 2 * G_N_ELEMENTS(verbs); i++) {
         const char *verb = verbs[i / 2], *nest = i % 2 ? "nest_" : "";
-        g_string_append_printf(job->prelude, "#define omp_%s_%slock POMP2_%c%s_%slock\n", verb, nest, g_ascii_toupper(verb[0]), verb + 1, nest);
+        g_string_append_printf(job->prelude, "#define omp_%s_%slock POMP2_%c%s_%slock\n", verb,
+                               nest, g_ascii_toupper(verb[0]), verb + 1, nest);
     }
 }
 
@@ -234,21 +285,26 @@ static void rename_locks(Job *job) {
 static void write_registry(Writer *writer) {
     GString *out = writer->job->prelude;
     const char *tag = writer->tag, *names[2];
-    g_string_append_printf(out,
-                           "#ifdef __cplusplus\nextern \"C\" {\n#endif\n"
-                           "__attribute__((__weak__, __visibility__(\"hidden\"))) void **oss_handle_%s(int);\n"
-                           "void **oss_handle_%s(int oss_index) { static void *oss_all[%u]; return oss_all + oss_index; }\n",
-                           tag, tag, g_hash_table_size(writer->regions) + 1);
+    g_string_append_printf(
+        out,
+        "#ifdef __cplusplus\nextern \"C\" {\n#endif\n"
+        "__attribute__((__weak__, __visibility__(\"hidden\"))) void **oss_handle_%s(int);\n"
+        "void **oss_handle_%s(int oss_index) { static void *oss_all[%u]; return oss_all + "
+        "oss_index; }\n",
+        tag, tag, g_hash_table_size(writer->regions) + 1);
     for (int i = 0; i < 2; i++) {
-        names[i] = JOB_PRINTF(writer->job, "POMP2_%sInit_reg_%s_%u", i ? "USER_" : "", tag, writer->counts[i]);
-        g_string_append_printf(out, "void %s(void);\nvoid %s(void) {\n%s}\n", names[i], names[i], writer->assignments[i]->str);
+        names[i] = JOB_PRINTF(writer->job, "POMP2_%sInit_reg_%s_%u", i ? "USER_" : "", tag,
+                              writer->counts[i]);
+        g_string_append_printf(out, "void %s(void);\nvoid %s(void) {\n%s}\n", names[i], names[i],
+                               writer->assignments[i]->str);
     }
-    g_string_append_printf(out,
-                           "OSS_POMP2_ENTRY oss_pomp2_entry = {{%s, %s}, {%u, %u}};\n"
-                           "OSS_POMP2_REGISTRY(POMP2_Init_regions, POMP2_Get_num_regions, 0)\n"
-                           "OSS_POMP2_REGISTRY(POMP2_USER_Init_regions, POMP2_USER_Get_num_regions, 1)\n"
-                           "#ifdef __cplusplus\n}\n#endif\n",
-                           names[0], names[1], writer->counts[0], writer->counts[1]);
+    g_string_append_printf(
+        out,
+        "OSS_POMP2_ENTRY oss_pomp2_entry = {{%s, %s}, {%u, %u}};\n"
+        "OSS_POMP2_REGISTRY(POMP2_Init_regions, POMP2_Get_num_regions, 0)\n"
+        "OSS_POMP2_REGISTRY(POMP2_USER_Init_regions, POMP2_USER_Get_num_regions, 1)\n"
+        "#ifdef __cplusplus\n}\n#endif\n",
+        names[0], names[1], writer->counts[0], writer->counts[1]);
 }
 
 /* One file may be compiled twice into a program, with different macros, and so different names. */

@@ -7,13 +7,13 @@ static const char *kind_of(const Job *job, const IrNode *call) {
     static const struct {
         const char *pattern, *kind;
     } kinds[] = {
-        {"omp_set_lock", "omp-lock-wait"},  {"omp_set_nest_lock", "omp-lock-wait"},
+        {"omp_set_lock", "omp-lock-wait"},     {"omp_set_nest_lock", "omp-lock-wait"},
         {"cudaLaunch*Kernel*", "cuda-launch"}, {"cuLaunch*Kernel*", "cuda-launch"},
-        {"cudaGraphLaunch", "cuda-launch"}, {"cuGraphLaunch", "cuda-launch"},
-        {"cudaMemcpy*", "cuda-copy"},       {"cuMemcpy*", "cuda-copy"},
-        {"cudaMemPrefetch*", "cuda-copy"},  {"cuMemPrefetch*", "cuda-copy"},
-        {"cudaMemset*", "cuda-memset"},     {"cuMemset*", "cuda-memset"},
-        {"cuda*Synchronize*", "cuda-sync"}, {"cuCtxSynchronize*", "cuda-sync"},
+        {"cudaGraphLaunch", "cuda-launch"},    {"cuGraphLaunch", "cuda-launch"},
+        {"cudaMemcpy*", "cuda-copy"},          {"cuMemcpy*", "cuda-copy"},
+        {"cudaMemPrefetch*", "cuda-copy"},     {"cuMemPrefetch*", "cuda-copy"},
+        {"cudaMemset*", "cuda-memset"},        {"cuMemset*", "cuda-memset"},
+        {"cuda*Synchronize*", "cuda-sync"},    {"cuCtxSynchronize*", "cuda-sync"},
         {"cuStreamSynchronize*", "cuda-sync"}, {"cuEventSynchronize", "cuda-sync"},
     };
     const char *kind = call->is_launch ? "cuda-launch" : NULL;
@@ -29,52 +29,68 @@ static bool within(IrSpan inner, IrSpan outer) {
     return inner.file == outer.file && outer.begin <= inner.begin && inner.end <= outer.end;
 }
 
-/* The outermost node that is written as the call is, or by the same macro invocation. */
-static const IrNode *whole_of(const IrNode *call) {
+/* The outermost node that the call's macro invocation makes; the call itself if it is written out.
+ */
+static const IrNode *whole_of(const Outline *outline, const IrNode *call) {
+    Token next = outline_code_token(outline, call->span.end);
+    uint32_t end = outline_token_is(outline, next, ";") ? next.end : call->span.end;
     const IrNode *node = call;
-    bool in_macro = call->span.begins_in_macro && call->span.ends_in_macro;
-    for (const IrNode *up = node->parent; up->parent; node = up, up = up->parent) {
-        bool same = in_macro ? up->span.begin == call->span.begin && up->kind != IR_DECLARE &&
-                                   (up->span.end == call->span.end || (up->kind >= IR_BLOCK && up->span.ends_in_macro))
-                             : up->kind == IR_CAST && within(up->span, call->span);
-        if (!same)
-            break;
-    }
+    while (call->span.begins_in_macro && node->parent->parent &&
+           node->parent->span.begin == call->span.begin && node->parent->span.end <= end)
+        node = node->parent;
     return node;
 }
 
-/* A declaration would go out of scope with the probe. */
-static bool declares(const IrNode *node) {
-    while (node->parent && node->kind != IR_BLOCK && node->kind != IR_DECLARE)
-        node = node->parent;
-    return node->kind == IR_DECLARE;
+/* Whether a macro that takes a lock goes on to do something, which is not waiting. */
+static bool does_more(const IrNode *whole, const IrNode *call) {
+    g_autoptr(GPtrArray) nodes = nodes_under(whole);
+    for (unsigned i = 0; i < nodes->len; i++) {
+        const IrNode *node = nodes->pdata[i];
+        if (node->order > call->last_order && (node->kind == IR_CALL || node->kind == IR_ASSIGN))
+            return true;
+    }
+    return false;
 }
 
-static void find_call(Job *job, const IrFunction *function, const IrNode *call, const char *kind) {
-    ProbeSite *site = site_add(job, SITE_CALL, function, kind, call->span);
-    site->name = call->function ? call->function->name : "kernel";
-    const IrNode *node = site->node = whole_of(call);
-    if (node_is_statement(node)) {
-        site->skip = bounds_of_statement(job, node, &site->open, &site->close);
-        return;
-    }
-    site->is_expression = true;
+/* Whether a macro makes a value and more, but not all of the expression that it starts. */
+static bool is_cut_by_macro(const IrNode *node) {
+    const IrNode *parent = node->parent;
+    for (unsigned i = 0; node->span.begins_in_macro && i < parent->kid_count; i++)
+        if (parent->kids[i] && parent->kids[i] != node &&
+            parent->kids[i]->span.begin < node->span.end &&
+            parent->kids[i]->span.end > node->span.begin)
+            return true;
+    return node->span.begins_in_macro && parent->kind >= IR_BLOCK &&
+           parent->span.begin == node->span.begin;
+}
+
+static const char *check_call(Job *job, ProbeSite *site, const IrFunction *function,
+                              const IrNode *call) {
     const Outline *outline = job_outline(job, call->span.file);
-    bool is_shared = node->span.begins_in_macro && node->parent->span.begin == node->span.begin && declares(node);
-    if (is_shared || node->kind >= IR_BLOCK || (node->span.ends_in_macro && !node->span.begins_in_macro && node->span.file->text[node->span.end - 1] != ')'))
-        site->skip = "a macro makes it together with other code";
-    else if (outline_branch_at(outline, site->open) != outline_branch_at(outline, site->close))
-        site->skip = "it ends in another #if branch";
-    else if (!within(call->span, function->body->span) || call->span.file->text[function->body->span.begin] == ':')
-        site->skip = "it is outside its function's braces";
+    const IrNode *node = site->node = whole_of(outline, call);
+    if (node->kind == IR_DECLARE || (site->kind[0] == 'o' && does_more(node, call)))
+        return IN_MACRO;
+    if (node_is_statement(node))
+        return bounds_of_statement(job, node, &site->open, &site->close);
+    site->is_expression = true;
+    if (node->kind >= IR_BLOCK || is_cut_by_macro(node))
+        return IN_MACRO;
+    if (outline_branch_at(outline, site->open) != outline_branch_at(outline, site->close))
+        return "it ends in another #if branch";
+    return within(call->span, function->body->span) ? NULL : "it is outside its function's braces";
 }
 
 void sites_find_calls(Job *job, const IrFunction *function) {
     g_autoptr(GPtrArray) nodes = nodes_under(function->body);
     for (unsigned i = 0; i < nodes->len; i++) {
         const IrNode *node = nodes->pdata[i];
-        const char *kind = node->kind == IR_CALL && node->span.file && node->span.file->text ? kind_of(job, node) : NULL;
-        if (kind)
-            find_call(job, function, node, kind);
+        const char *kind = node->kind == IR_CALL && node->span.file && node->span.file->text
+                               ? kind_of(job, node)
+                               : NULL;
+        if (!kind)
+            continue;
+        ProbeSite *site = site_add(job, SITE_CALL, function, kind, node->span);
+        site->name = node->function ? node->function->name : "kernel";
+        site->skip = check_call(job, site, function, node);
     }
 }

@@ -4,7 +4,8 @@
 #include <string.h>
 
 static bool waits_for_iteration(const IrDirective *directive) {
-    return directive->constructs & OMP_ORDERED && directive->stands_alone && strstr(directive->text, "sink");
+    return directive->constructs & OMP_ORDERED && directive->stands_alone &&
+           strstr(directive->text, "sink");
 }
 
 /* The directive around this one, unless the two are in different branches of one conditional. */
@@ -12,7 +13,8 @@ static const IrDirective *outer_of(Job *job, const IrDirective *directive) {
     const IrDirective *outer = directive->parent;
     const Outline *outline = job_outline(job, directive->span.file);
     const Branch *own = outline_branch_at(outline, directive->span.begin);
-    for (const Branch *branch = own; outer && own->is_skipped && branch->parent; branch = branch->parent)
+    for (const Branch *branch = own; outer && own->is_skipped && branch->parent;
+         branch = branch->parent)
         if (outer->span.begin > branch->first->begin && branch->is_skipped)
             return NULL;
     return outer;
@@ -23,18 +25,20 @@ static const char *check_construct(Job *job, ProbeSite *site) {
     const IrNode *statement = directive->statement;
     if (!job->unit->has_openmp)
         return "the file is compiled without OpenMP";
-    if (directive->constructs & (OMP_CANCEL | OMP_SCAN | OMP_OTHER) && strcmp(directive->name, "taskyield") != 0)
+    if (directive->constructs & (OMP_CANCEL | OMP_SCAN | OMP_OTHER) &&
+        strcmp(directive->name, "taskyield") != 0)
         return "there is nothing to time, or nothing may stand around it";
     if (outer && outer->span.begin == directive->span.begin)
         return "it is written together with the directive around it";
     if (outer && outer->statement == statement && outer->constructs & OMP_ON_LOOP)
         return "it must stay directly below the directive above it";
     if (directive->stands_alone)
-        return directive->is_replaceable ? NULL : "a macro makes it together with other code";
+        return directive->is_replaceable ? NULL : IN_MACRO;
     if (!statement || statement->kind == IR_DECLARE || g_str_has_prefix(directive->name, "begin"))
         return "its statement cannot be found";
     uint32_t open;
-    const char *problem = statement->span.begin < directive->span.end ? bounds_open(job, statement, &open) : NULL;
+    const char *problem =
+        statement->span.begin < directive->span.end ? bounds_open(job, statement, &open) : NULL;
     return problem ? problem : bounds_close(job, statement, site->open, &site->close);
 }
 
@@ -60,7 +64,8 @@ static void end_section(const Outline *outline, ProbeSite *site, uint32_t close)
 static void find_sections(Job *job, ProbeSite *owner) {
     const IrUnit *unit = job->unit;
     const IrNode *block = owner->directive->statement;
-    if (!block || block->kind != IR_BLOCK || block->span.begins_in_macro || block->span.ends_in_macro || !block->kid_count)
+    if (!block || block->kind != IR_BLOCK || block->span.begins_in_macro ||
+        block->span.ends_in_macro || !block->kid_count)
         return;
     const Outline *outline = job_outline(job, block->span.file);
     unsigned first = directives_from(unit, outline->file, block->span.begin);
@@ -71,22 +76,26 @@ static void find_sections(Job *job, ProbeSite *owner) {
         last = add_section(job, owner, block->kids[0]->span, block->span.begin + 1);
     for (unsigned i = first; i < end; i++) {
         const IrDirective *section = unit->directives[i];
-        if (!(section->constructs & OMP_SECTION) || directive_outer(section, OMP_SECTIONS) != owner->directive)
+        if (!(section->constructs & OMP_SECTION) ||
+            directive_outer(section, OMP_SECTIONS) != owner->directive)
             continue;
         const IrNode *statement = section->statement;
         const Branch *branch = outline_branch_at(outline, section->span.begin);
-        bool is_guarded = branch != outline_branch_at(outline, block->span.begin) && !branch->first->has_code;
+        bool is_guarded =
+            branch != outline_branch_at(outline, block->span.begin) && !branch->first->has_code;
         end_section(outline, last, is_guarded ? branch->first->begin : section->span.begin);
-        last = add_section(job, owner, section->span, is_guarded ? branch->first->end : section->span.end);
+        last = add_section(job, owner, section->span,
+                           is_guarded ? branch->first->end : section->span.end);
         last->span.end_line = statement ? statement->span.end_line : last->span.line;
         if (!construct_has_inside(job, section))
-            last->skip = "a macro makes it together with other code";
+            last->skip = IN_MACRO;
     }
     end_section(outline, last, block->span.end - 1);
 }
 
 static void find_construct(Job *job, const IrDirective *directive) {
-    if (!directive->function || directive->constructs & (OMP_DECLARATIVE | OMP_THREADPRIVATE | OMP_SECTION) ||
+    if (!directive->function ||
+        directive->constructs & (OMP_DECLARATIVE | OMP_THREADPRIVATE | OMP_SECTION) ||
         strcmp(directive->name, "inst") == 0)
         return;
     IrSpan span = directive->span;
@@ -94,8 +103,10 @@ static void find_construct(Job *job, const IrDirective *directive) {
         span.end = directive->statement->span.end;
         span.end_line = directive->statement->span.end_line;
     }
-    char *kind = JOB_PRINTF(job, "omp-%s%s", directive->name, waits_for_iteration(directive) ? "-wait" : "");
-    ProbeSite *site = site_add(job, SITE_CONSTRUCT, directive->function, g_strdelimit(kind, " _", '-'), span);
+    char *kind =
+        JOB_PRINTF(job, "omp-%s%s", directive->name, waits_for_iteration(directive) ? "-wait" : "");
+    ProbeSite *site =
+        site_add(job, SITE_CONSTRUCT, directive->function, g_strdelimit(kind, " _", '-'), span);
     site->directive = directive;
     site->node = directive->statement;
     site->name = directive->constructs & OMP_CRITICAL && directive->list.argument
