@@ -30,6 +30,13 @@ bool construct_allows_barrier(const Job *job, const IrDirective *directive) {
     return directive->statement && !(constructs_within(job->unit, directive->statement->span) & OMP_CANCEL);
 }
 
+/* Tasks are made in this file, or in a callee of the one thread that a team picks to make them. */
+bool construct_may_leave_tasks(const Job *job, const IrDirective *directive) {
+    IrSpan file = {.file = directive->span.file, .begin = 0, .end = UINT_MAX};
+    unsigned inside = directive->constructs | constructs_within(job->unit, directive->statement->span);
+    return constructs_within(job->unit, file) & (OMP_TASK | OMP_TASKLOOP) || inside & (OMP_SINGLE | OMP_MASKED | OMP_SECTIONS | OMP_TARGET);
+}
+
 /* Whether a clause, such as reduction(task, ...), needs the construct's own barrier. */
 static bool needs_own_barrier(const IrDirective *directive) {
     for (unsigned i = 0; i < directive->clause_count; i++) {

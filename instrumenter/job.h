@@ -122,6 +122,9 @@ bool construct_split(Job *job, const ProbeSite *site, const char *const *omitted
 const char *construct_without(Job *job, const IrDirective *directive, const char *const *omitted);
 bool construct_has_inside(const Job *job, const IrDirective *directive);
 bool construct_allows_barrier(const Job *job, const IrDirective *directive);
+
+/* Whether the team of a construct that allows a barrier may still have tasks to run at its end. */
+bool construct_may_leave_tasks(const Job *job, const IrDirective *directive);
 bool construct_can_defer_barrier(const Job *job, const IrDirective *directive);
 bool construct_shares_by_default(const IrDirective *directive);
 

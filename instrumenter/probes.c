@@ -213,6 +213,18 @@ static const char *barrier_of(Writer *writer, const ProbeSite *site) {
                     : "";
 }
 
+/* The wait that ends a team. The runtime times it without a barrier, which would cost as much as
+ * the team's own, unless tasks may still have to run there. */
+static const char *team_wait_of(Writer *writer, const ProbeSite *site, const char *team) {
+    Job *job = writer->job;
+    if (!construct_allows_barrier(job, site->directive))
+        return "";
+    if (construct_may_leave_tasks(job, site->directive))
+        return barrier_of(writer, site);
+    Descriptor wait = describe_wait(writer, site, "omp-implicit-barrier");
+    return wait.tag ? JOB_PRINTF(job, "{ %sif (oss_team_wait(oss_t%s, &%s)) { OSS_PROBE(oss_g%s, %s);\n#pragma omp barrier\n} }", wait.declaration, team, wait.place, wait.tag, wait.place) : "";
+}
+
 /* Each thread joins the visit of the one that starts the team. Returns whether it could be done. */
 static bool emit_team(Writer *writer, const ProbeSite *site) {
     Job *job = writer->job;
@@ -232,8 +244,7 @@ static bool emit_team(Writer *writer, const ProbeSite *site) {
                    tag, tag),
         is_split ? JOB_PRINTF(job, "%s firstprivate(oss_t%s)", split.outer, tag) : "",
         is_split && split.inner ? JOB_PRINTF(job, "%s\n#pragma omp %s", join, split.inner) : join,
-        JOB_PRINTF(job, "%s }",
-                   construct_allows_barrier(job, directive) ? barrier_of(writer, site) : ""),
+        JOB_PRINTF(job, "%s }", team_wait_of(writer, site, tag)),
         "}");
     return true;
 }

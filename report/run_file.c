@@ -204,6 +204,38 @@ static void add_records(ProcessFile *file, size_t length) {
         file->damage = g_strdup_printf("corrupt at byte %zu; what comes before is read", at);
 }
 
+static oss_path_record *path_at(const FileThread *thread, uint32_t path) {
+    return thread && path && path <= thread->paths->len ? thread->paths->pdata[path - 1] : NULL;
+}
+
+static void add_ticks(int64_t *place, uint64_t ticks) {
+    *place = (int64_t)((uint64_t)*place + ticks);
+}
+
+/* Adds a worker's last wait at the end of a team, as the runtime did for those before. */
+static void settle_wait(const ProcessFile *file, const FileThread *thread, oss_path_record *wait) {
+    const oss_path_record *leader = path_at(thread_at(file, wait->awaited_thread), wait->awaited_path);
+    oss_path_record *team = path_at(thread, wait->parent);
+    if (!wait->awaited_visit || !leader || !team || leader->visits != wait->awaited_visit || team->ticks < 0)
+        return;
+    uint64_t end = leader->ticks < 0 ? file->end_ticks : leader->last_ticks;
+    uint64_t ticks = end > wait->last_ticks ? end - wait->last_ticks : 0;
+    add_ticks(&wait->ticks, ticks);
+    add_ticks(&team->ticks, ticks);
+    if (team->parent)
+        add_ticks(&path_at(thread, team->parent)->self_adjustment_ticks, ticks);
+    wait->min_ticks = MIN(wait->min_ticks, ticks);
+    wait->max_ticks = MAX(wait->max_ticks, ticks);
+}
+
+static void settle_waits(const ProcessFile *file) {
+    for (guint i = 0; i < file->threads->len; i++) {
+        const FileThread *thread = file->threads->pdata[i];
+        for (guint j = 0; j < thread->paths->len; j++)
+            settle_wait(file, thread, thread->paths->pdata[j]);
+    }
+}
+
 /* What is wrong with the header, or NULL. */
 static const char *check_header(const oss_file_header *header, size_t length) {
     if (length && memcmp(header->magic, OSS_FILE_MAGIC, MIN(length, sizeof header->magic)) != 0)
@@ -286,6 +318,7 @@ ProcessFile *process_file_load(const char *path, GError **error) {
     if (!find_clock(file))
         return fail(error, path, "corrupt in its header: the clock readings are impossible");
     add_records(file, length);
+    settle_waits(file);
     return g_steal_pointer(&file);
 }
 

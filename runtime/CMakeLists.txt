@@ -1,7 +1,7 @@
 # libossrt needs libc alone. It stays loaded once loaded, since threads and exit call back into it.
 add_library(ossrt SHARED
     cost.c counter.c host.c mapping.c memory.c message.c path.c plugin.c probe.c
-    process.c region.c sample.c settings.c sizes.c snapshot.c store.c stream.c thread.c throttle.c
+    process.c region.c sample.c settings.c sizes.c snapshot.c store.c stream.c team.c thread.c throttle.c
     user.c visit.c warm.c)
 target_include_directories(ossrt PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(ossrt PRIVATE -fno-semantic-interposition -fno-plt)

@@ -53,28 +53,6 @@ void oss_exit(oss_guard *oss_scope) {
         exit_generally(oss_scope, token);
 }
 
-oss_team oss_team_of(oss_guard *oss_scope) {
-    Thread *thread = thread_self;
-    if (!*oss_scope || !thread || thread->busy)
-        return NULL;
-    const Frame *frame = visit_find(thread, oss_scope);
-    return frame ? frame->node : NULL;
-}
-
-oss_guard oss_join(oss_team oss_handle, oss_guard *oss_scope) {
-    if (!oss_handle || GET(oss_off_reasons))
-        return 0;
-    const Thread *thread = thread_self;
-    if (thread && !thread->busy && thread->top->node == oss_handle)
-        return 0; /* this thread started the team, and has its visit already */
-    CALL(call);
-    if (!call.thread || !visit_join(call.thread, oss_handle, oss_scope)) {
-        process_lose_visit();
-        return 0;
-    }
-    return call.thread->token;
-}
-
 __attribute__((noinline)) static void add_trips_generally(oss_region *descriptor, oss_size trips) {
     CALL(call);
     Region *region = call.thread ? region_of(descriptor) : NULL;

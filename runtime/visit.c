@@ -65,6 +65,13 @@ static void push(Thread *thread, Node *node, const oss_guard *guard, unsigned fl
     start_measuring(thread, frame);
 }
 
+/* For the workers in team.c, which may be reading meanwhile. */
+static void announce_end(Node *leader, uint64_t now) {
+    PUT(leader->ended_visit, 0);
+    PUT(leader->ended_ticks, now);
+    PUT(leader->ended_visit, leader->record->visits);
+}
+
 /* Gives a timed visit's ticks to its path, and takes them from the self time of the one below. */
 static void stop_measuring(Thread *thread, const Frame *frame) {
     Node *node = frame->node;
@@ -76,6 +83,8 @@ static void stop_measuring(Thread *thread, const Frame *frame) {
     }
     if (!(frame->flags & VISIT_RECURSIVE)) {
         record_close(node->record, now);
+        if (node->in_team)
+            announce_end(node, now);
         if (node->values)
             stream_read_exit(thread, node);
     }
@@ -210,6 +219,7 @@ bool visit_join(Thread *thread, const Node *team, const oss_guard *guard) {
         if (!node)
             return false;
         node->joined = team;
+        node->in_team = true;
     }
     push(thread, node, guard, 0);
     return true;

@@ -130,6 +130,16 @@ OSS_API void oss_exit(oss_guard *oss_scope);
 /* The call path of the visit that the guard has just begun. */
 OSS_API oss_team oss_team_of(oss_guard *oss_scope);
 
+/* The last call of each thread in a team. It times the wait at the team's end as a visit to this
+ * region, and returns 0. Or it returns 1, to all threads alike, which then time a barrier:
+ *
+ *   if (oss_team_wait(oss_t3, &oss_r5)) { OSS_PROBE(oss_g5, oss_r5);
+ *     #pragma omp barrier
+ *   }
+ *
+ * A team that may still have tasks to run needs the barrier in any case. */
+OSS_API int oss_team_wait(oss_team oss_handle, oss_region *oss_descriptor);
+
 /* Adds one entry of a loop, which made this many iterations. */
 OSS_API void oss_add_trips(oss_region *oss_descriptor, oss_size oss_trips);
 

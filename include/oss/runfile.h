@@ -143,7 +143,11 @@ typedef struct {
     int64_t self_adjustment_ticks;
     uint64_t recursions; /* of `visits`, those made while the path was open already */
     uint64_t untimed_recursions; /* of these, those straight from itself: they need no clock */
-    uint64_t reserved[3];
+    /* Unless `awaited_visit` is 0, this worker has waited from `last_ticks` until the end of that
+     * visit to another thread's path, and the wait is not yet in its or its parent's `ticks`. */
+    uint64_t awaited_visit;
+    uint32_t awaited_thread, awaited_path;
+    uint64_t reserved;
 } oss_path_record;
 
 /* The sizes that one thread passed to one region. Followed by two banks, and then room for

@@ -42,6 +42,29 @@ static void unbalanced(char **words) {
     }
 }
 
+/* In each of three teams, one thread works for 60 ms: the leader twice, and then a worker. */
+static void closing(char **words) {
+    static oss_region wait = OSS_REGION("wait", "omp-implicit-barrier", "wait", __FILE__, "", "", "", 1, 1);
+    PROBE("outer");
+    for (int i = 0; i < 3; i++) {
+        {
+            CONSTRUCT(parallel, "omp-parallel", "parallel");
+            OSS_TEAM(team, parallel);
+#pragma omp parallel num_threads(3) firstprivate(team)
+            {
+                OSS_JOIN(joined, team);
+                if (omp_get_thread_num() == i / 2)
+                    usleep(60000);
+                if (oss_team_wait(team, &wait)) {
+                    OSS_PROBE(guard, wait);
+#pragma omp barrier
+                }
+            }
+        }
+        usleep(50000);
+    }
+}
+
 static void untied(char **words) {
 #pragma omp parallel num_threads(3)
 #pragma omp single
@@ -62,6 +85,7 @@ static void untied(char **words) {
 int main(int count, char **words) {
     SCENARIO(nested);
     SCENARIO(unbalanced);
+    SCENARIO(closing);
     SCENARIO(untied);
     return 2;
 }
