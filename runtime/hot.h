@@ -166,19 +166,33 @@ HOT oss_guard hot_begin(const Region *region, const oss_guard *guard, const oss_
     return begun ? thread->token : 0;
 }
 
+/* For the workers in team.c, which may be reading meanwhile. */
+HOT void announce_end(Node *leader, uint64_t now) {
+    PUT(leader->ended_visit, 0);
+    PUT(leader->ended_ticks, now);
+    PUT(leader->ended_visit, leader->record->visits);
+}
+
+/* For a timed visit that has no flags. */
+HOT void hot_stop(const Frame *frame, uint64_t now) {
+    record_close(frame->node->record, now);
+    record_extremes(frame->node->record, now - frame->start_ticks);
+}
+
+HOT void hot_close(Thread *thread, Frame *top) {
+    top->node->open_depth = 0;
+    PUT(thread->top, top - 1);
+}
+
 HOT bool hot_pop(Thread *thread, const Region *region, const oss_guard *guard) {
     Frame *top = thread->top;
     Node *node = top->node;
     if (UNLIKELY(top->guard != guard || top->flags > VISIT_UNTIMED ||
                  (region && node->region != region)))
         return false;
-    if (!top->flags) {
-        uint64_t now = frame_end(top, oss_tsc());
-        record_close(node->record, now);
-        record_extremes(node->record, now - top->start_ticks);
-    }
-    node->open_depth = 0;
-    PUT(thread->top, top - 1);
+    if (!top->flags)
+        hot_stop(top, frame_end(top, oss_tsc()));
+    hot_close(thread, top);
     return true;
 }
 

@@ -31,6 +31,8 @@ oss_guard oss_enter_sized(oss_region *oss_descriptor, oss_guard *oss_scope,
 }
 
 __attribute__((noinline)) static void exit_generally(const oss_guard *guard, oss_guard token) {
+    if (team_end(guard))
+        return;
     if (thread_has_visits()) {
         CALL(call);
         if (!call.thread)

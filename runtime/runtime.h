@@ -268,6 +268,9 @@ Node *path_counter(Thread *thread, Node *parent, Region *counter);
 /* warm.c. As hot_begin. */
 oss_guard warm_begin(Region *region, const oss_guard *guard, const oss_size *sizes);
 
+/* team.c. As hot_end, for a leader's visit and the wait inside it, which end at one moment. */
+bool team_end(const oss_guard *guard);
+
 /* visit.c */
 bool visit_begin(Thread *thread, Region *region, const oss_guard *guard, const oss_size *sizes);
 bool visit_join(Thread *thread, const Node *team, const oss_guard *guard);

@@ -98,3 +98,22 @@ int oss_team_wait(oss_team oss_handle, oss_region *oss_descriptor) {
         wait_generally(leader, oss_descriptor);
     return 0;
 }
+
+bool team_end(const oss_guard *guard) {
+    Thread *thread = thread_self;
+    if (!thread || thread->busy)
+        return false;
+    thread_set_busy(thread, stack_address());
+    Frame *wait = thread->top;
+    bool is_common = !wait->flags && !wait->guard && !wait[-1].flags && wait[-1].guard == guard;
+    if (is_common) {
+        uint64_t now = frame_end(wait - 1, frame_end(wait, oss_tsc()));
+        announce_end(wait[-1].node, now);
+        for (Frame *frame = wait; frame >= wait - 1; frame--) {
+            hot_stop(frame, now);
+            hot_close(thread, frame);
+        }
+    }
+    thread_set_busy(thread, 0);
+    return is_common;
+}

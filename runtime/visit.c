@@ -65,13 +65,6 @@ static void push(Thread *thread, Node *node, const oss_guard *guard, unsigned fl
     start_measuring(thread, frame);
 }
 
-/* For the workers in team.c, which may be reading meanwhile. */
-static void announce_end(Node *leader, uint64_t now) {
-    PUT(leader->ended_visit, 0);
-    PUT(leader->ended_ticks, now);
-    PUT(leader->ended_visit, leader->record->visits);
-}
-
 /* Gives a timed visit's ticks to its path, and takes them from the self time of the one below. */
 static void stop_measuring(Thread *thread, const Frame *frame) {
     Node *node = frame->node;

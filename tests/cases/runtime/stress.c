@@ -256,7 +256,31 @@ static void *racing_paths(void *number) {
     return NULL;
 }
 
+static oss_region team_wait = OSS_REGION("wait", "omp-implicit-barrier", "wait", __FILE__, "", "", "", 1, 1);
+static oss_team shared_team;
+static pthread_barrier_t team_barrier;
+
+/* What an OpenMP library does, where the sanitizer can see it. */
+static void *team_member(void *number) {
+    static oss_region region = OSS_REGION("team", "omp-parallel", "team", __FILE__, "", "", "", 1, 1);
+    for (int round = 0; round < 100; round++) {
+        OSS_GUARD guard = number ? 0 : oss_enter(&region, &guard);
+        if (!number)
+            shared_team = oss_team_of(&guard);
+        pthread_barrier_wait(&team_barrier);
+        {
+            OSS_JOIN(joined, shared_team);
+            if (oss_team_wait(shared_team, &team_wait))
+                abort();
+        }
+        pthread_barrier_wait(&team_barrier);
+    }
+    return NULL;
+}
+
 static void races(char **words) {
+    pthread_barrier_init(&team_barrier, NULL, 3);
+    on_threads(3, team_member);
     on_threads(3, racing_paths);
     churn((char *[]){"40"});
     pthread_t thread;
