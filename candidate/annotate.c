@@ -160,7 +160,7 @@ static void annotate_loop(Study *study, SourceLoop *loop) {
         add_prediction(study, loop, counts);
     }
     to->measured = annotate_measured(study, loop);
-    if (to->prediction && study_may_offload(loop))
+    if (counts && counts->trace && study_may_offload(loop))
         add_projection(study, to, counts);
 }
 

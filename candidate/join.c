@@ -51,8 +51,8 @@ static Group *group_of(GHashTable *groups, const char *key) {
 static unsigned common_components(const char *a, const char *b) {
     const char *left = a + strlen(a), *right = b + strlen(b);
     unsigned count = 0;
-    while (left > a && right > b && *--left == *--right)
-        count += *left == '/';
+    for (; left > a && right > b && left[-1] == right[-1]; left--, right--)
+        count += left[-1] == '/';
     return count;
 }
 

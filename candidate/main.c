@@ -5,6 +5,7 @@
 #include "candidate/plan/plan.h"
 #include "candidate/project.h"
 #include "report/annotations/source.h"
+#include "report/words.h"
 #include "report/write.h"
 
 #include <locale.h>
@@ -13,7 +14,9 @@
 enum { STATUS_DONE, STATUS_FAILED, STATUS_USAGE };
 
 static int complain(const GError *error, int status) {
-    fprintf(stderr, "osscand: %s\n", error->message);
+    g_assert(error);
+    g_autofree char *message = words_visible(error->message, true);
+    fprintf(stderr, "osscand: %s\n", message);
     return status;
 }
 

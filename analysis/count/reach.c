@@ -64,12 +64,31 @@ static const Poly *test_share(Survey *survey, const Cond *cond) {
     return mean == 0 || mean == 1 ? poly_int(symbols, (int64_t)mean) : share;
 }
 
+/* For a test such as `step % 100 == 0`, the share of iterations in which it holds; otherwise NULL.
+ */
+static const Poly *periodic_share(Survey *survey, const Cond *cond) {
+    const Poly *test = cond->test;
+    if (survey->is_planning || !cond->is_equality || test->terms[0].degree != 1 ||
+        (test->count > 1 && test->terms[1].degree > 0))
+        return NULL;
+    const Atom *atom = test->terms[0].factors[0];
+    if (atom->kind != ATOM_MOD || !poly_has_counter(atom->left) || atom->right->scope ||
+        poly_depends_on_data(atom->left))
+        return NULL;
+    double period = survey_number(survey, atom->right);
+    return period >= 2 && period < 1e9
+               ? poly_scale(survey->symbols, poly_int(survey->symbols, 1), 1, (int64_t)period)
+               : NULL;
+}
+
 static const Poly *guard_share(Survey *survey, const Cond *cond, Origin *origin) {
     Symbols *symbols = survey->symbols;
     if (!cond->test)
         return poly_int(symbols, cond == COND_TRUE);
     const Poly *share = test_share(survey, cond);
     int64_t constant = 0;
+    if (!share && (share = periodic_share(survey, cond)))
+        *origin = MAX(*origin, ORIGIN_ASSUMED);
     if (!share) {
         const Poly *either = guard_share(survey, cond_or(symbols, cond->yes, cond->no), origin);
         *origin = either->count ? MAX(*origin, ORIGIN_BOUND) : *origin;

@@ -77,7 +77,7 @@ static double work_power(const Planner *planner, const Node *kernel, Measure *me
     if (kernel->host_seconds > measure->host_seconds) {
         g_free(measure->name);
         *measure = (Measure){NULL, scaling.largest_value, data, kernel->host_seconds};
-        if (grows)
+        if (grows && counts->trace)
             measure->name = count_formula(
                 counts, (Quantity){.formula = poly_atom(counts->trace->symbols, scaling.largest)});
     }

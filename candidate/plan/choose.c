@@ -133,6 +133,14 @@ static void add_sharers(GPtrArray *group, GHashTable *seen) {
     }
 }
 
+/* Calls such as memcpy only follow the data of loops. */
+static bool has_loop(const GPtrArray *group) {
+    for (guint c = 0; c < group->len; c++)
+        if (((const Node *)((const Choice *)group->pdata[c])->nodes->pdata[0])->source)
+            return true;
+    return false;
+}
+
 static bool try_sharers(const Planner *planner, double least_gain) {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     bool has_changed = false;
@@ -143,7 +151,10 @@ static bool try_sharers(const Planner *planner, double least_gain) {
         g_autoptr(GPtrArray) group = g_ptr_array_new();
         g_ptr_array_add(group, choice);
         add_sharers(group, seen);
-        has_changed |= try_without(planner, group, least_gain);
+        if (has_loop(group))
+            has_changed |= try_without(planner, group, least_gain);
+        else
+            flip(planner, (Choice *const *)group->pdata, group->len);
     }
     return has_changed;
 }

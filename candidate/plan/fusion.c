@@ -10,7 +10,7 @@
 #include <math.h>
 
 /* A kernel is short if its launch is this share of its time. */
-static const double LAUNCH_SHARE = 0.4;
+static const double LAUNCH_SHARE = 0.5;
 
 /* Fusing is worth a step if it saves this share of the plan's time. */
 static const double NOTABLE_SHARE = 0.03;
@@ -29,16 +29,12 @@ static const Node *repeater_of(const Region *region, const Node *kernel) {
     return node == kernel ? NULL : node;
 }
 
-static double trips_of(const Node *node) {
-    return node->iterations / node->entries;
-}
-
 static bool belong_together(const Region *region, const Node *a, const Node *b) {
     const Node *repeater = repeater_of(region, a);
     if (repeater || repeater_of(region, b))
         return repeater == repeater_of(region, b);
     return a->parent == b->parent && is_short(a) && is_short(b) &&
-           fabs(trips_of(a) - trips_of(b)) <= 0.01 * trips_of(a);
+           fabs(a->device.threads - b->device.threads) <= 0.01 * a->device.threads;
 }
 
 typedef struct {
@@ -59,7 +55,7 @@ static Group sum_up(Node *const *kernels, guint count, GPtrArray *loops) {
         group.launch_seconds += kernel->entries * kernel->device.launch_seconds;
         group.device_seconds += kernel->device_seconds;
         group.host_seconds += kernel->host_seconds;
-        group.iterations += kernel->iterations;
+        group.iterations += kernel->entries * kernel->device.threads;
     }
     return group;
 }

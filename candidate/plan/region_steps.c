@@ -17,6 +17,7 @@ typedef struct {
     const char *cause;
     GPtrArray *updates; /* of AnnotationUpdate */
     double times, bytes, seconds;
+    bool has_swapped; /* arrays whose pointers a loop exchanges */
 } Cause;
 
 typedef struct {
@@ -63,7 +64,7 @@ static Cause *cause_of(Writer *writer, const Use *use) {
     Cause *cause = g_hash_table_lookup(writer->causes_by_span, key);
     if (!cause) {
         cause = g_new(Cause, 1);
-        *cause = (Cause){use, cause_text(writer, use), g_ptr_array_new(), 0, 0, 0};
+        *cause = (Cause){use, cause_text(writer, use), g_ptr_array_new(), 0, 0, 0, false};
         g_ptr_array_add(writer->causes, cause);
     }
     g_hash_table_insert(writer->causes_by_span, key, cause);
@@ -113,6 +114,7 @@ static void add_array(Writer *writer, const Array *array) {
             continue;
         if (transfer->host && is_inside(writer, transfer->host->at)) {
             add_update(writer, name, transfer);
+            cause_of(writer, transfer->host)->has_swapped |= array->swapped_in != NULL;
             continue;
         }
         direction |= transfer->is_to_device ? 1 : 2;
@@ -256,6 +258,8 @@ static void add_update_step(const Writer *writer, const Cause *cause) {
     if (loop && !study_may_offload(loop) && loop->verdict->blockers->len)
         g_string_printf(why, " The loop is %s: %s.", verdict_name(loop->verdict->kind),
                         g_array_index(loop->verdict->blockers, Blocker, 0).text);
+    if (cause->has_swapped)
+        g_string_append(why, " Swapped pointers are named as they are at the top of the loop.");
     AnnotationStep *step = plan_add_step(planner, "update", event_span(cause->use->at));
     step->text = annotation_printf(
         planner->study->model, "On the host, %s forces %s: %s in %s cop%s, %s.%s", cause->cause,

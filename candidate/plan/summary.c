@@ -33,7 +33,7 @@ static Totals add_up(const Planner *planner) {
         totals.cores = MAX(totals.cores, node->threads);
         totals.candidate_seconds += node->choice ? node->host_seconds : 0;
         totals.has_device_code |= node->role == ROLE_DEVICE;
-        if (!node_is_kernel(node))
+        if (!node->choice || !node->choice->is_chosen)
             continue;
         plan->kernel_seconds += node->device_seconds;
         totals.moved_seconds += node->host_seconds;

@@ -206,7 +206,8 @@ static void apply_measured_times(const Planner *planner) {
     }
     for (guint n = 0; n < planner->nodes->len; n++) {
         Node *node = planner->nodes->pdata[n];
-        node->is_measured = node_has_measurement(node) && node->source->region->times.time_known;
+        node->is_measured =
+            node->source && study_is_probed(node->source) && node->source->region->times.time_known;
         if (node->is_measured && node->predicted_seconds > 0)
             node->host_seconds = node->source->region->times.wall_seconds *
                                  node->predicted_seconds / predicted[node->source->index];

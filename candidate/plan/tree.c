@@ -2,6 +2,7 @@
 #include "candidate/plan/planner.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A function of the user's, in the call graph. */
 typedef struct {
@@ -45,7 +46,8 @@ const char *node_name(const Planner *planner, const Node *node) {
     const char *name = node->loop->source                        ? node->loop->source->name
                        : call->kind == IR_CALL && call->function ? call->function->name
                                                                  : "copy";
-    return annotation_printf(planner->study->model, "`%s`", name);
+    const bool is_code = node->loop->source || !strchr(name, ' ');
+    return annotation_printf(planner->study->model, is_code ? "`%s`" : "%s", name);
 }
 
 bool effect_hides_code(const TraceEffect *effect) {

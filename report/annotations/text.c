@@ -11,7 +11,7 @@
 /* What fits a screen. */
 enum { SCREEN_ROWS = 8, SCREEN_HOST_ROWS = 3, SCREEN_STEPS = 6, SCREEN_SIZES = 6 };
 
-enum { SHORT_FOLDER = 16 };
+enum { SHORT_PATH = 24 };
 
 /* A loop that stays on the host is worth a row from this share of the time on. */
 static const double NOTABLE_SHARE = 0.01;
@@ -28,8 +28,6 @@ typedef struct {
     GString *out;
     GArray *moved, *staying; /* of Row */
     unsigned loops, failed_files;
-    const char *folder; /* starts every path, and is left out of them if it is long */
-    size_t folder_length;
 } Report;
 
 static double value_of(const AnnotationLoop *loop, const char *name) {
@@ -49,22 +47,17 @@ static int by_falling_key(const void *a, const void *b) {
     return (left->key < right->key) - (left->key > right->key);
 }
 
-static void find_shared_folder(Report *report) {
-    const GPtrArray *files = report->model->files;
-    const char *first = files->len ? ((const AnnotationFile *)files->pdata[0])->path : "";
-    size_t length = strlen(first);
-    for (guint f = 0; f < files->len; f++) {
-        const char *path = ((const AnnotationFile *)files->pdata[f])->path;
-        while (length > 0 && (first[length - 1] != '/' || strncmp(first, path, length) != 0))
-            length--;
-    }
-    report->folder = first;
-    report->folder_length = length > SHORT_FOLDER ? length : 0;
-}
-
+/* A long path is cut to the file's name, if no other file has that name. */
 static const char *shown(const Report *report, const char *path) {
-    const size_t length = report->folder_length;
-    return strncmp(path, report->folder, length) == 0 ? path + length : path;
+    const char *name = strrchr(path, '/');
+    if (!name || strlen(path) <= SHORT_PATH)
+        return path;
+    unsigned namesakes = 0;
+    for (guint f = 0; f < report->model->files->len; f++) {
+        const char *other = ((const AnnotationFile *)report->model->files->pdata[f])->path;
+        namesakes += g_str_has_suffix(other, name) || strcmp(other, name + 1) == 0;
+    }
+    return namesakes == 1 ? name + 1 : path;
 }
 
 static void collect_rows(Report *report) {
@@ -299,6 +292,10 @@ static void print_tally(const Report *report) {
 
 static void print_notes(const Report *report) {
     const GPtrArray *notes = report->model->notes;
+    if (report->failed_files)
+        words_paragraph(report->out, report->options->width,
+                        "Note: ", "%u file%s errors, so loops may be missing from all of this.",
+                        report->failed_files, report->failed_files == 1 ? " has" : "s have");
     for (guint n = 0; n < notes->len; n++) {
         const AnnotationSite *note = notes->pdata[n];
         if (note->file)
@@ -336,7 +333,6 @@ GString *annotations_to_text(const Annotations *model, const ViewOptions *option
                      .moved = moved,
                      .staying = staying};
     collect_rows(&report);
-    find_shared_folder(&report);
     view_headline(report.out, model, options);
     print_moved(&report);
     print_steps(&report);
@@ -345,9 +341,6 @@ GString *annotations_to_text(const Annotations *model, const ViewOptions *option
     print_kernels(&report);
     g_string_append_c(report.out, '\n');
     print_tally(&report);
-    if (report.folder_length)
-        words_paragraph(report.out, G_MAXINT, "Files: ", "in %.*s", (int)report.folder_length,
-                        report.folder);
     print_notes(&report);
     view_sizes(report.out, model->sizes, SCREEN_SIZES, "Assumed (see --param): ", options->width);
     print_next_step(&report);
