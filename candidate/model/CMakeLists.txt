@@ -28,3 +28,7 @@ set_source_files_properties(kernels.c PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanit
 target_link_libraries(oss_model PUBLIC oss_analysis
                       PRIVATE oss_report PkgConfig::HWLOC PkgConfig::JANSSON ${CMAKE_DL_LIBS})
 install(FILES ${machine_files} DESTINATION share/offload-scout/machines)
+
+add_executable(modeldump modeldump.c)
+target_link_libraries(modeldump PRIVATE oss_model PkgConfig::JANSSON)
+set_target_properties(modeldump PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)

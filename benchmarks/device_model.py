@@ -1,0 +1,34 @@
+#!/usr/bin/env python3
+"""The device model and a plain roofline, against measured times of model/suite_kernels.c."""
+
+from pathlib import Path
+
+from modeldump import dump, new_parser, read_table, summarise, whole_function
+
+KERNELS = Path(__file__).resolve().parent / "model" / "suite_kernels.c"
+
+
+def main() -> None:
+    parser = new_parser(__doc__)
+    parser.add_argument("--device", default="v100")
+    parser.add_argument("times", type=Path, help="TSV with the columns kernel and gpu_seconds")
+    options = parser.parse_args()
+
+    lines = KERNELS.read_text().splitlines()
+    records = dump(options.build, "--device", options.device, KERNELS)
+    model, plain = [], []
+    print(f"{'kernel':28} {'measured':>9} {'model':>6} {'plain':>6}  bound")
+    for row in read_table(options.times):
+        loops = whole_function(records, row["kernel"].lower())["kernels"]
+        launched = [loop for loop in loops if "/* launch */" in lines[loop["line"] - 1]]
+        measured = float(row["gpu_seconds"])
+        model.append(sum(k["entries"] * k["seconds"] for k in launched) / measured)
+        plain.append(sum(k["entries"] * k["roofline"] for k in launched) / measured)
+        bound = max(launched, key=lambda k: float(k["entries"] * k["seconds"]))["bound"]
+        print(f"{row['kernel']:28} {measured:9.2e} {model[-1]:6.2f} {plain[-1]:6.2f}  {bound}")
+    summarise("model", model)
+    summarise("plain roofline", plain)
+
+
+if __name__ == "__main__":
+    main()
