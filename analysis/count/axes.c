@@ -25,7 +25,9 @@ const Ends *level_ends(Survey *survey, Level *level, const Poly *a) {
         ends.high = poly_substitute(symbols, a, counter, last);
         const Poly *second = poly_substitute(symbols, a, counter, poly_int(symbols, 1));
         ends.step = survey_number(survey, poly_sub(symbols, second, ends.low));
-        if (ends.step < 0)
+        double rise = survey_number(survey, ends.high) - survey_number(survey, ends.low);
+        /* At the means of outer counters a triangular loop may look empty, so a slope comes first. */
+        if (ends.step < 0 || (ends.step == 0 && rise < 0))
             ends = (Ends){ends.high, ends.low, -ends.step};
     }
     *(Ends *)(*slot = SURVEY_NEW(survey, Ends)) = ends;
@@ -76,6 +78,22 @@ static void add_candidate(Survey *survey, GArray *candidates, const Poly *stride
         g_array_insert_val(candidates, at, bound);
 }
 
+static bool has_long_step(const TraceLoop *loop) {
+    for (unsigned i = 0; i < loop->induction_count; i++) {
+        int64_t step = 0;
+        if (loop->inductions[i].controls && !(poly_is_int(loop->inductions[i].step, &step) && ABS(step) == 1))
+            return true;
+    }
+    return false;
+}
+
+static bool shapes_inner_loop(Survey *survey, const Level *level, Level *inner) {
+    for (; inner != level; inner = inner->parent)
+        if (poly_mentions(level_trips(survey, inner).poly, level->loop->counter))
+            return true;
+    return false;
+}
+
 /* Declared rows are the axes where there are any; otherwise the strides of the loops may be. */
 static void add_candidates(Survey *survey, const Reference *reference, GArray *candidates) {
     const Path *path = reference->access->path;
@@ -86,14 +104,14 @@ static void add_candidates(Survey *survey, const Reference *reference, GArray *c
             add_candidate(survey, candidates, path_stride(survey->symbols, step, path));
             varying++;
         }
-    for (Level *level = reference->block->level; level->loop; level = level->parent)
-        if (reference->moves & level_bit(level)) {
-            const Poly *stride =
-                poly_coefficient(survey->symbols, reference->address, level->loop->counter, 1);
-            if (varying < 2 || path->root != reference->array->path->root)
-                add_candidate(survey, candidates, stride);
-            reference->array->is_skewed |= poly_has_counter(level_trips(survey, level).poly);
-        }
+    for (Level *level = reference->block->level; level->loop; level = level->parent) {
+        bool shapes = shapes_inner_loop(survey, level, reference->block->level);
+        if (shapes && has_long_step(level->loop)) /* from tile to tile */
+            continue;
+        reference->array->is_skewed |= shapes;
+        if ((reference->moves & level_bit(level)) && (varying < 2 || path->root != reference->array->path->root))
+            add_candidate(survey, candidates, poly_coefficient(survey->symbols, reference->address, level->loop->counter, 1));
+    }
 }
 
 /* The stride of a diagonal is the sum of two pitches, and is not one itself. */

@@ -191,6 +191,6 @@ char *count_formula(const Counts *counts, Quantity quantity) {
     if (!quantity.formula)
         return g_strdup("?");
     Symbols *symbols = counts->survey->symbols;
-    const Poly *plain = poly_map(symbols, quantity.formula, without_plain_clamp, symbols);
+    const Poly *plain = poly_map(symbols, poly_unclamped(quantity.formula), without_plain_clamp, symbols);
     return formula_text(counts->survey, plain, false);
 }

@@ -228,31 +228,31 @@ bool link_inherit(Survey *survey, const Poly *a, Value *value) {
     return true;
 }
 
-bool link_varies(Survey *survey, const Atom *atom) {
-    if (atom->scope || !survey->loop || survey->is_planning)
+/* Whether a probe or a parameter gives a symbol a value that the outer survey does not have. */
+static bool is_overridden(Survey *survey, const Atom *symbol) {
+    Value own, inherited;
+    return atom_measured(survey, symbol, &own) ||
+           (symbol_given(survey, symbol, &own) &&
+            !(link_inherit(survey, poly_atom(survey->symbols, symbol), &inherited) && inherited.value == own.value));
+}
+
+bool link_varies(Survey *survey, const Poly *a) {
+    if (a->scope || !survey_outer(survey))
         return false;
-    void **slot = MEMO(survey, MEMO_VARIES, atom, 0);
-    if (*slot)
-        return *slot == survey;
-    *slot = slot;
     g_autoptr(GPtrArray) symbols = g_ptr_array_new();
-    poly_find_symbols(poly_atom(survey->symbols, atom), symbols);
-    Value unused;
+    poly_find_symbols(a, symbols);
     bool varies = false;
     for (guint s = 0; s < symbols->len; s++) {
-        if (atom_measured(survey, symbols->pdata[s], &unused) ||
-            symbol_given(survey, symbols->pdata[s], &unused) || !survey_outer(survey))
+        if (is_overridden(survey, symbols->pdata[s]))
             return false;
         const Poly *first = NULL;
         for (guint i = 0; i < survey->instances->len; i++) {
-            const Poly *there = translate_symbol(survey, symbols->pdata[s], survey->outer,
-                                                 survey->instances->pdata[i]);
+            const Poly *there = translate_symbol(survey, symbols->pdata[s], survey->outer, survey->instances->pdata[i]);
             first = i ? first : there;
             varies |= there && (there != first || poly_has_counter(there) ||
                                 (survey->outer->loop && !poly_is_int(there, NULL)));
         }
     }
-    *slot = varies ? (void *)survey : slot;
     return varies;
 }
 

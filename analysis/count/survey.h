@@ -127,8 +127,7 @@ typedef enum {
     MEMO_ARRAY,
     MEMO_REFERENCE,
     MEMO_TWIN,
-    MEMO_ENDS,
-    MEMO_VARIES
+    MEMO_ENDS
 } MemoKind;
 
 /* What has been kept for a pair of things; it starts as NULL. */
@@ -251,8 +250,8 @@ GPtrArray *survey_instances(Survey *survey, const IrLoop *loop);
 /* The mean of `a` over the loop's instances in survey_outer. */
 bool link_inherit(Survey *survey, const Poly *a, Value *value);
 
-/* Whether an atom has different values in different instances, or entries of one. */
-bool link_varies(Survey *survey, const Atom *atom);
+/* Whether the outer survey gives `a` values that differ between instances, or entries of one. */
+bool link_varies(Survey *survey, const Poly *a);
 
 /* What the probes and parameters of the loops inside a survey imply for one of its symbols. */
 bool link_learned(Survey *survey, const Atom *symbol, Value *value);

@@ -191,9 +191,8 @@ static Value compute_atom(Survey *survey, const Atom *atom) {
         return value_joined(trips, trips, fmax(trips.value - 1, 0) / 2);
     }
     Value value;
-    if (atom_measured(survey, atom, &value) ||
-        (link_varies(survey, atom) &&
-         link_inherit(survey, poly_atom(survey->symbols, atom), &value)))
+    const Poly *itself = poly_atom(survey->symbols, atom);
+    if (atom_measured(survey, atom, &value) || (link_varies(survey, itself) && link_inherit(survey, itself, &value)))
         return value;
     if (atom->kind == ATOM_SELECT)
         return choice_value(survey, atom);
@@ -231,32 +230,26 @@ static Value atom_value(Survey *survey, const Atom *atom) {
 
 /* The mean of a product is not the product of the means, so it is looked up whole if it can be. */
 static Value product_value(Survey *survey, const Term *term) {
-    Value product = constant(1);
-    bool varies = false, is_inherited = true;
+    Value product = constant(1), value;
     for (unsigned i = 0; i < term->degree; i++) {
         Value factor = atom_value(survey, term->factors[i]);
         product = value_joined(product, factor, product.value * factor.value);
-        varies |= term->degree > 1 && link_varies(survey, term->factors[i]);
-        is_inherited &= factor.kind != BINDING_PARAMETER;
     }
-    if (term->degree < 2 || !(varies || (has_probe(survey) && product.kind == BINDING_MEASURED)))
+    if (term->degree < 2 || !survey->loop || survey->is_planning)
         return product;
     Term unit = *term;
     unit.coefficient = 1;
     const Poly *whole = poly_term(survey->symbols, &unit);
     void **slot = MEMO(survey, MEMO_PRODUCT, whole, 0);
-    if (!*slot) {
-        Value value;
-        bool is_whole =
-            has_probe(survey) && !whole->scope &&
-            probe_gives(survey->counter, survey->loop, product_name(survey, term), &value);
-        if (!is_whole && has_probe(survey) && survey_is_anchored(survey))
-            product.origin = MAX(product.origin, ORIGIN_MEASURED);
-        else if (!is_whole && varies && is_inherited)
-            is_whole = link_inherit(survey, whole, &value);
-        *(Value *)(*slot = SURVEY_NEW(survey, Value)) = is_whole ? value : product;
-    }
-    return *(Value *)*slot;
+    if (*slot)
+        return *(Value *)*slot;
+    bool is_probed = has_probe(survey) && product.kind == BINDING_MEASURED && survey_is_anchored(survey);
+    if ((is_probed && !whole->scope && probe_gives(survey->counter, survey->loop, product_name(survey, term), &value)) ||
+        (link_varies(survey, whole) && link_inherit(survey, whole, &value)))
+        product = value;
+    else if (is_probed)
+        product.origin = MAX(product.origin, ORIGIN_MEASURED);
+    return *(Value *)(*slot = SURVEY_NEW(survey, Value)) = product;
 }
 
 Value survey_value(Survey *survey, const Poly *a) {
