@@ -174,7 +174,7 @@ Region region_of(Survey *survey, const Reference *reference) {
         find_axes(survey, array);
     const TraceAccess *access = reference->access;
     Region region = {.array = array,
-                     .guard = access->at.guard,
+                     .address = reference->address, .guard = access->at.guard,
                      .time = access->at.time,
                      .done_time = access->at.time,
                      .is_write = access->is_write,

@@ -8,6 +8,7 @@ typedef struct {
     Survey *survey;
     const Array *array;
     Bound cell[MAX_AXES + 1][2]; /* on each side, where the cell begins and where the next does */
+bool is_order_open; /* some element may be written before it is read, or after */
 } Sweep;
 
 static int compare_bounds(const void *a, const void *b) {
@@ -15,17 +16,23 @@ static int compare_bounds(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-static unsigned cell_kinds(const Region *const *regions, unsigned count) {
-    unsigned first_read = G_MAXUINT, first_filled = G_MAXUINT, kinds = 1U << COVER_ALL;
+static unsigned cell_kinds(Sweep *sweep, const Region *const *regions, unsigned count) {
+    const Region *read = NULL;
+    unsigned first_filled = G_MAXUINT, kinds = 1U << COVER_ALL;
     for (unsigned i = 0; i < count; i++) {
         const Region *region = regions[i];
         kinds |= region->is_write ? 1U << COVER_OUT : 0;
-        if (!region->is_write)
-            first_read = MIN(first_read, region->time);
-        else if (!region->has_gaps)
+        if (!region->is_write && (!read || region->time < read->time))
+            read = region;
+        else if (region->is_write && !region->has_gaps)
             first_filled = MIN(first_filled, region->done_time);
     }
-    return kinds | (first_read != G_MAXUINT && first_read <= first_filled ? 1U << COVER_IN : 0);
+    if (!read || first_filled < read->time)
+        return kinds;
+    for (unsigned i = 0; i < count; i++)
+        sweep->is_order_open |= regions[i]->is_write && regions[i]->time < read->done_time &&
+                                (regions[i]->address != read->address || regions[i]->time < read->time);
+    return kinds | 1U << COVER_IN;
 }
 
 /* The points of the cell's rows and columns whose column minus row is within its skew: by
@@ -77,7 +84,7 @@ static void sweep_side(Sweep *sweep, const Region *const *regions, unsigned coun
     Symbols *symbols = sweep->survey->symbols;
     const Array *array = sweep->array;
     if (side == array_side_count(array)) {
-        unsigned kinds = array->is_skewed && band_is_empty(sweep) ? 0 : cell_kinds(regions, count);
+        unsigned kinds = array->is_skewed && band_is_empty(sweep) ? 0 : cell_kinds(sweep, regions, count);
         const Poly *points = array->is_skewed && kinds ? band_points(sweep) : poly_int(symbols, 1);
         for (unsigned kind = 0; kind < COVER_KINDS; kind++)
             sizes[kind] = (kinds >> kind) & 1 ? points : NULL;
@@ -111,14 +118,15 @@ static void sweep_side(Sweep *sweep, const Region *const *regions, unsigned coun
     }
 }
 
-void regions_cover(Survey *survey, const Region *regions, unsigned count,
+bool regions_cover(Survey *survey, const Region *regions, unsigned count,
                    const Poly *bytes[COVER_KINDS]) {
     const Region *all[MAX_COVERED];
     for (unsigned i = 0; i < count; i++)
         all[i] = &regions[i];
     bytes[COVER_ALL] = bytes[COVER_IN] = bytes[COVER_OUT] = NULL;
-    if (count)
-        sweep_side(&(Sweep){.survey = survey, .array = regions->array}, all, count, 0, bytes);
+    Sweep sweep = {.survey = survey, .array = count ? regions->array : NULL};
+ if (count) sweep_side(&sweep, all, count, 0, bytes);
     for (unsigned kind = 0; kind < COVER_KINDS; kind++)
         bytes[kind] = bytes[kind] ? bytes[kind] : poly_int(survey->symbols, 0);
+ return !sweep.is_order_open;
 }

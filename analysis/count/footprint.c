@@ -79,8 +79,11 @@ static void add_region(Survey *survey, GArray *regions, guint first, const Regio
     Region *alike = NULL;
     for (guint i = first; i < regions->len; i++) {
         Region *earlier = &g_array_index(regions, Region, i);
-        if (absorbs(survey, earlier, region))
+        if (absorbs(survey, earlier, region)) {
+            if (region->is_write && earlier->address != region->address)
+                earlier->address = NULL;
             return;
+        }
         alike = earlier->is_write == region->is_write ? earlier : alike;
     }
     if (alike && regions->len - first >= MAX_COVERED - 1)
@@ -107,7 +110,12 @@ static void stretch(Survey *survey, Level *level, Region *region) {
         *high = bound_of(survey, highs->high);
     }
     region->has_gaps |= region->done_time == level->loop->end_time && level->loop->leaves_early;
-    region->origin = MAX(region->origin, level_trips(survey, level).origin);
+    Formula trips = level_trips(survey, level);
+    region->origin = MAX(region->origin, trips.origin);
+    if (level->may_be_empty) {
+        region->origin = MAX(region->origin, ORIGIN_BOUND);
+        region->has_gaps |= region->done_time != level->loop->end_time;
+    }
 }
 
 /* Once outside its guard, a region is only what may be touched. */
@@ -300,7 +308,8 @@ static void add_counts(Survey *survey, Level *level, Usage *usage, GArray *array
     if (!is_touched)
         return;
     const Poly *covered[COVER_KINDS], *allocated = array_allocated_bytes(survey, array);
-    regions_cover(survey, usage->regions, usage->region_count, covered);
+    bool is_ordered = regions_cover(survey, usage->regions, usage->region_count, covered);
+ Origin origins[] = {origin, is_ordered ? origin : MAX(origin, ORIGIN_BOUND), origin};
     ArrayCounts counts = {.name = survey_keep_text(survey, path_array_text(array->path)),
                           .path = array->path,
                           .allocated_bytes = allocated ? survey_number(survey, allocated) : NAN,
@@ -308,7 +317,7 @@ static void add_counts(Survey *survey, Level *level, Usage *usage, GArray *array
     Quantity *quantities[] = {&counts.footprint, &counts.bytes_in, &counts.bytes_out};
     for (CoverKind kind = 0; kind < COVER_KINDS; kind++)
         *quantities[kind] =
-            settle(survey, usage, kind, (Formula){covered[kind], origin}, allocated);
+            settle(survey, usage, kind, (Formula){covered[kind], origins[kind]}, allocated);
     g_array_append_val(arrays, counts);
 }
 

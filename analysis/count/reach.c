@@ -34,15 +34,11 @@ Formula level_trips(Survey *survey, Level *level) {
         return level->trips = (Formula){trips_symbol(survey, level), ORIGIN_EXACT};
     const Poly *bare = poly_unclamped(loop->trips);
     bool is_safe = poly_has_counter(bare) && is_nonnegative_in(survey, level->parent, bare);
-    level->trips =
-        (Formula){is_safe ? bare : loop->trips, loop->leaves_early ? ORIGIN_BOUND : ORIGIN_EXACT};
+    level->may_be_empty = poly_has_counter(bare) && !is_nonnegative_in(survey, level->parent, poly_plus(survey->symbols, bare, -1));
+ level->trips = (Formula){is_safe ? bare : loop->trips, loop->leaves_early ? ORIGIN_BOUND : ORIGIN_EXACT};
     if (prefers_measurement(survey, level))
         level->trips = (Formula){trips_symbol(survey, level), ORIGIN_EXACT};
     return level->trips;
-}
-
-static const Poly *indicator(Symbols *symbols, const Cond *cond) {
-    return poly_select(symbols, cond, poly_int(symbols, 1), poly_int(symbols, 0));
 }
 
 /* 1 where the first test of a guard holds and 0 elsewhere; NULL if that cannot be known. */
@@ -53,14 +49,8 @@ static const Poly *test_share(Survey *survey, const Cond *cond) {
         return NULL;
     if (!survey->is_planning && survey_value(survey, test).kind == BINDING_DEFAULT && !test->scope)
         return NULL;
-    if (test->scope) {
-        const Poly *share = indicator(symbols, cond_at_least_zero(symbols, test));
-        const Cond *above = cond_at_least_zero(symbols, poly_plus(symbols, test, -1));
-        return cond->is_equality ? poly_sub(symbols, share, indicator(symbols, above)) : share;
-    }
-    const Poly *share =
-        indicator(symbols, (cond->is_equality ? cond_is_zero : cond_at_least_zero)(symbols, test));
-    double mean = survey->is_planning ? 0.5 : survey_number(survey, share);
+    const Poly *share = poly_indicator(symbols, cond_first_test(symbols, cond));
+    double mean = survey->is_planning || test->scope ? 0.5 : survey_number(survey, share);
     return mean == 0 || mean == 1 ? poly_int(symbols, (int64_t)mean) : share;
 }
 
@@ -163,7 +153,7 @@ static const Cond *earliest_open_test(Survey *survey, const Cond *guard, GPtrArr
     const Cond *earliest = NULL;
     for (; guard->test; guard = guard->yes == COND_FALSE ? guard->no : guard->yes) {
         const Cond *test =
-            (guard->is_equality ? cond_is_zero : cond_at_least_zero)(survey->symbols, guard->test);
+            cond_first_test(survey->symbols, guard);
         if (!g_ptr_array_find(settled, test, NULL) && !test_share(survey, guard))
             earliest = test;
     }

@@ -72,7 +72,8 @@ struct Level {
     GPtrArray *children, *blocks;
     unsigned first_reference, end_reference; /* with those of inner levels */
     Formula trips, totals[TALLY_KINDS];
-    bool is_balanced;
+    bool may_be_empty; /* in some iterations of the loops around it, and not in others */
+ bool is_balanced;
     GArray *regions; /* see footprint.c */
     Counts *counts;
     NestLoop *nest;
@@ -153,6 +154,12 @@ unsigned level_bit(const Level *level);
 /* symbol.c */
 bool atom_is_symbol(const Atom *atom);
 bool poly_has_counter(const Poly *a);
+
+/* The condition that a diagram's first test holds. */
+const Cond *cond_first_test(Symbols *symbols, const Cond *cond);
+
+/* 1 where a condition holds, and 0 elsewhere. */
+const Poly *poly_indicator(Symbols *symbols, const Cond *cond);
 
 /* Whether counters are all that changes in it. */
 bool poly_is_smooth(const Poly *a);

@@ -23,6 +23,14 @@ const Poly *first_iteration(const Atom *atom, void *symbols) {
     return atom->kind == ATOM_COUNTER ? poly_int(symbols, 0) : NULL;
 }
 
+const Cond *cond_first_test(Symbols *symbols, const Cond *cond) {
+    return (cond->is_equality ? cond_is_zero : cond_at_least_zero)(symbols, cond->test);
+}
+
+const Poly *poly_indicator(Symbols *symbols, const Cond *cond) {
+    return poly_select(symbols, cond, poly_int(symbols, 1), poly_int(symbols, 0));
+}
+
 static bool is_indicator(const Atom *atom) {
     int64_t yes = 0, no = 0;
     return poly_is_int(atom->left, &yes) && poly_is_int(atom->right, &no) && yes == 1 && no == 0;
