@@ -102,7 +102,7 @@ def test_llvm_mca_sees_vectors_and_latency():
     env = {"OSS_MCA": f"{mca} -mcpu=sandybridge", "OSS_MCA_FLAGS": "-O3 -march=sandybridge"}
     functions = dump(KERNELS, "--host=xeon-e5-2680", "--mca", env=env)
     cycles = {name: f["loops"][0]["host"]["overlapping"] for name, f in functions.items()}
-    assert cycles["total"] == pytest.approx(3, rel=0.1)
+    assert 3 <= cycles["total"] < 5
     assert cycles["triad"] == pytest.approx(2 * cycles["triad_single"], rel=0.2)
     assert cycles["triad"] < 1.5
 

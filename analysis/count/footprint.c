@@ -264,7 +264,7 @@ static Quantity settle(Survey *survey, const Usage *usage, CoverKind kind, Formu
     const Poly *most = poly_int(survey->symbols, 0);
     for (int is_write = kind == COVER_OUT; is_write <= (kind != COVER_IN); is_write++)
         if (usage->placed[is_write].poly)
-            most = poly_add(survey->symbols, most, usage->placed[is_write].poly);
+            most = usage->placed[is_write].origin == ORIGIN_BOUND ? poly_add(survey->symbols, most, usage->placed[is_write].poly) : poly_unknown(survey->symbols, NULL);
     if (usage->has_gaps && !poly_is_lost(most) && survey_number(survey, most) < bytes.value)
         bytes = quantity_of(survey, (Formula){most, covered.origin});
     bool is_whole = false;

@@ -41,11 +41,16 @@ Formula level_trips(Survey *survey, Level *level) {
     return level->trips;
 }
 
+static bool is_unsummable(const Atom *atom, void *unused) {
+    (void)unused;
+    return atom->scope && atom->kind != ATOM_COUNTER && atom->kind != ATOM_MIN && atom->kind != ATOM_MAX && atom->kind != ATOM_WRAP;
+}
+
 /* 1 where the first test of a guard holds and 0 elsewhere; NULL if that cannot be known. */
 static const Poly *test_share(Survey *survey, const Cond *cond) {
     Symbols *symbols = survey->symbols;
     const Poly *test = cond->test;
-    if (!poly_is_smooth(test))
+    if (test->scope && poly_any(test, is_unsummable, NULL))
         return NULL;
     if (!survey->is_planning && survey_value(survey, test).kind == BINDING_DEFAULT && !test->scope)
         return NULL;

@@ -252,7 +252,7 @@ Formula reference_spread(Survey *survey, const Reference *reference, const Level
         if ((reference->moves & bit) || ((reference->indirect & bit) && !is_shared))
             bytes = sum_over(survey, level, bytes);
         else if (poly_has_counter(bytes.poly))
-            bytes.poly = level_ends(survey, level, bytes.poly)->high;
+            bytes = (Formula){level_ends(survey, level, bytes.poly)->high, ORIGIN_ASSUMED};
         if (!(reference->moves & bit) && (reference->indirect & bit) && is_shared)
             bytes.origin = ORIGIN_ASSUMED;
         if (level == top)

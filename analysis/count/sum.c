@@ -4,7 +4,7 @@
  * linear in the counter splits the range in two, so triangles, bands and tiles are exact. */
 #include "analysis/count/survey.h"
 
-enum { MAX_SPLITS = 5 };
+enum { MAX_SPLITS = 8 };
 
 typedef struct {
     Survey *survey;
@@ -172,10 +172,16 @@ static const Poly *sum_both_sides(Summing *summing, Branch branch, const Poly *b
 /* What an atom is throughout the loop, if its test always goes the same way; otherwise NULL. */
 static const Poly *settled_side(Summing *summing, const Poly *test, bool is_equality, const Poly *sides[2]) {
     Survey *survey = summing->survey;
-    if (is_nonnegative_in(survey, summing->level, poly_plus(survey->symbols, test, -is_equality)))
+    Symbols *symbols = survey->symbols;
+    if (is_nonnegative_in(survey, summing->level, poly_plus(symbols, test, -is_equality)))
         return sides[!is_equality];
-    const Poly *opposite = poly_sub(survey->symbols, poly_int(survey->symbols, -1), test);
-    return is_nonnegative_in(survey, summing->level, opposite) ? sides[0] : NULL;
+    const Poly *opposite = poly_sub(symbols, poly_int(symbols, -1), test);
+    if (is_nonnegative_in(survey, summing->level, opposite))
+        return sides[0];
+    if (poly_mentions(test, summing->counter))
+        return NULL;
+    const Poly *holds = poly_indicator(symbols, (is_equality ? cond_is_zero : cond_at_least_zero)(symbols, test));
+    return poly_add(symbols, sides[0], poly_mul(symbols, holds, poly_sub(symbols, sides[1], sides[0])));
 }
 
 static const Poly *sum_range(Summing *summing, const Poly *weight, const Poly *begin, const Poly *end, unsigned splits) {

@@ -267,6 +267,9 @@ static Value choice(Walk *walk, const IrNode *node) {
     walk->guard = after;
     if (!is_reached[0] || !is_reached[1])
         return sides[is_reached[1]];
+    for (int side = 0; side < 2; side++)
+        if (sides[!side].number)
+            sides[side].number = value_number(walk, sides[side], node->kids[1 + side]);
     return value_select(walk, test, sides[0], sides[1], node->type);
 }
 
