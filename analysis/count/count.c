@@ -100,7 +100,7 @@ static void add_quantity(Survey *survey, Quantity *sum, Quantity more) {
     sum->value += more.value;
     sum->origin = MAX(sum->origin, more.origin);
     if (poly_is_lost(sum->formula))
-        sum->formula = poly_int(survey->symbols, (int64_t)fmin(round(sum->value), 0x1p62));
+        *sum = plain_number(survey, sum->value, sum->origin);
 }
 
 static void list_bindings(Counts *counts) {
@@ -111,7 +111,9 @@ static void list_bindings(Counts *counts) {
     poly_find_symbols(counts->library_calls.formula, symbols);
     poly_find_symbols(counts->footprint.formula, symbols);
     for (guint i = 0; i < symbols->len; i++) {
-        Value value = survey_value(survey, poly_atom(survey->symbols, symbols->pdata[i]));
+        const Poly *symbol = poly_atom(survey->symbols, symbols->pdata[i]);
+ if (poly_is_lost(symbol)) continue;
+ Value value = survey_value(survey, symbol);
         Binding binding = {atom_name(survey, symbols->pdata[i]), value.value, value.kind};
         g_array_append_val(counts->bindings, binding);
     }
@@ -190,7 +192,8 @@ static const Poly *without_plain_clamp(const Atom *atom, void *symbols) {
 char *count_formula(const Counts *counts, Quantity quantity) {
     if (!quantity.formula)
         return g_strdup("?");
-    Symbols *symbols = counts->survey->symbols;
-    const Poly *plain = poly_map(symbols, poly_unclamped(quantity.formula), without_plain_clamp, symbols);
+    if (poly_is_lost(quantity.formula))
+ return g_strdup_printf("%.6g", quantity.value);
+ Symbols *symbols = counts->survey->symbols; const Poly *plain = poly_map(symbols, poly_unclamped(quantity.formula), without_plain_clamp, symbols);
     return formula_text(counts->survey, plain, false);
 }

@@ -6,11 +6,14 @@
 
 #include <math.h>
 
-enum { ELEMENTS_LOG2 = 24, ITERATIONS_LOG2 = 36, DEFAULT_REPEATS = 100, DEFAULT_SHORT_TRIPS = 16 };
+enum { ELEMENTS_LOG2 = 24, ITERATIONS_LOG2 = 36, DEFAULT_REPEATS = 100, DEFAULT_FEW = 16 };
 
 typedef struct {
     unsigned data_degree, work_degree; /* the highest among the nests that it bounds */
     bool is_upper, is_lower, is_divisor, is_stride;
+    bool is_few;      /* it counts threads, or groups of elements */
+    bool is_repeats;  /* it is the bound of a loop that goes over the same data again */
+    bool ends_early;  /* that loop may stop sooner */
 } Role;
 
 static unsigned degree_of(const Poly *a) {
@@ -35,20 +38,7 @@ static bool divides_by(const Atom *atom, void *symbol) {
     return (atom->kind == ATOM_DIV || atom->kind == ATOM_MOD) && poly_mentions(atom->right, symbol);
 }
 
-/* Whether the symbol is an upper bound of the loop. */
-static bool note_bound(Survey *survey, const TraceLoop *loop, const Atom *symbol, Role *role) {
-    if (loop_has_open_trips(loop) || !poly_mentions(loop->trips, symbol))
-        return false;
-    int64_t sign = 0;
-    poly_is_int(poly_coefficient(survey->symbols, poly_unclamped(loop->trips), symbol, 1), &sign);
-    bool is_divisor = poly_any(loop->trips, divides_by, (void *)symbol);
-    role->is_divisor |= is_divisor;
-    role->is_lower |= sign < 0;
-    role->is_upper |= sign >= 0 && !is_divisor;
-    return sign >= 0 && !is_divisor;
-}
-
-/* The loops around a level that move some reference in it. */
+/* The loops around a level, and the level itself, that move some reference in it. */
 static unsigned moving_loops(Survey *survey, const Level *level) {
     GPtrArray *references = survey_references(survey);
     unsigned moves = 0;
@@ -59,12 +49,63 @@ static unsigned moving_loops(Survey *survey, const Level *level) {
     return moves;
 }
 
+static bool has_open_loop(const Level *level) {
+    for (guint i = 0; i < level->children->len; i++) {
+        const Level *child = level->children->pdata[i];
+        if (loop_has_open_trips(child->loop) || has_open_loop(child))
+            return true;
+    }
+    return false;
+}
+
+/* Whether a loop only looks up lists for the loops inside it, as one over materials or blocks does.
+ * One over the rows of a sparse matrix has data of its own. */
+static bool is_over_groups(Survey *survey, const Level *level) {
+    GPtrArray *references = survey_references(survey);
+    bool looks_up = false;
+    for (unsigned i = level->first_reference; i < level->end_reference; i++) {
+        const Reference *reference = references->pdata[i];
+        const Path *path = reference->access->path;
+        if (!(reference->moves & level_bit(level)) || path->root != reference->array->path->root)
+            continue;
+        if (reference->access->is_write || !path->type || (path->type->kind != IR_TYPE_INT && path->type->kind != IR_TYPE_POINTER))
+            return false;
+        looks_up = true;
+    }
+    return looks_up && has_open_loop(level);
+}
+
+static bool counts_threads(const Atom *atom, void *unused) {
+    (void)unused;
+    const IrNode *call = atom->kind == ATOM_UNKNOWN ? atom->node : NULL;
+    return call && call->kind == IR_CALL && call->function && g_str_has_prefix(call->function->name, "omp_get_");
+}
+
+/* Whether the symbol is an upper bound of the loop. */
+static bool note_bound(Survey *survey, const Level *level, const Atom *symbol, Role *role) {
+    const TraceLoop *loop = level->loop;
+    if (loop_has_open_trips(loop) || !poly_mentions(loop->trips, symbol))
+        return false;
+    int64_t sign = 0;
+    poly_is_int(poly_coefficient(survey->symbols, poly_unclamped(loop->trips), symbol, 1), &sign);
+    bool is_divisor = poly_any(loop->trips, divides_by, (void *)symbol);
+    role->is_divisor |= is_divisor;
+    role->is_lower |= sign < 0;
+    if (sign < 0 || is_divisor)
+        return false;
+    role->is_upper = true;
+    role->is_few |= level->children->len && is_over_groups(survey, level);
+    role->is_repeats |= sign > 0 || !poly_has_counter(loop->trips);
+    role->ends_early |= loop->leaves_early;
+    return true;
+}
+
 static void note_nest(Survey *survey, const Level *inner, const Atom *symbol, Role *role) {
     GPtrArray *references = survey_references(survey);
     unsigned moves = moving_loops(survey, inner), degrees[NEST_MAX_DEPTH + 1] = {0}, work = 0;
     bool is_bounded = false;
     for (const Level *level = inner; level->loop; level = level->parent) {
-        bool bounds = note_bound(survey, level->loop, symbol, role);
+        bool bounds = note_bound(survey, level, symbol, role);
         if (!(moves & level_bit(level)) || loop_has_open_trips(level->loop))
             continue;
         is_bounded |= bounds;
@@ -88,30 +129,74 @@ static void note_nest(Survey *survey, const Level *inner, const Atom *symbol, Ro
     }
 }
 
+/* Whether a loop's counter moves a fair share of its references, as that of a time loop does not. */
+static bool is_swept(Survey *survey, const Level *level) {
+    GPtrArray *references = survey_references(survey);
+    unsigned moved = 0;
+    for (unsigned i = level->first_reference; i < level->end_reference; i++) {
+        const Reference *reference = references->pdata[i];
+        moved += (reference->moves & level_bit(level)) != 0;
+    }
+    return moved && moved * DEFAULT_FEW >= level->end_reference - level->first_reference;
+}
+
 static double trips_default(Survey *survey, const Level *level) {
-    unsigned moves = moving_loops(survey, level), bit = level_bit(level);
-    if (moves & (bit - 1))
-        return DEFAULT_SHORT_TRIPS;
-    return moves & bit && level->children->len == 0 ? exp2(ELEMENTS_LOG2) : DEFAULT_REPEATS;
+    bool moves = moving_loops(survey, level) & level_bit(level);
+    if ((level->loop->trips && poly_any(level->loop->trips, counts_threads, NULL)) || is_over_groups(survey, level))
+        return DEFAULT_FEW;
+    double elements = exp2(ELEMENTS_LOG2);
+    for (const Level *around = level->parent; around->loop; around = around->parent) {
+        if (is_over_groups(survey, around))
+            elements /= DEFAULT_FEW;
+        else if (is_swept(survey, around))
+            return DEFAULT_FEW;
+    }
+    return moves && (level->children->len == 0 || is_swept(survey, level)) ? fmax(elements, DEFAULT_FEW) : DEFAULT_REPEATS;
+}
+
+static const IrNode *find_initial(const IrNode *node, const IrVar *var) {
+    if (!node || (node->kind == IR_DECLARE && node->var == var))
+        return node && node->kid_count ? node->kids[0] : NULL;
+    const IrNode *found = NULL;
+    for (unsigned i = 0; i < node->kid_count && !found; i++)
+        found = find_initial(node->kids[i], var);
+    return found;
+}
+
+/* The constant that a place held before the program read its options into it, or 0. */
+static double program_default(Survey *survey, const Atom *symbol) {
+    const Path *place = symbol->path ? symbol->path : symbol->home;
+    if (!place || symbol->scope || survey->loop)
+        return 0;
+    const IrVar *var = place->step == STEP_ROOT ? place->root->var : NULL;
+    const IrNode *initial = !var ? NULL : var->storage == IR_LOCAL ? find_initial(var->function->body, var) : var->initial;
+    GArray *accesses = survey->trace->accesses;
+    for (guint i = 0; i < accesses->len && !initial; i++) {
+        const TraceAccess *access = &g_array_index(accesses, TraceAccess, i);
+        initial = access->path == place && !access->at.loop ? access->constant : NULL;
+    }
+    return initial && initial->kind == IR_INT ? (double)initial->integer : 0;
 }
 
 double symbol_default(Survey *survey, const Atom *symbol) {
     const Level *counted = symbol_level(survey, symbol);
     if (counted)
         return trips_default(survey, counted);
-    Role role = {0};
-    bool is_open_bound = false;
+    Role role = {.is_few = counts_threads(symbol, NULL)};
     for (guint i = 0; i < survey->trace->loops->len; i++) {
         const Level *level = survey_level(survey, survey->trace->loops->pdata[i]);
         if (level->children->len == 0)
             note_nest(survey, level, symbol, &role);
-        is_open_bound |=
-            level->loop->trips && poly_as_atom(poly_unclamped(level->loop->trips)) == symbol;
     }
+    bool is_size = role.data_degree && (role.is_upper || role.is_stride);
+    double written = program_default(survey, symbol);
+    if (written > is_size)
+        return role.ends_early && !is_size ? fmin(written, DEFAULT_REPEATS) : written;
+    if (role.is_few)
+        return DEFAULT_FEW;
     if (role.is_divisor && !role.is_upper)
         return 1;
-    if (role.data_degree && (role.is_upper || role.is_stride))
-        return exp2(floor(fmin((double)ELEMENTS_LOG2 / role.data_degree,
-                               (double)ITERATIONS_LOG2 / role.work_degree)));
-    return role.is_upper || is_open_bound ? DEFAULT_REPEATS : role.is_lower ? 0 : 1;
+    if (is_size)
+        return exp2(floor(fmin((double)ELEMENTS_LOG2 / role.data_degree, (double)ITERATIONS_LOG2 / role.work_degree)));
+    return role.is_repeats ? DEFAULT_REPEATS : role.is_lower ? 0 : 1;
 }

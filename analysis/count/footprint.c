@@ -182,7 +182,8 @@ static GArray *level_regions(Survey *survey, Level *level) {
     if (level->regions)
         return level->regions;
     GArray *regions = level->regions = survey_array(survey, sizeof(Region));
-    if (level_mean(survey, level, level_trips(survey, level).poly).value <= 0)
+    const Poly *trips = level_trips(survey, level).poly;
+ if (!poly_has_counter(trips) && survey_number(survey, trips) <= 0)
         return regions;
     g_autoptr(GArray) body = g_array_new(FALSE, FALSE, sizeof(Region));
     gather_body(survey, level, body);

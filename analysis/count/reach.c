@@ -119,10 +119,8 @@ Formula block_sum(Survey *survey, Block *block, Formula weight, const Level *top
     return weight;
 }
 
-/* Stands in for a formula that has grown too large. */
-static Quantity plain_number(Survey *survey, double value, Origin origin) {
-    const Poly *formula = poly_int(survey->symbols, (int64_t)fmin(round(value), 0x1p62));
-    return (Quantity){formula, value, MAX(origin, ORIGIN_ASSUMED)};
+Quantity plain_number(Survey *survey, double value, Origin origin) {
+    return (Quantity){value < 0x1p62 ? poly_int(survey->symbols, (int64_t)round(value)) : poly_unknown(survey->symbols, NULL), value, origin};
 }
 
 Quantity block_reached(Survey *survey, Block *block, Level *top) {
@@ -133,7 +131,7 @@ Quantity block_reached(Survey *survey, Block *block, Level *top) {
     for (; block; block = block->level == top ? NULL : block->level->block)
         value *= survey_number(survey, block_share(survey, block).poly) *
                  survey_number(survey, level_trips(survey, block->level).poly);
-    return plain_number(survey, value, sum.origin);
+    return plain_number(survey, value, ORIGIN_ASSUMED);
 }
 
 static Formula total_formula(Survey *survey, Level *level, Tally tally);
@@ -242,23 +240,28 @@ static Formula total_formula(Survey *survey, Level *level, Tally tally) {
     return level->totals[tally] = body.poly->count ? sum_over(survey, level, body) : body;
 }
 
-static double total_by_blocks(Survey *survey, Level *level, Level *top, Tally tally) {
-    double sum = 0;
+/* Adds the value and origin of each block's part, for a total whose formula is too large. */
+static void total_by_blocks(Survey *survey, Level *level, Level *top, Tally tally, Quantity *sum) {
     for (guint i = 0; i < level->blocks->len; i++) {
         Block *block = level->blocks->pdata[i];
-        if (block->tallies[tally] && !block->is_lighter)
-            sum += (double)block->tallies[tally] * block_reached(survey, block, top).value;
+        if (!block->tallies[tally] || block->is_lighter)
+            continue;
+        Quantity reached = block_reached(survey, block, top);
+        sum->value += (double)block->tallies[tally] * reached.value;
+        sum->origin = MAX(sum->origin, reached.origin);
     }
     for (guint i = 0; i < level->children->len; i++) {
         Level *child = level->children->pdata[i];
-        sum += child->block->is_lighter ? 0 : total_by_blocks(survey, child, top, tally);
+        if (!child->block->is_lighter)
+            total_by_blocks(survey, child, top, tally, sum);
     }
-    return sum;
 }
 
 Quantity level_total(Survey *survey, Level *level, Tally tally) {
     Formula total = total_formula(survey, level, tally);
-    if (poly_is_lost(total.poly))
-        return plain_number(survey, total_by_blocks(survey, level, level, tally), total.origin);
-    return level_quantity(survey, level, total);
+    if (!poly_is_lost(total.poly))
+        return level_quantity(survey, level, total);
+    Quantity sum = {.origin = total.origin};
+    total_by_blocks(survey, level, level, tally, &sum);
+    return plain_number(survey, sum.value, sum.origin);
 }

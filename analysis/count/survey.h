@@ -216,6 +216,9 @@ Formula block_share(Survey *survey, Block *block);
 Formula block_sum(Survey *survey, Block *block, Formula weight, const Level *top);
 Quantity block_reached(Survey *survey, Block *block, Level *top);
 
+/* Stands in for a formula that has grown too large. */
+Quantity plain_number(Survey *survey, double value, Origin origin);
+
 /* Sets `is_lighter` in the level's blocks. */
 void level_balance(Survey *survey, Level *level);
 Quantity level_total(Survey *survey, Level *level, Tally tally);
