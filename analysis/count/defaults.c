@@ -77,8 +77,8 @@ static bool is_over_groups(Survey *survey, const Level *level) {
 
 static bool counts_threads(const Atom *atom, void *unused) {
     (void)unused;
-    const IrNode *call = atom->kind == ATOM_UNKNOWN ? atom->node : NULL;
-    return call && call->kind == IR_CALL && call->function && g_str_has_prefix(call->function->name, "omp_get_");
+    const Path *place = atom->home ? atom->home : atom->path;
+    return place && g_str_has_suffix(path_bare_name(place), "hreads");
 }
 
 /* Whether the symbol is an upper bound of the loop. */
@@ -140,18 +140,38 @@ static bool is_swept(Survey *survey, const Level *level) {
     return moved && moved * DEFAULT_FEW >= level->end_reference - level->first_reference;
 }
 
+/* The length of the sweep with the most references, among those that are long and do not depend on
+ * data: the elements that groups share out. */
+static double problem_elements(Survey *survey) {
+    double elements = exp2(ELEMENTS_LOG2);
+    unsigned most = 0;
+    for (guint i = 0; i < survey->trace->loops->len; i++) {
+        const TraceLoop *loop = survey->trace->loops->pdata[i];
+        const Level *level = survey_level(survey, loop);
+        unsigned references = level->end_reference - level->first_reference;
+        if (references > most && !loop_has_open_trips(loop) && is_swept(survey, level) &&
+            survey_number(survey, loop->trips) > DEFAULT_FEW * DEFAULT_FEW) {
+            most = references;
+            elements = survey_number(survey, loop->trips);
+        }
+    }
+    return elements;
+}
+
 static double trips_default(Survey *survey, const Level *level) {
-    bool moves = moving_loops(survey, level) & level_bit(level);
     if ((level->loop->trips && poly_any(level->loop->trips, counts_threads, NULL)) || is_over_groups(survey, level))
         return DEFAULT_FEW;
-    double elements = exp2(ELEMENTS_LOG2);
-    for (const Level *around = level->parent; around->loop; around = around->parent) {
+    double groups = 1;
+    for (Level *around = level->parent; around->loop; around = around->parent) {
         if (is_over_groups(survey, around))
-            elements /= DEFAULT_FEW;
+            groups *= fmax(survey_number(survey, level_trips(survey, around).poly), 1);
         else if (is_swept(survey, around))
             return DEFAULT_FEW;
     }
-    return moves && (level->children->len == 0 || is_swept(survey, level)) ? fmax(elements, DEFAULT_FEW) : DEFAULT_REPEATS;
+    bool moves = moving_loops(survey, level) & level_bit(level);
+    if (!moves || (level->children->len && !is_swept(survey, level)))
+        return DEFAULT_REPEATS;
+    return ceil(problem_elements(survey) / groups);
 }
 
 static const IrNode *find_initial(const IrNode *node, const IrVar *var) {

@@ -76,14 +76,13 @@ bool loop_known_trips(Counter *counter, const IrLoop *loop, Value *value) {
     return value->kind == BINDING_MEASURED || value->kind == BINDING_PARAMETER;
 }
 
-/* The mean trips of the loop's instances in the outer survey. */
-static bool inherited_trips(Survey *survey, Value *value) {
+/* The mean trips that the outer survey has for one of this survey's loops. */
+static bool inherited_trips(Survey *survey, const TraceLoop *loop, Value *value) {
     Survey *outer = survey_outer(survey);
-    if (outer) {
-        Level *instance = survey->instances->pdata[0];
-        *value = level_mean(outer, instance, level_trips(outer, instance).poly);
-    }
-    return outer != NULL;
+    GPtrArray *instances = outer && loop->source ? survey_instances(outer, loop->source) : NULL;
+    if (instances)
+        *value = level_mean(outer, instances->pdata[0], level_trips(outer, instances->pdata[0]).poly);
+    return instances != NULL;
 }
 
 static bool measured_trips(Survey *survey, Level *level, Value *value) {
@@ -110,21 +109,23 @@ static bool bind_trips(Survey *survey, Level *level, const Atom *symbol, Value *
         value->origin = MAX(value->origin, ORIGIN_MEASURED);
     else if (is_given)
         *value = given;
-    return is_found || is_given || (level == survey->focus && inherited_trips(survey, value));
+    return is_found || is_given || inherited_trips(survey, level->loop, value);
 }
 
 /* A bound such as `row[i + 1]` is data to the outer survey, which knows only the mean trip count.
  * The upper bound then gets that mean, and the lower one zero. */
 static bool inherit_bound(Survey *survey, const Atom *symbol, Value *value) {
-    if (!survey->focus || !survey->focus->loop->trips)
-        return false;
-    const Poly *length = poly_unclamped(survey->focus->loop->trips);
-    int64_t sign = 0;
-    if (!poly_is_int(poly_coefficient(survey->symbols, length, symbol, 1), &sign) ||
-        ABS(sign) != 1 || !inherited_trips(survey, value))
-        return false;
-    value->value = sign > 0 ? value->value - (double)poly_constant_term(length) : 0;
-    return true;
+    for (guint i = 0; i < survey->trace->loops->len && survey_outer(survey); i++) {
+        const TraceLoop *loop = survey->trace->loops->pdata[i];
+        const Poly *length = loop->trips ? poly_unclamped(loop->trips) : NULL;
+        int64_t sign = 0;
+        if (length && poly_is_int(poly_coefficient(survey->symbols, length, symbol, 1), &sign) && ABS(sign) == 1 &&
+            inherited_trips(survey, loop, value)) {
+            value->value = sign > 0 ? value->value - (double)poly_constant_term(length) : 0;
+            return true;
+        }
+    }
+    return false;
 }
 
 static Value cond_value(Survey *survey, const Cond *cond) {
