@@ -1,5 +1,5 @@
-/* Measures a host: its layout from hwloc, and its speeds from the best of several short runs. One
- * core's figures use that thread's CPU time, which other processes disturb least. */
+/* Measures a host: its layout from hwloc, and its speeds from the median of several short runs,
+ * which is what a program can expect. One core's figures use that thread's CPU time. */
 #include "candidate/model/calibrate.h"
 #include "candidate/model/kernels.h"
 #include "candidate/model/machine_file.h"
@@ -29,14 +29,19 @@ static Buffer buffer_new(double size) {
     return buffer;
 }
 
+static int compare_numbers(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
 static double seconds_each(Kernel kernel, Buffer buffer, size_t count) {
-    double best = INFINITY;
+    double seconds[TRIALS];
     for (int trial = 0; trial < TRIALS; trial++) {
         double start = now(CLOCK_THREAD_CPUTIME_ID);
         kernel(buffer, count);
-        best = fmin(best, now(CLOCK_THREAD_CPUTIME_ID) - start);
+        seconds[trial] = now(CLOCK_THREAD_CPUTIME_ID) - start;
     }
-    return fmax(best, 1e-9) / (double)count;
+    qsort(seconds, TRIALS, sizeof *seconds, compare_numbers);
+    return fmax(seconds[TRIALS / 2], 1e-9) / (double)count;
 }
 
 static Buffer part_of(Buffer buffer, double size) {
@@ -50,7 +55,8 @@ static void measure_core(Host *host, Buffer buffer) {
     host->add_latency_cycles = seconds_each(kernel_add_chain, buffer, CORE_OPERATIONS) / cycle;
     host->multiply_latency_cycles = seconds_each(kernel_multiply_chain, buffer, CORE_OPERATIONS) / cycle;
     host->divide_latency_cycles = seconds_each(kernel_divide_chain, buffer, CORE_OPERATIONS / 4) / cycle;
-    host->divide_cycles = seconds_each(kernel_divides, buffer, CORE_OPERATIONS / 4) / cycle;
+    host->forwarding_cycles = seconds_each(kernel_stored_add_chain, buffer, CORE_OPERATIONS / 4) / cycle - host->add_latency_cycles;
+ host->divide_cycles = seconds_each(kernel_divides, buffer, CORE_OPERATIONS / 4) / cycle;
     host->library_cycles = seconds_each(kernel_exps, buffer, CORE_OPERATIONS / 8) / cycle;
     host->adds_per_cycle = cycle / seconds_each(kernel_adds, buffer, CORE_OPERATIONS);
     host->multiplies_per_cycle = cycle / seconds_each(kernel_multiplies, buffer, CORE_OPERATIONS);
@@ -73,6 +79,15 @@ static double strided_line_seconds(Buffer buffer) {
     return seconds_each(kernel_column_loads, buffer, MAX(buffer.size / 64, CORE_OPERATIONS / 4));
 }
 
+/* The last cache may be shared with other guests, and is never quite all usable. Its size is taken
+ * to be where a sweep has slowed half of the way to the speed of memory. */
+static void measure_usable_size(Host *host, Buffer buffer) {
+    HostCache *last = &host->caches[host->cache_count - 1];
+    double halfway = 2 / (1 / (last->bytes_per_cycle * host->clock_hz) + 1 / host->core_memory_bytes_per_second);
+    for (int step = 0; step < 8 && bytes_per_second(part_of(buffer, last->size_bytes)) < halfway; step++)
+        last->size_bytes = 1024 * floor(0.8 * last->size_bytes / 1024);
+}
+
 /* Each cache is timed on data that fit in it with room to spare, and not in the one before it. */
 static void measure_levels(Host *host, Buffer buffer) {
     host->caches[0].bytes_per_cycle = host->loads_per_cycle * KERNEL_VECTOR_BYTES;
@@ -83,9 +98,14 @@ static void measure_levels(Host *host, Buffer buffer) {
         cache->bytes_per_cycle = bytes_per_second(part) / host->clock_hz;
         cache->strided_line_cycles = strided_line_seconds(part) * host->clock_hz;
     }
+    /* A column too long for the first cache also crosses more pages than the nearest TLB holds. */
+    double rows = 1.5 * host->caches[0].size_bytes / host->line_bytes;
+    host->caches[1].strided_line_cycles = host->clock_hz * seconds_each(kernel_every_column_loads, part_of(buffer, rows * KERNEL_STRIDE_BYTES), CORE_OPERATIONS);
     buffer = part_of(buffer, fmax(LEAST_MEMORY_BYTES, 3 * host->caches[host->cache_count - 1].size_bytes));
     host->core_memory_bytes_per_second = bytes_per_second(buffer);
     host->strided_line_seconds = strided_line_seconds(buffer);
+    if (host->cache_count > 2)
+        measure_usable_size(host, buffer);
 }
 
 typedef struct {
@@ -159,8 +179,9 @@ static void read_layout(hwloc_topology_t topology, int depth, Host *host) {
 }
 
 static const char *source_of(const char *field) {
-    static const char *const layout[] = {"cores", "line_size", "size", "ways", "shared_by", NULL};
-    if (g_str_equal(field, "vector_size"))
+    static const char *const layout[] = {"cores", "line_size", "ways", "shared_by", NULL};
+    if (g_str_equal(field, "size")) return "hwloc; for the last level, the part that a sweep could use";
+ if (g_str_equal(field, "vector_size"))
         return "what a compiler uses unless told the processor";
     if (g_str_equal(field, "transfer_overlap"))
         return "each bandwidth was measured through all the nearer levels";

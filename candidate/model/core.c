@@ -9,7 +9,7 @@
 #include <math.h>
 
 enum {
-    FORWARDING_CYCLES = 6, /* from a store to a load of the same place */
+    
     WINDOW_ITERATIONS = 24, /* over which a core overlaps one entry's chain with the next's */
     LOOP_INSTRUCTIONS = 2,
     ROUNDS = 2
@@ -41,17 +41,36 @@ unsigned first_access_at(const Trace *trace, unsigned time) {
     return low;
 }
 
+static bool is_unaliased(const NestAccess *access) {
+    const IrFunction *function = access->access->at.call->function;
+    for (unsigned i = 0; i < function->parameter_count; i++)
+        if (function->parameters[i]->is_restrict)
+            return true;
+    return access->array->root->kind == ROOT_VARIABLE;
+}
+
+/* Whether the compiler must fear that another store of the loop changes an element. */
+static bool may_be_overwritten(const NestLoop *loop, const NestAccess *access) {
+    for (guint i = 0; i < loop->accesses->len && !is_unaliased(access); i++) {
+        const NestAccess *other = &g_array_index(loop->accesses, NestAccess, i);
+        if (other->access->is_write && other->access->path != access->access->path && !other->is_local &&
+            other->size_bytes == access->size_bytes)
+            return true;
+    }
+    return false;
+}
+
 /* The cell of a floating variable or of an array element, or NULL. */
-static Cell *find_cell(Chain *chain, const IrNode *place, bool *moves) {
+static Cell *find_cell(Chain *chain, const IrNode *place, bool *is_reloaded) {
     Cell wanted = {place->kind == IR_VAR && place->type->kind == IR_TYPE_FLOAT ? place->var : NULL, 0, 0};
     const NestAccess *access = g_hash_table_lookup(chain->accesses, place);
-    *moves = false;
+    *is_reloaded = false;
     if (access && !access_jumps(access, chain->loop)) {
         wanted = (Cell){access->array, access->offset_bytes, 0};
         for (unsigned depth = 1; depth < MIN(chain->loop->depth, NEST_MAX_DEPTH); depth++)
             wanted.offset += access->strides[depth] * (1000 + 37 * depth);
         wanted.offset += access_stride(access, chain->loop) * chain->iteration;
-        *moves = access_stride(access, chain->loop) != 0;
+        *is_reloaded = access_stride(access, chain->loop) != 0 || may_be_overwritten(chain->loop, access);
     }
     if (!wanted.owner)
         return NULL;
@@ -65,9 +84,9 @@ static Cell *find_cell(Chain *chain, const IrNode *place, bool *moves) {
 }
 
 static double load_time(Chain *chain, const IrNode *place) {
-    bool moves = false;
-    const Cell *cell = find_cell(chain, place, &moves);
-    return cell && cell->ready > 0 ? cell->ready + (moves ? FORWARDING_CYCLES : 0) : 0;
+    bool is_reloaded = false;
+    const Cell *cell = find_cell(chain, place, &is_reloaded);
+    return cell && cell->ready > 0 ? cell->ready + (is_reloaded ? chain->host->forwarding_cycles : 0) : 0;
 }
 
 static double operation_latency(const Host *host, const IrNode *node) {
@@ -97,12 +116,12 @@ static double run_node(Chain *chain, const IrNode *node) {
     if (node->kind == IR_ASSIGN && node->op != IR_OP_NONE)
         ready = fmax(ready, load_time(chain, node->kids[0]));
     ready += operation_latency(chain->host, node);
-    bool moves = false;
+    bool is_reloaded = false;
     Cell *cell = NULL;
     if (node->kind == IR_ASSIGN)
-        cell = find_cell(chain, node->kids[0], &moves);
+        cell = find_cell(chain, node->kids[0], &is_reloaded);
     else if (node->kind == IR_DECLARE)
-        cell = find_cell(chain, &(IrNode){.kind = IR_VAR, .type = node->var->type, .var = node->var}, &moves);
+        cell = find_cell(chain, &(IrNode){.kind = IR_VAR, .type = node->var->type, .var = node->var}, &is_reloaded);
     if (cell)
         chain->latest = fmax(chain->latest, cell->ready = ready);
     return ready;

@@ -50,6 +50,14 @@ ARITHMETIC_KERNEL(kernel_adds, +=, UNROLL)
 ARITHMETIC_KERNEL(kernel_multiplies, *=, UNROLL)
 ARITHMETIC_KERNEL(kernel_divides, /=, UNROLL)
 
+void kernel_stored_add_chain(Buffer buffer, size_t count) {
+    volatile double *sum = (double *)buffer.bytes;
+    double first = *sum;
+    for (size_t i = 0; i < count; i++)
+        *sum += first;
+    *sum = first;
+}
+
 /* A loop as compilers leave it: two loads, two operations, a store, a step and a branch. */
 void kernel_instructions(Buffer buffer, size_t count) {
     enum { INSTRUCTIONS = 7, LENGTH = 256 };
@@ -101,13 +109,21 @@ void kernel_triads(Buffer buffer, size_t count) {
     }
 }
 
-void kernel_column_loads(Buffer buffer, size_t count) {
+static void load_columns(Buffer buffer, size_t count, size_t step_bytes) {
     size_t rows = buffer.size / KERNEL_STRIDE_BYTES, column = 0;
     for (size_t done = 0; done < count; done += rows) {
         for (size_t row = 0; row < rows; row++) {
             double value = *(volatile double *)(buffer.bytes + row * KERNEL_STRIDE_BYTES + column);
             KEEP(value);
         }
-        column = (column + 3 * (size_t)LINE_BYTES) % KERNEL_STRIDE_BYTES;
+        column = (column + step_bytes) % KERNEL_STRIDE_BYTES;
     }
+}
+
+void kernel_column_loads(Buffer buffer, size_t count) {
+    load_columns(buffer, count, 3 * (size_t)LINE_BYTES);
+}
+
+void kernel_every_column_loads(Buffer buffer, size_t count) {
+    load_columns(buffer, count, sizeof(double));
 }

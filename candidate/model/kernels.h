@@ -19,6 +19,7 @@ void kernel_integer_chain(Buffer buffer, size_t count);
 void kernel_add_chain(Buffer buffer, size_t count);
 void kernel_multiply_chain(Buffer buffer, size_t count);
 void kernel_divide_chain(Buffer buffer, size_t count);
+void kernel_stored_add_chain(Buffer buffer, size_t count); /* through memory */
 
 /* Independent vector operations, and independent instructions of mixed kinds. */
 void kernel_adds(Buffer buffer, size_t count);
@@ -36,5 +37,8 @@ void kernel_triads(Buffer buffer, size_t count);
 
 /* Loads down the columns of a matrix with rows of KERNEL_STRIDE_BYTES, one for each line. */
 void kernel_column_loads(Buffer buffer, size_t count);
+
+/* The same down every column in turn, so that each line is loaded several times. */
+void kernel_every_column_loads(Buffer buffer, size_t count);
 
 #endif

@@ -27,6 +27,7 @@ typedef struct {
     double adds_per_cycle, multiplies_per_cycle, loads_per_cycle, stores_per_cycle;
     double instructions_per_cycle;
     double add_latency_cycles, multiply_latency_cycles, divide_latency_cycles;
+    double forwarding_cycles; /* from a store to a load of the same place */
     double divide_cycles;  /* between two independent divisions */
     double library_cycles; /* one call of exp */
     double line_bytes;
