@@ -1,5 +1,6 @@
-/* Measures a host: its layout from hwloc, and its speeds from the median of several short runs,
- * which is what a program can expect. One core's figures use that thread's CPU time. */
+/* Measures a host: its layout from hwloc, and its speeds from short runs. Every kernel runs once in
+ * each of several rounds, and its median counts, so that a busy moment does not. One core's figures
+ * use that thread's CPU time. */
 #include "candidate/model/calibrate.h"
 #include "candidate/model/kernels.h"
 #include "candidate/model/machine_file.h"
@@ -10,7 +11,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { TRIALS = 9, CORE_OPERATIONS = 6000000, CORE_BUFFER_BYTES = 16128, PAGE_BYTES = 4096, VECTORS_PER_TRIAD = 4 };
+enum { TRIALS = 15, CORE_OPERATIONS = 6000000, CORE_BUFFER_BYTES = 16128, PAGE_BYTES = 4096, VECTORS_PER_TRIAD = 4 };
 #define LEAST_MEMORY_BYTES 0x1p28
 #define MOST_MEMORY_BYTES 0x1p32
 
@@ -29,40 +30,51 @@ static Buffer buffer_new(double size) {
     return buffer;
 }
 
-static int compare_numbers(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
+/* The times of one kernel on one size of buffer, in rising order. */
+typedef struct {
+    Kernel kernel;
+    size_t size;
+    double seconds[2 * TRIALS];
+    unsigned count;
+} Samples;
 
-static double seconds_each(Kernel kernel, Buffer buffer, size_t count) {
-    double seconds[TRIALS];
-    for (int trial = 0; trial < TRIALS; trial++) {
-        double start = now(CLOCK_THREAD_CPUTIME_ID);
-        kernel(buffer, count);
-        seconds[trial] = now(CLOCK_THREAD_CPUTIME_ID) - start;
-    }
-    qsort(seconds, TRIALS, sizeof *seconds, compare_numbers);
-    return fmax(seconds[TRIALS / 2], 1e-9) / (double)count;
+/* Runs a kernel once more, and returns the median so far. `history` holds Samples. */
+static double seconds_each(GArray *history, Kernel kernel, Buffer buffer, size_t count) {
+    guint at = 0;
+    while (at < history->len && (g_array_index(history, Samples, at).kernel != kernel || g_array_index(history, Samples, at).size != buffer.size))
+        at++;
+    if (at == history->len)
+        g_array_append_val(history, ((Samples){.kernel = kernel, .size = buffer.size}));
+    Samples *samples = &g_array_index(history, Samples, at);
+    double start = now(CLOCK_THREAD_CPUTIME_ID);
+    kernel(buffer, count);
+    double seconds = fmax(now(CLOCK_THREAD_CPUTIME_ID) - start, 1e-9) / (double)count;
+    unsigned place = samples->count = MIN(samples->count, G_N_ELEMENTS(samples->seconds) - 1);
+    for (; place > 0 && samples->seconds[place - 1] > seconds; place--)
+        samples->seconds[place] = samples->seconds[place - 1];
+    samples->seconds[place] = seconds;
+    return samples->seconds[++samples->count / 2];
 }
 
 static Buffer part_of(Buffer buffer, double size) {
     return (Buffer){buffer.bytes, (size_t)fmin(size, (double)buffer.size)};
 }
 
-static void measure_core(Host *host, Buffer buffer) {
+static void measure_core(GArray *history, Host *host, Buffer buffer) {
     buffer = part_of(buffer, CORE_BUFFER_BYTES);
-    double cycle = seconds_each(kernel_integer_chain, buffer, (size_t)10 * CORE_OPERATIONS);
+    double cycle = seconds_each(history, kernel_integer_chain, buffer, (size_t)10 * CORE_OPERATIONS);
     host->clock_hz = 1 / cycle;
-    host->add_latency_cycles = seconds_each(kernel_add_chain, buffer, CORE_OPERATIONS) / cycle;
-    host->multiply_latency_cycles = seconds_each(kernel_multiply_chain, buffer, CORE_OPERATIONS) / cycle;
-    host->divide_latency_cycles = seconds_each(kernel_divide_chain, buffer, CORE_OPERATIONS / 4) / cycle;
-    host->forwarding_cycles = seconds_each(kernel_stored_add_chain, buffer, CORE_OPERATIONS / 4) / cycle - host->add_latency_cycles;
- host->divide_cycles = seconds_each(kernel_divides, buffer, CORE_OPERATIONS / 4) / cycle;
-    host->library_cycles = seconds_each(kernel_exps, buffer, CORE_OPERATIONS / 8) / cycle;
-    host->adds_per_cycle = cycle / seconds_each(kernel_adds, buffer, CORE_OPERATIONS);
-    host->multiplies_per_cycle = cycle / seconds_each(kernel_multiplies, buffer, CORE_OPERATIONS);
-    host->loads_per_cycle = cycle / seconds_each(kernel_loads, buffer, CORE_OPERATIONS);
-    host->stores_per_cycle = cycle / seconds_each(kernel_stores, buffer, CORE_OPERATIONS);
-    host->instructions_per_cycle = cycle / seconds_each(kernel_instructions, buffer, (size_t)4 * CORE_OPERATIONS);
+    host->add_latency_cycles = seconds_each(history, kernel_add_chain, buffer, CORE_OPERATIONS) / cycle;
+    host->multiply_latency_cycles = seconds_each(history, kernel_multiply_chain, buffer, CORE_OPERATIONS) / cycle;
+    host->divide_latency_cycles = seconds_each(history, kernel_divide_chain, buffer, CORE_OPERATIONS / 4) / cycle;
+    host->forwarding_cycles = seconds_each(history, kernel_stored_add_chain, buffer, CORE_OPERATIONS / 4) / cycle - host->add_latency_cycles;
+ host->divide_cycles = seconds_each(history, kernel_divides, buffer, CORE_OPERATIONS / 4) / cycle;
+    host->library_cycles = seconds_each(history, kernel_exps, buffer, CORE_OPERATIONS / 8) / cycle;
+    host->adds_per_cycle = cycle / seconds_each(history, kernel_adds, buffer, CORE_OPERATIONS);
+    host->multiplies_per_cycle = cycle / seconds_each(history, kernel_multiplies, buffer, CORE_OPERATIONS);
+    host->loads_per_cycle = cycle / seconds_each(history, kernel_loads, buffer, CORE_OPERATIONS);
+    host->stores_per_cycle = cycle / seconds_each(history, kernel_stores, buffer, CORE_OPERATIONS);
+    host->instructions_per_cycle = cycle / seconds_each(history, kernel_instructions, buffer, (size_t)4 * CORE_OPERATIONS);
 }
 
 /* A whole number of sweeps, and at least one. */
@@ -71,41 +83,44 @@ static size_t triad_count(Buffer buffer) {
     return length * MAX(CORE_OPERATIONS / length, 1);
 }
 
-static double bytes_per_second(Buffer buffer) {
-    return VECTORS_PER_TRIAD * KERNEL_VECTOR_BYTES / seconds_each(kernel_triads, buffer, triad_count(buffer));
+static double bytes_per_second(GArray *history, Buffer buffer) {
+    return VECTORS_PER_TRIAD * KERNEL_VECTOR_BYTES / seconds_each(history, kernel_triads, buffer, triad_count(buffer));
 }
 
-static double strided_line_seconds(Buffer buffer) {
-    return seconds_each(kernel_column_loads, buffer, MAX(buffer.size / 64, CORE_OPERATIONS / 4));
+static double strided_line_seconds(GArray *history, Buffer buffer) {
+    return seconds_each(history, kernel_column_loads, buffer, MAX(buffer.size / 64, CORE_OPERATIONS / 4));
 }
 
 /* The last cache may be shared with other guests, and is never quite all usable. Its size is taken
  * to be where a sweep has slowed half of the way to the speed of memory. */
-static void measure_usable_size(Host *host, Buffer buffer) {
+static void measure_usable_size(GArray *history, Host *host, Buffer buffer) {
     HostCache *last = &host->caches[host->cache_count - 1];
     double halfway = 2 / (1 / (last->bytes_per_cycle * host->clock_hz) + 1 / host->core_memory_bytes_per_second);
-    for (int step = 0; step < 8 && bytes_per_second(part_of(buffer, last->size_bytes)) < halfway; step++)
+    for (int step = 0; step < 8 && bytes_per_second(history, part_of(buffer, last->size_bytes)) < halfway; step++)
         last->size_bytes = 1024 * floor(0.8 * last->size_bytes / 1024);
 }
 
 /* Each cache is timed on data that fit in it with room to spare, and not in the one before it. */
-static void measure_levels(Host *host, Buffer buffer) {
+static void measure_levels(GArray *history, Host *host, Buffer buffer) {
     host->caches[0].bytes_per_cycle = host->loads_per_cycle * KERNEL_VECTOR_BYTES;
     host->caches[0].strided_line_cycles = 1 / host->loads_per_cycle;
     for (unsigned level = 1; level < host->cache_count; level++) {
         HostCache *cache = &host->caches[level];
         Buffer part = part_of(buffer, fmax(sqrt(cache[-1].size_bytes * cache->size_bytes), 1 << 17));
-        cache->bytes_per_cycle = bytes_per_second(part) / host->clock_hz;
-        cache->strided_line_cycles = strided_line_seconds(part) * host->clock_hz;
+        cache->bytes_per_cycle = bytes_per_second(history, part) / host->clock_hz;
+        cache->strided_line_cycles = strided_line_seconds(history, part) * host->clock_hz;
     }
     /* A column too long for the first cache also crosses more pages than the nearest TLB holds. */
     double rows = 1.5 * host->caches[0].size_bytes / host->line_bytes;
-    host->caches[1].strided_line_cycles = host->clock_hz * seconds_each(kernel_every_column_loads, part_of(buffer, rows * KERNEL_STRIDE_BYTES), CORE_OPERATIONS);
+    host->caches[1].strided_line_cycles = host->clock_hz * seconds_each(history, kernel_every_column_loads, part_of(buffer, rows * KERNEL_STRIDE_BYTES), CORE_OPERATIONS);
     buffer = part_of(buffer, fmax(LEAST_MEMORY_BYTES, 3 * host->caches[host->cache_count - 1].size_bytes));
-    host->core_memory_bytes_per_second = bytes_per_second(buffer);
-    host->strided_line_seconds = strided_line_seconds(buffer);
+    /* One stream of loads is prefetched less deeply than the four streams of a triad. */
+    double load_seconds = seconds_each(history, kernel_loads, buffer, (buffer.size - PAGE_BYTES) / KERNEL_VECTOR_BYTES);
+    host->core_memory_bytes_per_second = 2 / (1 / bytes_per_second(history, buffer) + load_seconds / KERNEL_VECTOR_BYTES);
+    
+    host->strided_line_seconds = strided_line_seconds(history, buffer);
     if (host->cache_count > 2)
-        measure_usable_size(host, buffer);
+        measure_usable_size(history, host, buffer);
 }
 
 typedef struct {
@@ -207,8 +222,13 @@ static bool measure(hwloc_topology_t topology, Host *host, GError **error) {
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOMEM, "no room for a buffer of %zu bytes", buffer.size);
         return false;
     }
-    measure_core(host, buffer);
-    measure_levels(host, buffer);
+    g_autoptr(GArray) history = g_array_new(FALSE, FALSE, sizeof(Samples));
+    const Host layout = *host;
+    for (int round = 0; round < TRIALS; round++) {
+        *host = layout;
+        measure_core(history, host, buffer);
+        measure_levels(history, host, buffer);
+    }
     free(buffer.bytes);
     host->memory_bytes_per_second = fmax(all_cores_bytes_per_second(topology, depth, size), host->core_memory_bytes_per_second);
     return true;
