@@ -1,0 +1,60 @@
+#!/usr/bin/env python3
+"""Time and memory of osscand on one file, as ratios to `clang -fsyntax-only` on the same file.
+
+    benchmarks/analysis_cost.py lulesh.cc -- -DUSE_MPI=0 -fopenmp
+
+Time is CPU time, child processes included. Memory is the largest resident size of any one process;
+osscand analyses only after its parser has ended.
+"""
+
+import argparse
+import os
+import re
+import statistics
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def cost(command: list[str]) -> tuple[float, float]:
+    """Seconds and MiB."""
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode != 0:
+        raise SystemExit(f"failed: {' '.join(command)}")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def matching_clang(osscand: str) -> str:
+    version = subprocess.run([osscand, "--version"], capture_output=True, text=True).stdout
+    major = re.search(r"libclang (\d+)", version)
+    return f"clang-{major[1]}" if major else "clang"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    parser.add_argument("--clang", help="by default, the one of osscand's libclang")
+    parser.add_argument("--pairs", type=int, default=11, help="runs of each, taking turns")
+    parser.add_argument("file")
+    parser.add_argument("flags", nargs="*", help="the compiler's, after --")
+    options = parser.parse_args()
+
+    osscand = str(options.build / "bin" / "osscand")
+    clang = options.clang or matching_clang(osscand)
+    commands = {
+        clang: [clang, "-fsyntax-only", "-w", *options.flags, options.file],
+        "osscand": [osscand, options.file, "--", *options.flags],
+    }
+    pairs = [[cost(command) for command in commands.values()] for _ in range(options.pairs)]
+    print(f"{'':12}{'CPU s':>8}{'MiB':>8}")
+    for which, name in enumerate(commands):
+        seconds, mib = (statistics.median(pair[which][part] for pair in pairs) for part in (0, 1))
+        print(f"{name:12}{seconds:8.3f}{mib:8.1f}")
+    time, memory = (statistics.median(b[part] / a[part] for a, b in pairs) for part in (0, 1))
+    print(f"{'ratio':12}{time:8.2f}{memory:8.2f}")
+
+
+if __name__ == "__main__":
+    main()
