@@ -129,7 +129,8 @@ static void finish_child(const Child *child, unsigned deadline_seconds) {
         continue;
     const Outcome *outcome = child->outcome;
     Parsed *parsed = child->parsed;
-    if (outcome->is_done && outcome->unit) {
+    g_assert(outcome);
+if (outcome->is_done && outcome->unit) {
         parsed->unit = outcome->unit;
         arena_seal(parsed->arena);
     } else {

@@ -76,12 +76,13 @@ static const char *broken_rule(const IrNode *node) {
         if (kid && (takes_place(node, i) ? !may_be_place(kid) : kid->kind <= IR_TEMPORARY))
             return "a place and a value are mixed up";
     }
-    const IrType *first = node->kid_count && node->kids[0] ? node->kids[0]->type : NULL;
+    if (node->kid_count == 0 || !node->kids[0]) return NULL;
+const IrType *first = node->kids[0]->type;
     if ((node->kind == IR_DEREF || node->kind == IR_OFFSET) && first->kind != IR_TYPE_POINTER)
         return "a pointer is needed";
     if (node->kind == IR_DECAY && first->kind != IR_TYPE_ARRAY)
         return "an array is needed";
-    if (node->kind == IR_ASSIGN && !node->op && node->kids[1]->kind != IR_OPAQUE &&
+    if (node->kind == IR_ASSIGN && !node->op && node->kids[1] && node->kids[1]->kind != IR_OPAQUE &&
         first->kind != node->kids[1]->type->kind)
         return "a conversion is missing";
     return NULL;

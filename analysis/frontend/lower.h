@@ -210,7 +210,7 @@ IrNode *lower_call(Lower *l, CXCursor call);
 bool call_constructs(CXCursor call);
 IrNode *call_default_argument(Lower *l, CXCursor callee, unsigned position);
 /* Runs a constructor call on a place that node_copy may repeat. */
-IrNode *lower_construction(Lower *l, CXCursor call, IrNode *place);
+IrNode *lower_construction(Lower *l, CXCursor cursor, IrNode *place);
 /* The plain IR_CALL, and the place that it gives if it returns a reference. */
 IrNode *call_emit(Lower *l, const Call *call);
 /* The same, unless the callee is one that the IR spells out. */

@@ -182,7 +182,8 @@ bool node_is_simple(const IrNode *node) {
 }
 
 static IrNode **last_kid(const IrNode *node) {
-    return &node->kids[node->kid_count - 1];
+    g_assert(node->kid_count > 0 && node->kids[node->kid_count - 1]);
+return &node->kids[node->kid_count - 1];
 }
 
 /* Whether a pointer only picks among places whose addresses it takes. Reading through it then need
