@@ -45,7 +45,7 @@ static Value generalised(Walk *walk, const Recursion *recursion, unsigned i) {
         return value;
     if (!value.pointer || recursion->lost >> i & 1)
         return (Value){0};
-    return (Value){.pointer = pointer_offset(walk, value.pointer, value.pointer->type,
+    return (Value){.pointer = pointer_offset(walk, pointer_loosen(walk, value.pointer), value.pointer->type,
                                              walk_unknown(walk, NULL, NULL))};
 }
 
@@ -65,7 +65,7 @@ static void widen(Recursion *recursion, const Value *arguments) {
         const Path *was = recursion->first[i].pointer, *now = arguments[i].pointer;
         uint64_t moved = (uint64_t)!value_equals(recursion->first[i], arguments[i]) << i;
         bool stays = was && now && was->index && now->index && was->parent == now->parent &&
-                     was->is_loose == now->is_loose && type_is_like(was->type, now->type);
+                     type_is_like(was->type, now->type);
         uint64_t lost = stays ? 0 : moved;
         recursion->frame->must_repeat |= (moved & ~recursion->moved) || (lost & ~recursion->lost);
         recursion->moved |= moved;

@@ -70,8 +70,11 @@ static Hint *hint_for(Walk *walk, const Frame *frame, const Path *path, const Ir
 }
 
 static Value advanced(Walk *walk, const Carried *carried, Value from, const Poly *amount) {
-    if (from.pointer)
-        return (Value){.pointer = pointer_offset(walk, from.pointer, carried->path->type->target, amount)};
+    if (from.pointer) {
+        const IrType *type = carried->path->type->target;
+        const Path *start = pointer_loosen(walk, pointer_as(walk, from.pointer, type));
+        return (Value){.pointer = pointer_offset(walk, start, type, amount)};
+    }
     return (Value){.number = poly_add(walk->symbols, from.number, amount)};
 }
 

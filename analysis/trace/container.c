@@ -45,6 +45,15 @@ static bool is_self_contained(const IrType *type) {
     return !type->is_library && type->kind != IR_TYPE_POINTER;
 }
 
+static bool owns_storage(const IrType *type) {
+    if (type->kind == IR_TYPE_ARRAY)
+        return owns_storage(type->target);
+    for (unsigned i = 0; i < type->field_count; i++)
+        if (type->is_container || owns_storage(type->fields[i].type))
+            return true;
+    return false;
+}
+
 static const Path *somewhere(Walk *walk, const IrNode *call) {
     return value_pointer(walk, (Value){0}, call);
 }
@@ -61,6 +70,9 @@ static void touch(Walk *walk, const IrNode *call, const Path *object, bool is_wr
         return;
     if (type->is_container) {
         const Path *data = memory_get(walk, path_field(walk->symbols, object, &type->fields[0]), call).pointer;
+        const IrType *element = type->fields[0].type->target;
+        if (walk->mode == TRACE_PROVE && !is_write && owns_storage(element))
+            access_partly(walk, somewhere(walk, call), call, (TraceAccess){0});
         if (walk->mode == TRACE_PROVE && (!is_write || type->fields[0].owns))
             access_partly(walk, data ? data : somewhere(walk, call), call, (TraceAccess){.is_write = is_write});
     } else if (!is_self_contained(type) && walk->mode == TRACE_PROVE) {

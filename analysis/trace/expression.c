@@ -69,29 +69,27 @@ static const Poly *written_length(Walk *walk, const IrNode *array) {
     return length;
 }
 
-static bool is_only_subscripted(const IrNode *pointer) {
-    while (pointer->parent && pointer->parent->kind == IR_OFFSET)
-        pointer = pointer->parent;
-    return pointer->parent && pointer->parent->kind == IR_DEREF;
-}
-
-/* `a[0]`, handed on as a pointer, is a common way to treat all rows as one. */
 static Value decay(Walk *walk, const IrNode *node) {
     const IrNode *array = node->kids[0];
     const Path *path = expression_place(walk, array);
     const Poly *length = array->type->length > 0      ? poly_int(walk->symbols, array->type->length)
                          : walk->mode == TRACE_COUNT ? written_length(walk, array)
                                                      : NULL;
-    const Path *first = pointer_first(walk, path, node->type->target, length);
-    bool runs_on = path->index && !path->index->weight && !is_only_subscripted(node);
-    return (Value){.pointer = runs_on ? pointer_loosen(walk, first) : first};
+    return (Value){.pointer = pointer_first(walk, path, node->type->target, length)};
 }
 
-static Value offset(Walk *walk, IrOp op, const Path *pointer, const IrType *type, const Poly *count) {
+/* Only a subscript that is written on the array itself is sure to stay in its row. */
+static Value offset(Walk *walk, const IrNode *node, const Path *pointer, const Poly *count) {
+    const IrNode *base = node->kids[0];
+    const IrType *type = base->type->target;
+    while (base->kind == IR_OFFSET)
+        base = base->kids[0];
+    if (base->kind != IR_DECAY)
+        pointer = pointer_loosen(walk, pointer_as(walk, pointer, type));
     count = integer_unwrapped(walk, count);
-    if (op == IR_OP_SUB)
+    if (node->op == IR_OP_SUB)
         count = poly_scale(walk->symbols, count, -1, 1);
-    return (Value){.pointer = pointer_offset(walk, pointer, type->target, count)};
+    return (Value){.pointer = pointer_offset(walk, pointer, type, count)};
 }
 
 static void count_floating(Walk *walk, const IrNode *node, const IrType *left, const IrType *right) {
@@ -174,7 +172,7 @@ static Value unary(Walk *walk, const IrNode *node) {
 static Value combined(Walk *walk, const IrNode *node, Value old, Value operand) {
     const IrType *type = node->kids[0]->type, *wide = node->kids[1]->type;
     if (type->kind == IR_TYPE_POINTER)
-        return offset(walk, node->op, value_pointer(walk, old, node->kids[0]), type,
+        return offset(walk, node, value_pointer(walk, old, node->kids[0]),
                       value_number(walk, operand, node->kids[1]));
     if (!type_is_integer(type) || !type_is_integer(wide)) {
         arithmetic(walk, node, (Value){0}, (Value){0}, is_floating(type) ? type : wide, wide);
@@ -217,9 +215,6 @@ static void fill_from_list(Walk *walk, const Path *path, const IrNode *list) {
                                     poly_int(walk->symbols, i));
         else if (type && !list->is_unordered && i < type->field_count)
             member = pointer_field(walk, path, &type->fields[i]);
-        if (member && member->index)
-            member = path_index(walk->symbols, member->parent, member->type, member->index,
-                                member->length, false);
         if (!list->kids[i])
             continue;
         if (member && !type_is_like(member->type, list->kids[i]->type))
@@ -304,13 +299,13 @@ static Value evaluate(Walk *walk, const IrNode *node) {
     case IR_LOAD:
         return access_load(walk, expression_place(walk, node->kids[0]), first, node);
     case IR_ADDRESS:
-        return (Value){.pointer = pointer_loosen(walk, expression_place(walk, node->kids[0]))};
+        return (Value){.pointer = expression_place(walk, node->kids[0])};
     case IR_DECAY:
         return decay(walk, node);
     case IR_OFFSET: {
         const Path *pointer = value_pointer(walk, expression_value(walk, node->kids[0]), node->kids[0]);
         const Poly *count = value_number(walk, expression_value(walk, node->kids[1]), node->kids[1]);
-        return offset(walk, node->op, pointer, node->type, count);
+        return offset(walk, node, pointer, count);
     }
     case IR_UNARY:
         return unary(walk, node);

@@ -50,11 +50,9 @@ const Path *pointer_as(Walk *walk, const Path *pointer, const IrType *type) {
     const Path *root = path_prefix(pointer, 0);
     if (!root->type && (pointer == root || (pointer->depth == 1 && !pointer->index->count)))
         return zeroth(walk, root, type, false);
-    /* An int is read as an unsigned, or a double as its bits: the same element under another name. */
-    if (pointer->type && type_is_scalar(type) && type_is_scalar(pointer->type) && !pointer->index &&
-        type->size_bytes == pointer->type->size_bytes)
-        return path_anywhere(walk->symbols, pointer, type);
-    return path_anywhere(walk->symbols, root, type);
+    bool fits = pointer->type && !pointer->index && type_is_scalar(type) &&
+                type->size_bytes == pointer->type->size_bytes;
+    return fits ? path_anywhere(walk->symbols, pointer, type) : path_anywhere(walk->symbols, root, type);
 }
 
 const Path *pointer_field(Walk *walk, const Path *record, const IrField *field) {
@@ -74,7 +72,7 @@ const Path *pointer_loosen(Walk *walk, const Path *pointer) {
         return path_choice(walk->symbols, pointer->root->condition,
                            pointer_loosen(walk, pointer->root->yes),
                            pointer_loosen(walk, pointer->root->no));
-    if (!pointer->index)
+    if (!pointer->index || !pointer->parent->index || pointer->parent->index->weight)
         return pointer;
     return path_index(walk->symbols, pointer->parent, pointer->type, pointer->index,
                       pointer->length, true);
@@ -84,12 +82,16 @@ const Path *pointer_offset(Walk *walk, const Path *pointer, const IrType *type, 
     if (IS_CHOICE(pointer))
         return BOTH_SIDES(pointer_offset, walk, pointer, type, count);
     pointer = pointer_as(walk, pointer, type);
+    if (pointer->index) {
+        const Poly *index = poly_add(walk->symbols, pointer->index, count);
+        int64_t at = 0, length = 0;
+        bool is_in_row = pointer->length && poly_is_int(index, &at) &&
+                         poly_is_int(pointer->length, &length) && at >= 0 && at < length;
+        return path_index(walk->symbols, pointer->parent, pointer->type, index, pointer->length,
+                          pointer->is_loose && !is_in_row);
+    }
     if (!count->count)
         return pointer;
-    if (pointer->index)
-        return path_index(walk->symbols, pointer->parent, pointer->type,
-                          poly_add(walk->symbols, pointer->index, count), pointer->length,
-                          pointer->is_loose);
     /* Stepping off a member, as in (&v.x)[k], stays in the record that has it. */
     const Path *member = pointer->step == STEP_ANYWHERE ? pointer->parent : pointer;
     bool is_short = member->field && member->type->kind == type->kind && !type->aliases_all &&

@@ -6,7 +6,7 @@
 enum { MEMORY_INTEGERS, MEMORY_POINTERS, MEMORY_KINDS, MAX_CALL_DEPTH = 200 };
 enum { FLOW_ANY = FLOW_WRITTEN | FLOW_ESCAPES };
 
-typedef enum { UNASKED, NO, YES } Answer;
+typedef enum { UNASKED, NO, YES } Memo;
 
 typedef struct {
     const IrVar *var;
@@ -14,7 +14,7 @@ typedef struct {
     GArray *changes; /* of Use: those that may change it; NULL until asked for */
     unsigned address_flow, value_flow;
     bool has_address_flow, has_value_flow;
-    Answer is_simple;
+    Memo is_simple;
 } VarUses;
 
 typedef struct {
@@ -204,8 +204,7 @@ unsigned uses_from(const GArray *list, uint32_t order) {
     return low;
 }
 
-/* What is done with the pointer that a variable holds. */
-static unsigned value_flow(Uses *uses, const IrVar *var) {
+unsigned uses_value_flow(Uses *uses, const IrVar *var) {
     if (!var_is_automatic(var) || var->is_captured || var->function->has_errors ||
         uses->depth > MAX_CALL_DEPTH)
         return FLOW_ANY;
@@ -238,7 +237,7 @@ static unsigned argument_flow(Uses *uses, const IrNode *call, const IrNode *argu
         return library_flow(known, position);
     const IrFunction *callee = program_definition(uses->program, call->function);
     if (callee && position < callee->parameter_count)
-        return value_flow(uses, callee->parameters[position]) & ~(unsigned)FLOW_HELD;
+        return uses_value_flow(uses, callee->parameters[position]) & ~(unsigned)FLOW_HELD;
     if (!callee && call->function->effect != IR_EFFECT_UNSTATED && position == 0)
         return FLOW_RETURNED | (call->function->effect == IR_EFFECT_READS ? 0 : FLOW_WRITTEN);
     return FLOW_ANY;
@@ -251,7 +250,7 @@ static unsigned copy_flow(Uses *uses, const IrVar *var, const IrNode *value) {
     if (var && value->kind == IR_LOAD && value->kids[0]->kind == IR_VAR &&
         value->kids[0]->var == var && var_is_automatic(var))
         return 0;
-    return var && var->type->kind == IR_TYPE_POINTER ? FLOW_HELD | value_flow(uses, var) : FLOW_ANY;
+    return var && var->type->kind == IR_TYPE_POINTER ? FLOW_HELD | uses_value_flow(uses, var) : FLOW_ANY;
 }
 
 unsigned uses_flow(Uses *uses, const IrNode *node) {
@@ -351,6 +350,21 @@ bool uses_is_unaliased(Uses *uses, const IrVar *var) {
     return var_is_automatic(var) && !var->function->has_errors &&
            !(address_flow(uses, var->function, var) & ~(unsigned)FLOW_WRITTEN) &&
            lambdas_are_tame(uses, var, true);
+}
+
+bool uses_is_addressed(Uses *uses, const IrVar *var) {
+    if (!var_is_automatic(var) || var->is_captured)
+        return true;
+    const GArray *list = own_uses(uses, var)->list;
+    for (unsigned i = 0; i < list->len; i++)
+        if (g_array_index(list, Use, i).kind == USE_ADDRESS)
+            return true;
+    return false;
+}
+
+bool uses_may_escape(Uses *uses, const IrVar *var) {
+    return var->function->has_errors || address_flow(uses, var->function, var) & FLOW_ESCAPES ||
+           !lambdas_are_tame(uses, var, true);
 }
 
 bool uses_is_simple(Uses *uses, const IrVar *var) {

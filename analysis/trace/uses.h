@@ -45,6 +45,13 @@ unsigned uses_from(const GArray *list, uint32_t order);
 /* A set of Flow, for a pointer that is the value of `node`. */
 unsigned uses_flow(Uses *uses, const IrNode *node);
 
+/* The same for all the pointers that a variable ever holds. */
+unsigned uses_value_flow(Uses *uses, const IrVar *var);
+
+/* Whether a pointer to the variable is ever made; and whether one may be stored in memory. */
+bool uses_is_addressed(Uses *uses, const IrVar *var);
+bool uses_may_escape(Uses *uses, const IrVar *var);
+
 /* Whether an automatic variable can change only at its own function's uses of it. */
 bool uses_is_simple(Uses *uses, const IrVar *var);
 

@@ -1,0 +1,179 @@
+/* Whether different arrays may overlap. Types are tried first, and then where the pointers come
+ * from. What is left is assumed. */
+#include "analysis/dependence/judge.h"
+
+static const IrType *innermost(const IrType *type) {
+    while (type->kind == IR_TYPE_ARRAY)
+        type = type->target;
+    return type;
+}
+
+/* Whether an object of the first type may be, or hold, one of the second. */
+static bool may_hold(const IrType *outer, const IrType *inner) {
+    outer = innermost(outer);
+    if (outer->kind == IR_TYPE_VOID || outer->kind == IR_TYPE_OTHER || outer->is_library)
+        return true;
+    if (outer->kind == inner->kind && (outer->kind == IR_TYPE_RECORD ? outer->key == inner->key
+                                       : outer->kind == IR_TYPE_POINTER || outer->size_bytes == inner->size_bytes))
+        return true;
+    for (unsigned i = 0; i < outer->field_count; i++)
+        if (may_hold(outer->fields[i].type, inner))
+            return true;
+    return outer->kind == IR_TYPE_COMPLEX && may_hold(outer->target, inner);
+}
+
+/* NULL if it may be read as anything. */
+static const IrType *type_reached(const Path *path) {
+    for (const Path *step = path; step->parent; step = step->parent)
+        if (step->step == STEP_ANYWHERE || (step->field && step->field->in_union))
+            return NULL;
+    if (path->type)
+        return innermost(path->type);
+    const Atom *pointer = path->root->atom;
+    return pointer && pointer->type && pointer->type->kind == IR_TYPE_POINTER ? innermost(pointer->type->target) : NULL;
+}
+
+/* The member that a scalar is, or is an element of. */
+static const IrField *member_of(const Path *path) {
+    while (path->index)
+        path = path->parent;
+    return path->field;
+}
+
+/* Whether it is a declared scalar or member, which nothing else has a byte's view of. */
+static bool is_declared(const Path *path) {
+    return member_of(path) || path->root->kind == ROOT_VARIABLE;
+}
+
+static bool types_may_meet(const Path *a, const Path *b) {
+    const IrType *x = type_reached(a), *y = type_reached(b);
+    if (!x || !y)
+        return true;
+    bool are_scalars = x->kind != IR_TYPE_RECORD && y->kind != IR_TYPE_RECORD;
+    if (are_scalars && is_declared(a) && is_declared(b) && (member_of(a) || member_of(b)))
+        return member_of(a) && member_of(b) && member_of(a)->key == member_of(b)->key;
+    if ((x->aliases_all && !is_declared(a)) || (y->aliases_all && !is_declared(b)))
+        return true;
+    return may_hold(x, y) || may_hold(y, x);
+}
+
+static const Path *owner_of(const Path *path) {
+    const Root *root = path->root;
+    const Path *holder = root->kind == ROOT_POINTEE && !root_is_wild(root) ? root->atom->path : NULL;
+    return holder && holder->field && holder->field->owns ? holder->parent : NULL;
+}
+
+/* Whether a pointer is shown to lead into an array: iterations are sure to reach different elements. */
+static bool sweeps(Case *c, const Array *array, const Ref *ref) {
+    const Path *first = path_prefix(ref->path, 1);
+    if (!first->index || ref->path->root->kind != ROOT_POINTEE || case_varies(c, first->parent->scope) ||
+        first->type->aliases_all || !event_is_steady(c, &ref->access->at))
+        return false;
+    return subscript_separates(c, first->index) ||
+           (ref->is_write && !array->has_conflicts && ref->path == first && poly_mentions(first->index, c->focus->counter));
+}
+
+static bool is_lone_scalar(const Path *path) {
+    return path->type && path->type->kind != IR_TYPE_ARRAY && path->type->kind != IR_TYPE_RECORD &&
+           path->type->kind != IR_TYPE_COMPLEX && (path->field || (!path->depth && path->root->var));
+}
+
+static bool is_array_pointer(Case *c, const Array *array, const Path *scalar) {
+    for (unsigned i = 0; is_lone_scalar(scalar) && i < array->refs->len; i++) {
+        const Ref *ref = array->refs->pdata[i];
+        if (!ref->is_repeat && ref->path->depth == 1 && type_is_like(ref->path->type, scalar->type) && sweeps(c, array, ref))
+            return true;
+    }
+    return false;
+}
+
+/* Two containers are the same one or share nothing, so it is enough that they could be the same. */
+static bool may_be_one_container(Case *c, const Array *a, const Array *b) {
+    for (unsigned i = 0; i < a->refs->len; i++)
+        for (unsigned j = 0; j < b->refs->len; j++) {
+            const Ref *x = a->refs->pdata[i], *y = b->refs->pdata[j];
+            if (x->is_repeat || y->is_repeat || !(x->is_write || y->is_write))
+                continue;
+            if (pair_conflicts(c, &(Pair){x, y, refs_align_alike(c, x, y)}) != ANSWER_NO)
+                return false;
+        }
+    return true;
+}
+
+static bool may_meet(Case *c, const Array *a, const Ref *x, const Array *b, const Ref *y) {
+    const Path *first = x->path, *second = y->path;
+    bool is_typed = c->loop->function->unit->strict_aliasing;
+    if (is_typed && !types_may_meet(first, second))
+        return false;
+    for (; owner_of(first) && owner_of(second); first = owner_of(first), second = owner_of(second)) {
+        const Path *one = owner_of(first), *other = owner_of(second);
+        bool are_smart = !one->field || !other->field;
+        if (!type_is_like(one->type, other->type) || (!are_smart && !one->field->is_base && !other->field->is_base && one->field->key != other->field->key))
+            return false;
+    }
+    if ((owner_of(x->path) && is_lone_scalar(y->path) && !member_of(x->path) && !x->path->type->aliases_all && x->path->type->kind != IR_TYPE_RECORD) ||
+        (owner_of(y->path) && is_lone_scalar(x->path) && !member_of(y->path) && !y->path->type->aliases_all && y->path->type->kind != IR_TYPE_RECORD))
+        return false;
+    return origins_may_meet(c->judge->origins, c->loop, x->path, y->path) &&
+           !is_array_pointer(c, a, y->path) && !is_array_pointer(c, b, x->path);
+}
+
+/* One reference for each way in which the array is used. */
+static GPtrArray *kinds_of(const Array *array) {
+    GPtrArray *kinds = g_ptr_array_new();
+    for (unsigned i = 0; i < array->refs->len; i++) {
+        const Ref *ref = array->refs->pdata[i];
+        bool is_new = !ref->is_repeat;
+        for (unsigned k = 0; is_new && k < kinds->len; k++) {
+            const Ref *old = kinds->pdata[k];
+            is_new = old->is_write != ref->is_write || !refs_have_one_shape(old, ref);
+        }
+        if (is_new)
+            g_ptr_array_add(kinds, (gpointer)ref);
+    }
+    return kinds;
+}
+
+static void judge_arrays(Case *c, const Array *a, const GPtrArray *xs, const Array *b, const GPtrArray *ys) {
+    for (unsigned i = 0; i < xs->len; i++)
+        for (unsigned j = 0; j < ys->len; j++) {
+            const Ref *x = xs->pdata[i], *y = ys->pdata[j];
+            if (!(x->is_write || y->is_write) || !may_meet(c, a, x, b, y))
+                continue;
+            if (owner_of(x->path) && owner_of(y->path) && !a->has_conflicts && !b->has_conflicts && may_be_one_container(c, a, b))
+                return;
+            const Path *first = (x->is_write ? x : y)->path, *second = (x->is_write ? y : x)->path;
+            const char *text = case_text(c, "%s and %s do not overlap", case_array(c, first), case_array(c, second));
+            case_assume(c, (Assumption){"no-overlap", text, first, second, NULL});
+            return;
+        }
+}
+
+static bool is_beyond_pointers(Case *c, const Array *array) {
+    const Root *root = array->first->path->root;
+    return root->var && (root->is_fresh || uses_is_unaliased(tracer_uses(c->judge->tracer), root->var));
+}
+
+void alias_judge(Case *c) {
+    g_autoptr(GPtrArray) arrays = g_ptr_array_new();
+    g_autoptr(GPtrArray) kinds = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    bool has_wild = false;
+    for (unsigned i = 0; i < c->arrays->len; i++)
+        has_wild |= ((const Array *)c->arrays->pdata[i])->is_wild;
+    for (unsigned i = 0; i < c->arrays->len; i++) {
+        const Array *array = c->arrays->pdata[i];
+        const IrVar *var = array->first->path->root->var;
+        bool is_addressed = has_wild && var && uses_is_addressed(tracer_uses(c->judge->tracer), var);
+        if ((is_beyond_pointers(c, array) && !is_addressed) || (array->is_wild && array->first_write))
+            continue;
+        g_ptr_array_add(arrays, (gpointer)array);
+        g_ptr_array_add(kinds, kinds_of(array));
+    }
+    for (unsigned i = 0; i < arrays->len; i++)
+        for (unsigned j = 0; j < i && c->verdict->assumptions->len <= MAX_ASSUMPTIONS; j++) {
+            const Array *a = arrays->pdata[j], *b = arrays->pdata[i];
+            bool has_pointer = a->first->path->root->kind == ROOT_POINTEE || b->first->path->root->kind == ROOT_POINTEE;
+            if (has_pointer && (a->first_write || b->first_write))
+                judge_arrays(c, a, kinds->pdata[j], b, kinds->pdata[i]);
+        }
+}

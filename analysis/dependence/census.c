@@ -1,0 +1,166 @@
+/* Takes the census. */
+#include "analysis/dependence/census.h"
+
+#include "analysis/trace/library.h"
+
+struct Census {
+    const Program *program;
+    GHashTable *entries;
+    bool is_taken, is_closed, has_errors;
+};
+
+typedef struct {
+    uint64_t key;
+    Entry entry;
+} Keyed;
+
+static void keyed_free(gpointer data) {
+    Keyed *keyed = data;
+    g_array_unref(keyed->entry.sightings);
+    g_array_unref(keyed->entry.addresses);
+    g_free(keyed);
+}
+
+Census *census_new(const Program *program) {
+    Census *census = g_new0(Census, 1);
+    census->program = program;
+    census->entries = g_hash_table_new_full(g_int64_hash, g_int64_equal, keyed_free, NULL);
+    return census;
+}
+
+void census_free(Census *census) {
+    g_hash_table_unref(census->entries);
+    g_free(census);
+}
+
+static Entry *entry_for(Census *census, uint64_t key) {
+    Keyed *keyed = g_hash_table_lookup(census->entries, &key);
+    if (!keyed) {
+        keyed = g_new(Keyed, 1);
+        *keyed = (Keyed){key, {g_array_new(FALSE, FALSE, sizeof(Sighting)), g_array_new(FALSE, FALSE, sizeof(Sighting)), false}};
+        g_hash_table_add(census->entries, keyed);
+    }
+    return &keyed->entry;
+}
+
+static void sight(GArray *list, const IrNode *node, const IrFunction *function) {
+    Sighting sighting = {node, function};
+    g_array_append_val(list, sighting);
+}
+
+static bool is_shared_variable(const IrNode *place) {
+    return place->kind == IR_VAR && (place->var->storage == IR_GLOBAL || place->var->storage == IR_STATIC_LOCAL);
+}
+
+static void note_address(Census *census, const IrNode *node, const IrNode *place, const IrFunction *function) {
+    if (place->kind == IR_FIELD && place->type->kind == IR_TYPE_POINTER)
+        sight(entry_for(census, place->field->key)->addresses, node, function);
+    while (place->kind == IR_FIELD || place->kind == IR_DEREF || place->kind == IR_OFFSET ||
+           place->kind == IR_DECAY || place->kind == IR_ADDRESS)
+        place = place->kids[0];
+    if (is_shared_variable(place))
+        sight(entry_for(census, place->var->key)->addresses, node, function);
+}
+
+static bool is_subscripted(const IrNode *pointer) {
+    while (pointer->parent && pointer->parent->kind == IR_OFFSET)
+        pointer = pointer->parent;
+    return pointer->parent && pointer->parent->kind == IR_DEREF;
+}
+
+static void note_list(Census *census, const IrNode *list, const IrFunction *function) {
+    for (unsigned i = 0; i < list->type->field_count; i++) {
+        const IrField *field = &list->type->fields[i];
+        if (field->type->kind != IR_TYPE_POINTER)
+            continue;
+        Entry *entry = entry_for(census, field->key);
+        entry->is_unclear |= list->is_unordered;
+        if (i < list->kid_count && list->kids[i])
+            sight(entry->sightings, list->kids[i], function);
+    }
+}
+
+/* A library that is handed a record, or a cast of one, may fill in its pointers. */
+static void give_up_on(Census *census, const IrType *type, unsigned depth) {
+    while (type->kind == IR_TYPE_POINTER || type->kind == IR_TYPE_ARRAY)
+        type = type->target;
+    for (unsigned i = 0; i < type->field_count && depth < 4; i++) {
+        if (type->fields[i].type->kind == IR_TYPE_POINTER)
+            entry_for(census, type->fields[i].key)->is_unclear = true;
+        if (!type->is_container)
+            give_up_on(census, type->fields[i].type, depth + 1);
+    }
+}
+
+static void note_call(Census *census, const IrNode *call, const IrFunction *function) {
+    const IrFunction *callee = call->function;
+    sight(entry_for(census, callee->key)->sightings, call, function);
+    if (program_definition(census->program, callee) || callee->effect != IR_EFFECT_UNSTATED ||
+        library_find(census->program, callee))
+        return;
+    census->is_closed &= callee->is_system || call->is_virtual;
+    for (unsigned i = 0; i < call->kid_count; i++)
+        give_up_on(census, call->kids[i]->type, 0);
+}
+
+static void count_node(Census *census, const IrNode *node, const IrFunction *function) {
+    const IrNode *first = node->kid_count ? node->kids[0] : NULL;
+    if (node->kind == IR_CALL && node->function)
+        note_call(census, node, function);
+    else if (node->kind == IR_FUNCTION)
+        sight(entry_for(census, node->function->key)->addresses, node, function);
+    else if ((node->kind == IR_ADDRESS || node->kind == IR_DECAY) && first && !is_subscripted(node))
+        note_address(census, node, first, function);
+    else if (node->kind == IR_LIST)
+        note_list(census, node, function);
+    else if (node->kind == IR_DECLARE && node->var->storage == IR_STATIC_LOCAL && node->var->initial)
+        count_node(census, node->var->initial, NULL);
+    else if (node->kind == IR_CAST && first && node->type->kind == IR_TYPE_POINTER && first->type->kind == IR_TYPE_POINTER &&
+             node->type->target->kind != IR_TYPE_VOID && !node->type->target->aliases_all &&
+             first->type->target->kind == IR_TYPE_RECORD && node->type->target->key != first->type->target->key)
+        give_up_on(census, first->type, 0);
+    else if (node->kind == IR_ASSIGN && first && first->type->kind == IR_TYPE_POINTER && node->op == IR_OP_NONE &&
+             (first->kind == IR_FIELD || is_shared_variable(first)))
+        sight(entry_for(census, first->kind == IR_FIELD ? first->field->key : first->var->key)->sightings, node->kids[1], function);
+    for (unsigned i = 0; i < node->kid_count; i++) {
+        if (!node->kids[i])
+            continue;
+        if (node->kind == IR_OPAQUE && node->kids[i]->kind <= IR_FIELD)
+            note_address(census, node, node->kids[i], function);
+        count_node(census, node->kids[i], function);
+    }
+}
+
+static void take(Census *census) {
+    const Program *program = census->program;
+    census->is_taken = true;
+    census->is_closed = program->is_closed;
+    for (unsigned i = 0; i < program->functions->len; i++) {
+        const IrFunction *function = program->functions->pdata[i];
+        if (!function->is_pattern)
+            count_node(census, function->body, function);
+    }
+    for (unsigned u = 0; u < program->units->len; u++) {
+        const IrUnit *unit = program->units->pdata[u];
+        census->has_errors |= unit->error_count > 0;
+        for (unsigned i = 0; i < unit->global_count; i++) {
+            const IrVar *var = unit->globals[i];
+            if (var->initial && var->type->kind == IR_TYPE_POINTER)
+                sight(entry_for(census, var->key)->sightings, var->initial, NULL);
+            if (var->initial)
+                count_node(census, var->initial, NULL);
+        }
+    }
+}
+
+const Entry *census_find(Census *census, uint64_t key) {
+    if (!census->is_taken)
+        take(census);
+    return entry_for(census, key);
+}
+
+bool census_sees_all(Census *census, bool is_external) {
+    if (!census->is_taken)
+        take(census);
+    return !census->has_errors && (census->is_closed || !is_external);
+}

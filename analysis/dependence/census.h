@@ -1,0 +1,29 @@
+/* Who calls each function, and who stores to or points at each global and member, in the whole
+ * program. It is taken once, when it is first needed. */
+#ifndef OSS_ANALYSIS_CENSUS_H
+#define OSS_ANALYSIS_CENSUS_H
+
+#include "analysis/ir/program.h"
+
+typedef struct {
+    const IrNode *node;
+    const IrFunction *function; /* NULL in a global's initialiser */
+} Sighting;
+
+typedef struct {
+    GArray *sightings; /* a function's calls, or the values that are stored in a pointer */
+    GArray *addresses; /* where the address of a function, a global or a member is taken */
+    bool is_unclear;   /* there may be others */
+} Entry;
+
+typedef struct Census Census;
+Census *census_new(const Program *program);
+void census_free(Census *census);
+
+/* By the key of a function, a variable or a field. Never NULL. */
+const Entry *census_find(Census *census, uint64_t key);
+
+/* Whether all the code that could name something is in sight. */
+bool census_sees_all(Census *census, bool is_external);
+
+#endif

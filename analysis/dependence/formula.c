@@ -1,0 +1,301 @@
+/* Polynomials and conditions in isl's notation.
+ *
+ * Each atom and each product of atoms is a variable, with whatever linear facts are known of it.
+ * Variables are numbered as they appear, so that questions of the same shape have the same text. */
+#include "analysis/dependence/judge.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum { MAX_VARIABLES = 48, MAX_TESTS = 24, MAX_TEXT = 30000, KEY_RELAXED = 110 };
+
+typedef struct {
+    const Poly *monomial; /* NULL once its quantifier is closed */
+    const char *facts;
+    bool is_twin;
+} Variable;
+
+struct Formula {
+    Case *c;
+    GArray *variables;
+    GPtrArray *texts;
+    bool is_inexact;
+};
+
+Formula *formula_new(Case *c) {
+    Formula *f = g_new0(Formula, 1);
+    f->c = c;
+    f->variables = g_array_new(FALSE, FALSE, sizeof(Variable));
+    f->texts = g_ptr_array_new_with_free_func(g_free);
+    return f;
+}
+
+void formula_free(Formula *f) {
+    g_array_unref(f->variables);
+    g_ptr_array_unref(f->texts);
+    g_free(f);
+}
+
+static const char *keep(Formula *f, char *text) {
+    g_ptr_array_add(f->texts, text);
+    return text;
+}
+
+const char *formula_text(Formula *f, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return keep(f, text);
+}
+
+typedef struct {
+    Case *c;
+    const TraceLoop *loop;
+} Twinning;
+
+static const Poly *twin_of(const Atom *atom, void *data) {
+    const Twinning *twinning = data;
+    Case *c = twinning->c;
+    if (!scope_varies_in(atom->scope, twinning->loop))
+        return poly_atom(c->symbols, atom);
+    if (atom->kind != ATOM_COUNTER && atom->kind != ATOM_LOAD && atom->kind != ATOM_UNKNOWN)
+        return NULL;
+    const Atom *twin = g_hash_table_lookup(c->twins, atom);
+    if (!twin) {
+        twin = atom_unknown(c->symbols, atom->scope, atom->type, NULL);
+        g_hash_table_insert(c->twins, (gpointer)atom, (gpointer)twin);
+        g_hash_table_insert(c->originals, (gpointer)twin, (gpointer)atom);
+    }
+    return poly_atom(c->symbols, twin);
+}
+
+const Poly *formula_twin(Case *c, const Poly *a, const TraceLoop *loop) {
+    return loop ? poly_map(c->symbols, a, twin_of, &(Twinning){c, loop}) : a;
+}
+
+const Cond *formula_twin_cond(Case *c, const Cond *a, const TraceLoop *loop) {
+    return loop ? cond_map(c->symbols, a, twin_of, &(Twinning){c, loop}) : a;
+}
+
+static bool is_twin(const Atom *atom, void *c) {
+    return g_hash_table_contains(((Case *)c)->originals, atom);
+}
+
+static const char *division_facts(Formula *f, const Atom *atom, const char *v, bool *is_exact) {
+    const char *a = formula_poly(f, atom->left), *b = formula_poly(f, atom->right);
+    int64_t by = 0;
+    *is_exact = poly_is_int(atom->right, &by) && by > 0;
+    if (atom->kind == ATOM_FLOOR)
+        return formula_text(f, "0 <= %s - %s*%s < %s", a, b, v, b);
+    if (!*is_exact && atom->kind == ATOM_DIV)
+        return formula_text(f, "(%s <= 0 or %s < 0 or 0 <= %s <= %s)", b, a, v, a);
+    if (!*is_exact)
+        return formula_text(f, "(%s <= 0 or (%s < 0 and -(%s) < %s <= 0) or (0 <= %s < %s and (%s = %s or %s = %s - (%s) or %s <= %s - 2*(%s))))",
+                            b, a, b, v, v, b, v, a, v, a, b, v, a, b);
+    const char *rest = atom->kind == ATOM_DIV ? formula_text(f, "%s - %s*%s", a, b, v) : v;
+    const char *range = poly_is_nonnegative(atom->left)
+                            ? formula_text(f, "0 <= %s < %s", rest, b)
+                            : formula_text(f, "((%s >= 0 and 0 <= %s < %s) or (%s < 0 and -%s < %s <= 0))", a, rest, b, a, b, rest);
+    return atom->kind == ATOM_DIV ? range : formula_text(f, "%s and (%s - %s) mod %s = 0", range, a, v, b);
+}
+
+static const char *facts_of(Formula *f, const Atom *atom, const char *v, bool *is_exact) {
+    const Atom *original = g_hash_table_lookup(f->c->originals, atom);
+    *is_exact = true;
+    if ((original ? original : atom)->kind == ATOM_COUNTER)
+        return formula_text(f, "%s >= 0", v);
+    if (atom->kind == ATOM_FLOOR || atom->kind == ATOM_DIV || atom->kind == ATOM_MOD)
+        return division_facts(f, atom, v, is_exact);
+    if (atom->kind == ATOM_WRAP) {
+        double range = ldexp(1, 8 * (int)atom->type->size_bytes), low = atom->type->is_signed ? -range / 2 : 0;
+        return formula_text(f, "%.0f <= %s < %.0f and (%s - %s) mod %.0f = 0", low, v, low + range,
+                            formula_poly(f, atom->left), v, range);
+    }
+    if (atom->kind == ATOM_LOAD || atom->kind == ATOM_UNKNOWN) {
+        *is_exact = false;
+        return NULL;
+    }
+    const char *a = formula_poly(f, atom->left), *b = formula_poly(f, atom->right);
+    if (atom->kind != ATOM_SELECT) {
+        const char *order = atom->kind == ATOM_MIN ? "<" : ">";
+        return formula_text(f, "((%s = %s and %s %s= %s) or (%s = %s and %s %s %s))", v, a, a, order, b, v, b, b, order, a);
+    }
+    const char *yes = formula_cond(f, atom->condition);
+    const char *no = formula_cond(f, cond_not(f->c->symbols, atom->condition));
+    return formula_text(f, "((%s = %s and %s) or (%s = %s and %s))", v, a, yes, v, b, no);
+}
+
+static unsigned variable_for(Formula *f, const Term *term) {
+    Term bare = *term;
+    bare.coefficient = 1;
+    const Poly *monomial = poly_term(f->c->symbols, &bare);
+    for (unsigned i = 0; i < f->variables->len; i++)
+        if (g_array_index(f->variables, Variable, i).monomial == monomial)
+            return i;
+    unsigned number = f->variables->len;
+    Variable variable = {monomial, NULL, poly_any(monomial, is_twin, f->c)};
+    g_array_append_val(f->variables, variable);
+    bool is_exact = false;
+    if (term->degree == 1 && number < 4 * MAX_VARIABLES)
+        variable.facts = facts_of(f, term->factors[0], formula_text(f, "v%u", number), &is_exact);
+    else if (poly_is_nonnegative(monomial))
+        variable.facts = formula_text(f, "v%u >= 0", number);
+    g_array_index(f->variables, Variable, number) = variable;
+    f->is_inexact |= variable.is_twin && !is_exact;
+    return number;
+}
+
+const char *formula_poly(Formula *f, const Poly *a) {
+    GString *text = g_string_new(a->count ? "" : "0");
+    for (const Term *term = a->terms; term < a->terms + a->count; term++) {
+        g_string_append_printf(text, term == a->terms ? "%" PRId64 : " %+" PRId64, term->coefficient);
+        if (term->degree)
+            g_string_append_printf(text, "v%u", variable_for(f, term));
+    }
+    return keep(f, g_string_free(text, FALSE));
+}
+
+static unsigned count_tests(const Cond *a, unsigned limit) {
+    if (!a->test || !limit)
+        return a->test != NULL;
+    unsigned count = 1 + count_tests(a->yes, limit - 1);
+    return count > limit ? count : count + count_tests(a->no, limit - count);
+}
+
+static const char *cond_text(Formula *f, const Cond *a) {
+    if (!a->test)
+        return a == COND_TRUE ? "true" : "false";
+    const char *test = formula_poly(f, a->test);
+    const char *holds = a->is_equality ? "= 0" : ">= 0", *fails = a->is_equality ? "!= 0" : "< 0";
+    if (!a->yes->test && !a->no->test)
+        return formula_text(f, "%s %s", test, a->yes == COND_TRUE ? holds : fails);
+    if (a->no == COND_FALSE || a->yes == COND_FALSE)
+        return formula_text(f, "%s %s and %s", test, a->no->test ? fails : holds, cond_text(f, a->no->test ? a->no : a->yes));
+    const char *yes = cond_text(f, a->yes), *no = cond_text(f, a->no);
+    return formula_text(f, "((%s %s and %s) or (%s %s and %s))", test, holds, yes, test, fails, no);
+}
+
+const char *formula_cond(Formula *f, const Cond *a) {
+    bool is_small = count_tests(a, MAX_TESTS) <= MAX_TESTS;
+    f->is_inexact |= !is_small;
+    return is_small ? cond_text(f, a) : "true";
+}
+
+static bool is_unmodelled(const Atom *atom, void *c) {
+    return atom->kind == ATOM_UNKNOWN && case_is_data(atom, c);
+}
+
+/* A weaker condition, without the tests that `is_dropped` finds an atom in. */
+static const Cond *relaxed(Case *c, const Cond *a, AtomTest is_dropped) {
+    if (!a->test)
+        return a;
+    Symbols *symbols = c->symbols;
+    void **slot = SYMBOLS_SLOT(symbols, KEY_RELAXED, (uintptr_t)a, is_dropped == case_is_data);
+    if (!*slot) {
+        const Cond *yes = relaxed(c, a->yes, is_dropped), *no = relaxed(c, a->no, is_dropped);
+        if (!poly_any(a->test, is_dropped, c)) {
+            const Cond *test = a->is_equality ? cond_is_zero(symbols, a->test) : cond_at_least_zero(symbols, a->test);
+            yes = cond_and(symbols, test, yes);
+            no = cond_and(symbols, cond_not(symbols, test), no);
+        }
+        *slot = (void *)cond_or(symbols, yes, no);
+    }
+    return *slot;
+}
+
+static const char *both(Formula *f, const char *text, const Cond *a, const TraceLoop *twin) {
+    if (a == COND_TRUE)
+        return text;
+    return formula_text(f, "%s and %s", text, formula_cond(f, formula_twin_cond(f->c, a, twin)));
+}
+
+const char *formula_reached(Formula *f, const TraceEvent *at, const TraceLoop *twin, bool keeps_data) {
+    Case *c = f->c;
+    const char *text = "true";
+    for (;; at = &at->loop->at) {
+        const TraceLoop *loop = at->loop;
+        const Cond *domain = loop->domain;
+        if (at->time < loop->body_time)
+            domain = loop->trips ? cond_at_least_zero(c->symbols, poly_sub(c->symbols, loop->trips, poly_atom(c->symbols, loop->counter)))
+                                 : COND_TRUE;
+        text = both(f, text, keeps_data ? at->guard : relaxed(c, at->guard, case_is_data), twin);
+        text = both(f, text, keeps_data ? domain : relaxed(c, domain, is_unmodelled), twin);
+        if (loop == c->focus)
+            return twin ? text : both(f, text, c->trace->context, NULL);
+    }
+}
+
+void formula_restart(Formula *f) {
+    f->is_inexact = false;
+}
+
+const char *formula_exists(Formula *f, const char *body) {
+    g_autoptr(GString) names = g_string_new("spare");
+    for (unsigned i = 0; i < f->variables->len; i++) {
+        Variable *variable = &g_array_index(f->variables, Variable, i);
+        if (!variable->monomial || !variable->is_twin)
+            continue;
+        g_string_append_printf(names, ", v%u", i);
+        if (variable->facts)
+            body = formula_text(f, "%s and %s", variable->facts, body);
+        variable->monomial = NULL;
+    }
+    bool is_exact = !f->is_inexact;
+    formula_restart(f);
+    return is_exact ? formula_text(f, "(exists %s : spare = 0 and %s)", names->str, body) : NULL;
+}
+
+/* With `parameters`, what the loop does not change is listed there. NULL if it is too large. */
+static const char *set_of(Formula *f, const char *body, GPtrArray *parameters) {
+    g_autoptr(GString) fixed = g_string_new(NULL);
+    g_autoptr(GString) varying = g_string_new(NULL);
+    g_autoptr(GString) facts = g_string_new(NULL);
+    unsigned count = 0;
+    for (unsigned i = 0; i < f->variables->len; i++) {
+        const Variable *variable = &g_array_index(f->variables, Variable, i);
+        if (!variable->monomial)
+            continue;
+        bool is_parameter = parameters && !case_varies(f->c, variable->monomial->scope);
+        GString *list = is_parameter ? fixed : varying;
+        g_string_append_printf(list, "%sv%u", list->len ? ", " : "", i);
+        if (is_parameter)
+            g_ptr_array_add(parameters, (gpointer)variable->monomial);
+        if (variable->facts)
+            g_string_append_printf(facts, " and %s", variable->facts);
+        count++;
+    }
+    if (count > MAX_VARIABLES || strlen(body) + facts->len > MAX_TEXT || !f->c->queries_left)
+        return NULL;
+    return formula_text(f, "[%s] -> { [%s] : %s%s }", fixed->str, varying->str, body, facts->str);
+}
+
+Answer formula_holds_somewhere(Formula *f, const char *body) {
+    const char *set = set_of(f, body, NULL);
+    if (!set || f->c->symbols->is_exhausted)
+        return ANSWER_UNKNOWN;
+    Answer answer = solver_has_points(f->c->judge->solver, set);
+    unsigned cost = answer == ANSWER_UNKNOWN ? QUERY_BUDGET / 4 : 1;
+    f->c->queries_left -= MIN(cost, f->c->queries_left);
+    return answer;
+}
+
+GPtrArray *formula_ways_out(Formula *f, const char *body) {
+    Symbols *symbols = f->c->symbols;
+    GPtrArray *ways = g_ptr_array_new();
+    g_autoptr(GPtrArray) parameters = g_ptr_array_new();
+    const char *set = set_of(f, body, parameters);
+    if (!set || !parameters->len)
+        return ways;
+    g_autoptr(GArray) rows = solver_parameter_bounds(f->c->judge->solver, set, parameters->len);
+    for (unsigned r = 0; r < rows->len; r++) {
+        const int64_t *row = (const int64_t *)(const void *)rows->data + (size_t)r * (parameters->len + 1);
+        const Poly *way = poly_int(symbols, -1 - row[parameters->len]);
+        for (unsigned i = 0; i < parameters->len; i++)
+            way = poly_add(symbols, way, poly_scale(symbols, parameters->pdata[i], -row[i], 1));
+        if (way->weight && !g_ptr_array_find(ways, way, NULL))
+            g_ptr_array_add(ways, (gpointer)way);
+    }
+    return ways;
+}

@@ -1,0 +1,189 @@
+/* What the parts of the dependence test share.
+ *
+ * The accesses of a loop's trace are sorted into arrays. Within an array, two accesses conflict if
+ * different iterations may reach the same element, and each conflict must be removed by a clause or
+ * an assumption, or else is a blocker. Between arrays, the only question is whether they overlap. */
+#ifndef OSS_ANALYSIS_JUDGE_H
+#define OSS_ANALYSIS_JUDGE_H
+
+#include "analysis/dependence/verdict.h"
+#include "analysis/trace/table.h"
+#include "analysis/trace/uses.h"
+
+typedef struct Origins Origins;
+typedef struct Solver Solver;
+
+struct Judge {
+    Tracer *tracer;
+    Origins *origins;
+    Solver *solver;
+};
+
+/* An access, with its steps from a variable or an allocation. Where it goes through a pointer, the
+ * step is the STEP_ROOT that the pointer leads to. */
+typedef struct {
+    const TraceAccess *access;
+    const Path *path;
+    const Path **steps;
+    unsigned count;
+    unsigned own; /* the first step after the last pointer */
+    bool is_write;
+    bool is_repeat; /* an earlier one is the same but for its time */
+} Ref;
+
+/* What is reached by the same members and pointers, whatever the subscripts. */
+typedef struct {
+    GPtrArray *refs; /* by time */
+    const Ref *first, *first_write;
+    bool is_wild, is_handed_over;
+    bool has_conflicts;
+} Array;
+
+/* What a directive on the loop would have to provide for. */
+typedef enum { NEED_PRIVATE, NEED_LINEAR, NEED_REDUCTION, NEED_ATOMIC, NEED_ORDER } NeedKind;
+typedef struct {
+    NeedKind kind;
+    const Ref *write, *other;
+    const char *text; /* the operator, or the dependence */
+} Need;
+
+/* Questions to isl for one loop. */
+enum { QUERY_BUDGET = 6000 };
+
+enum { MAX_ASSUMPTIONS = 400 };
+
+/* One loop that is being judged. */
+typedef struct {
+    Judge *judge;
+    const IrLoop *loop;
+    const TraceLoop *focus;
+    Trace *trace;
+    Symbols *symbols;
+    Verdict *verdict;
+    GPtrArray *arrays;
+    GArray *needs;
+    GHashTable *twins, *originals; /* of Atom: the same quantity in another iteration */
+    unsigned queries_left;
+} Case;
+
+typedef enum { ANSWER_NO, ANSWER_YES, ANSWER_UNKNOWN } Answer;
+
+/* report.c */
+const char *case_text(Case *c, const char *format, ...) G_GNUC_PRINTF(2, 3);
+const char *case_keep(Case *c, char *owned);
+const char *case_path(Case *c, const Path *path);
+const char *case_array(Case *c, const Path *path);
+Site case_site(Case *c, const TraceEvent *at, const char *text);
+Site case_access(Case *c, const Ref *ref);
+void case_block(Case *c, Blocker blocker);
+void case_assume(Case *c, Assumption assumption);
+void case_require(Case *c, Clause clause);
+void case_need(Case *c, Need need);
+
+/* reference.c */
+void references_collect(Case *c);
+bool case_varies(const Case *c, const TraceLoop *scope);
+/* Whether it depends on the iteration of the loop itself, and not only on inner counters. */
+bool case_is_unsteady(const Atom *atom, void *c);
+bool case_is_data(const Atom *atom, void *c);
+/* Whether one iteration makes the access to the same elements as any other. */
+bool ref_is_steady(Case *c, const Ref *ref);
+/* Whether every iteration makes it, if any does. */
+bool event_is_steady(Case *c, const TraceEvent *at);
+bool refs_share_members(const Ref *a, const Ref *b);
+/* Whether they differ in nothing but their subscripts. */
+bool refs_have_one_shape(const Ref *a, const Ref *b);
+
+enum { MAX_DIMENSIONS = 24 };
+
+/* Two references reach the same element where these are equal. */
+typedef struct {
+    const Poly *left[MAX_DIMENSIONS], *right[MAX_DIMENSIONS];
+    unsigned count;
+    bool is_apart;
+    bool is_exact;  /* and only there */
+    bool is_merged; /* rows were taken as one run of elements */
+} Subscripts;
+
+Subscripts refs_align(Case *c, const Ref *a, const Ref *b);
+/* For references into different containers, as if those were the same. */
+Subscripts refs_align_alike(Case *c, const Ref *a, const Ref *b);
+
+/* formula.c: statements about two iterations, in isl's notation. */
+typedef struct Formula Formula;
+Formula *formula_new(Case *c);
+void formula_free(Formula *f);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Formula, formula_free)
+/* The same quantity in another iteration of `loop`. */
+const Poly *formula_twin(Case *c, const Poly *a, const TraceLoop *loop);
+const Cond *formula_twin_cond(Case *c, const Cond *a, const TraceLoop *loop);
+const char *formula_text(Formula *f, const char *format, ...) G_GNUC_PRINTF(2, 3);
+const char *formula_poly(Formula *f, const Poly *a);
+/* True wherever the event happens. With `twin`, in another iteration of that loop. With `keeps_data`, tests on data are kept. */
+const char *formula_reached(Formula *f, const TraceEvent *at, const TraceLoop *twin, bool keeps_data);
+const char *formula_cond(Formula *f, const Cond *a);
+/* "Some values of the twins make `body` true", or NULL if all that was written since the last call
+ * of this or of formula_restart is not exact. */
+const char *formula_exists(Formula *f, const char *body);
+void formula_restart(Formula *f);
+Answer formula_holds_somewhere(Formula *f, const char *body);
+/* Of Poly, in what the loop does not change: each is negative in some part of where `body` holds. */
+GPtrArray *formula_ways_out(Formula *f, const char *body);
+
+/* solver.c: the only part that calls isl. */
+Solver *solver_new(void);
+void solver_free(Solver *solver);
+Answer solver_has_points(Solver *solver, const char *text);
+/* The constraints on the parameters in each convex piece of the set: rows of coefficients and a
+ * constant, whose sum is not negative there. */
+GArray *solver_parameter_bounds(Solver *solver, const char *text, unsigned parameters);
+
+/* subscript.c */
+typedef enum {
+    EQUAL_PERHAPS, /* true wherever it is zero */
+    EQUAL_SURELY   /* zero wherever it is true */
+} Equality;
+/* That a difference of subscripts is zero, given `where`, which may be NULL. */
+const char *subscript_is_zero(Case *c, Formula *f, const Poly *difference, const char *where, Equality kind);
+
+/* conflict.c */
+typedef struct {
+    const Ref *write, *other;
+    Subscripts subscripts;
+} Pair;
+bool pair_is_plainly_apart(Case *c, const Pair *pair);
+bool subscript_separates(Case *c, const Poly *index);
+Answer pair_conflicts(Case *c, const Pair *pair);
+/* Each of these adds assumptions under which there is no conflict, or returns false. */
+bool pair_assume_size(Case *c, const Pair *pair);
+bool pair_assume_ascending(Case *c, const Pair *pair);
+bool pair_assume_no_repeats(Case *c, const Pair *pair);
+bool pair_depends_on_data(Case *c, const Pair *pair);
+/* Whether a conflict is certain with the write in the earlier iteration, or in the later. */
+bool pair_is_proved(Case *c, const Pair *pair, bool write_first);
+/* The one number of iterations from the write to the other access, or 0. */
+int64_t pair_distance(Case *c, const Pair *pair);
+
+/* private.c */
+typedef enum { PRIVATE_NO, PRIVATE_YES, PRIVATE_BUT_LAST_VALUE, PRIVATE_ONLY_OVERWRITTEN } Privacy;
+/* Adds the clauses if the answer is yes. If it is no, `exposed` is a read that needs another
+ * iteration's value, or NULL. */
+Privacy private_try(Case *c, const GPtrArray *refs, bool is_whole, const Ref **exposed);
+
+/* array.c, update.c, dependence.c, alias.c, control.c, finding.c */
+void array_judge(Case *c, Array *array);
+const TraceInduction *induction_of(const Case *c, const Path *path);
+bool update_resolves(Case *c, const GPtrArray *refs, const Pair *pair);
+bool induction_resolves(Case *c, const GPtrArray *refs, const Pair *pair);
+void dependence_block(Case *c, const Array *array, const Pair *pair, Answer conflict, Privacy privacy);
+void alias_judge(Case *c);
+void control_judge(Case *c);
+void findings_collect(Case *c);
+
+/* origin.c */
+Origins *origins_new(Tracer *tracer);
+void origins_free(Origins *origins);
+/* Whether two places, in different arrays of a loop's trace, may be in the same object. */
+bool origins_may_meet(Origins *origins, const IrLoop *loop, const Path *a, const Path *b);
+
+#endif

@@ -1,0 +1,215 @@
+/* Whether each iteration can have a copy of its own: all that it reads of what the loop writes, it
+ * has written itself. */
+#include "analysis/dependence/judge.h"
+
+enum { MAX_COVERING_WRITES = 40 };
+
+static bool encloses(const TraceLoop *loop, const TraceLoop *inner) {
+    return scope_varies_in(inner, loop);
+}
+
+static bool writes_all_of(const Ref *write, const Ref *ref) {
+    return write->is_write && !write->access->is_partial && write->path->depth <= ref->path->depth &&
+           path_prefix(ref->path, write->path->depth) == write->path;
+}
+
+/* The usual case: writes to the very same place, in the same iteration of the loops around both. */
+static bool is_plainly_covered(Case *c, const GPtrArray *writes, const Ref *ref, bool in_order) {
+    const Cond *reached = COND_TRUE, *written = COND_FALSE;
+    for (const TraceEvent *at = &ref->access->at; at != &c->focus->at; at = &at->loop->at)
+        reached = cond_and(c->symbols, reached, at->guard);
+    for (unsigned i = writes->len; i-- > 0;) {
+        const Ref *write = writes->pdata[i];
+        const TraceEvent *at = &write->access->at;
+        if ((in_order && at->time > ref->access->at.time) || !writes_all_of(write, ref) ||
+            !encloses(at->loop, ref->access->at.loop))
+            continue;
+        written = cond_or(c->symbols, written, at->guard);
+        if (cond_implies(c->symbols, reached, written))
+            return true;
+    }
+    return false;
+}
+
+/* That the write has reached the element, in some iteration of the loops from `own` inwards. */
+static const char *has_written(Case *c, Formula *f, const Ref *write, const Subscripts *s,
+                               const TraceLoop *own, bool is_earlier) {
+    const char *text = "true";
+    formula_restart(f);
+    const TraceEvent *at = &write->access->at;
+    for (; own && encloses(own, at->loop); at = &at->loop->at) {
+        bool is_whole = at->loop->is_exact || (is_earlier && at->loop == own);
+        if (!is_whole)
+            return NULL;
+        text = formula_text(f, "%s and %s", text, formula_cond(f, formula_twin_cond(c, at->guard, own)));
+        if (!is_earlier || at->loop != own)
+            text = formula_text(f, "%s and %s", text, formula_cond(f, formula_twin_cond(c, at->loop->domain, own)));
+    }
+    text = formula_text(f, "%s and %s", text, formula_cond(f, at->guard));
+    if (is_earlier) {
+        const Poly *counter = poly_atom(c->symbols, own->counter);
+        text = formula_text(f, "%s and %s < %s", text, formula_poly(f, formula_twin(c, counter, own)), formula_poly(f, counter));
+    }
+    for (unsigned i = 0; i < s->count; i++) {
+        const Poly *gap = poly_sub(c->symbols, formula_twin(c, s->left[i], own), s->right[i]);
+        text = formula_text(f, "%s and %s", text, subscript_is_zero(c, f, gap, NULL, EQUAL_SURELY));
+    }
+    return formula_exists(f, text);
+}
+
+static bool lines_up(const Ref *write, const Ref *ref, const Subscripts *s) {
+    if (s->is_apart || !s->is_exact || write->access->is_partial || write->count > ref->count)
+        return false;
+    for (unsigned i = 0; i < write->count; i++)
+        if (write->steps[i]->field && write->steps[i]->field->key != ref->steps[i]->field->key)
+            return false;
+    for (unsigned i = 0; i < s->count; i++)
+        if (!s->left[i]->weight && !s->right[i]->weight && s->left[i] != s->right[i])
+            return false;
+    return true;
+}
+
+static const char *unless(Formula *f, const char *text, const char *exception) {
+    return exception ? formula_text(f, "%s and not %s", text, exception) : text;
+}
+
+/* With `earlier`, what earlier iterations of the inner loops around both wrote counts too. */
+static bool is_covered_by(Case *c, const GPtrArray *writes, const Ref *ref, bool in_order, bool earlier) {
+    g_autoptr(Formula) f = formula_new(c);
+    const TraceEvent *at = &ref->access->at;
+    const char *text = formula_reached(f, at, NULL, true);
+    unsigned used = 0;
+    for (unsigned i = 0; i < writes->len && used < MAX_COVERING_WRITES; i++) {
+        const Ref *write = writes->pdata[i];
+        if (!write->is_write || write->is_repeat)
+            continue;
+        Subscripts s = refs_align(c, write, ref);
+        if (!lines_up(write, ref, &s))
+            continue;
+        const TraceLoop *common = write->access->at.loop, *own = NULL;
+        for (; !encloses(common, at->loop); common = common->at.loop)
+            own = common;
+        const char *before = text;
+        if (!in_order || write->access->at.time < at->time)
+            text = unless(f, text, has_written(c, f, write, &s, own, false));
+        for (; earlier && common != c->focus; common = common->at.loop)
+            text = unless(f, text, has_written(c, f, write, &s, common, true));
+        used += text != before;
+    }
+    return used && formula_holds_somewhere(f, text) == ANSWER_NO;
+}
+
+static bool is_covered(Case *c, const GPtrArray *writes, const Ref *ref, bool in_order) {
+    return is_plainly_covered(c, writes, ref, in_order) || is_covered_by(c, writes, ref, in_order, false) ||
+           (in_order && ref->access->at.loop != c->focus && is_covered_by(c, writes, ref, true, true));
+}
+
+static bool meets_a_write(Case *c, const GPtrArray *refs, const Ref *read) {
+    for (unsigned i = 0; i < refs->len; i++) {
+        const Ref *write = refs->pdata[i];
+        if (write->is_write && !write->is_repeat &&
+            pair_conflicts(c, &(Pair){write, read, refs_align(c, write, read)}) != ANSWER_NO)
+            return true;
+    }
+    return false;
+}
+
+/* Both arms of an `if` that write one place count as one write. */
+static const Ref *joined_write(Case *c, const GPtrArray *refs, const Ref *write) {
+    TraceAccess *access = symbols_alloc(c->symbols, sizeof *access);
+    *access = *write->access;
+    for (unsigned i = 0; i < refs->len && access->at.guard != COND_TRUE; i++) {
+        const Ref *other = refs->pdata[i];
+        if (writes_all_of(other, write) && other->access->at.loop == access->at.loop)
+            access->at.guard = cond_or(c->symbols, access->at.guard, other->access->at.guard);
+    }
+    Ref *joined = symbols_alloc(c->symbols, sizeof *joined);
+    *joined = *write;
+    joined->access = access;
+    return joined;
+}
+
+/* Whether the last iteration writes all that any iteration writes. */
+static bool last_writes_all(Case *c, const GPtrArray *refs) {
+    g_autoptr(GPtrArray) steady = g_ptr_array_new();
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    for (unsigned i = 0; i < refs->len; i++) {
+        const Ref *ref = refs->pdata[i];
+        if (!ref->is_write || ref->is_repeat)
+            continue;
+        const Ref *joined = ref_is_steady(c, ref) ? ref : joined_write(c, refs, ref);
+        bool is_steady = !ref->access->is_partial && ref_is_steady(c, joined);
+        g_ptr_array_add(is_steady ? steady : others, (gpointer)(is_steady ? joined : ref));
+    }
+    for (unsigned i = 0; i < others->len; i++)
+        if (!is_covered(c, steady, others->pdata[i], false))
+            return false;
+    return true;
+}
+
+static bool is_one_place(const Case *c, const GPtrArray *refs) {
+    const Root *root = ((const Ref *)refs->pdata[0])->path->root;
+    for (unsigned i = 0; i < refs->len; i++) {
+        const Ref *ref = refs->pdata[i];
+        if (ref->path->root != root || case_varies(c, path_prefix(ref->path, 0)->scope) ||
+            ref->access->is_atomic || (ref->path->type && ref->path->type->is_container && ref->access->is_partial))
+            return false;
+    }
+    return true;
+}
+
+/* The variable, or the member or array in it, that all the references are to. */
+static const Path *common_part(const GPtrArray *refs) {
+    const Path *part = ((const Ref *)refs->pdata[0])->path;
+    for (unsigned i = 1; i < refs->len; i++)
+        while (path_prefix(((const Ref *)refs->pdata[i])->path, part->depth) != part)
+            part = part->parent;
+    return part;
+}
+
+static void require_copies(Case *c, const GPtrArray *refs, bool is_whole, bool is_live, bool needs_first) {
+    const Path *part = common_part(refs);
+    const IrVar *var = is_whole ? part->root->var : NULL;
+    Clause clause = {.variable = var ? var->name : path_bare_name(part), .var = var,
+                     .is_array = var ? var->type->kind == IR_TYPE_ARRAY : !part->type || part->type->kind == IR_TYPE_ARRAY};
+    if (!var)
+        clause.note = case_text(c, "each thread needs its own copy of %s%s", part->root->var ? "" : "the storage of ", case_array(c, part));
+    const char *kinds[] = {needs_first ? "firstprivate" : NULL, is_live ? "lastprivate" : needs_first ? NULL : "private"};
+    for (int i = 0; i < 2; i++)
+        if ((clause.kind = kinds[i]))
+            case_require(c, clause);
+}
+
+Privacy private_try(Case *c, const GPtrArray *refs, bool is_whole, const Ref **exposed) {
+    const Ref *first_write = NULL;
+    bool is_read = false, needs_first = false;
+    *exposed = NULL;
+    if (!is_one_place(c, refs))
+        return PRIVATE_NO;
+    for (unsigned i = 0; i < refs->len; i++) {
+        const Ref *ref = refs->pdata[i];
+        first_write = first_write || !ref->is_write ? first_write : ref;
+        is_read |= !ref->is_write;
+        if (ref->is_write || ref->is_repeat || is_covered(c, refs, ref, true))
+            continue;
+        needs_first = true;
+        if (meets_a_write(c, refs, ref)) {
+            *exposed = ref;
+            return PRIVATE_NO;
+        }
+    }
+    if (!first_write)
+        return PRIVATE_NO;
+    const Root *root = first_write->path->root;
+    bool is_live = !root->is_fresh && (!root->var || uses_is_live_after(tracer_uses(c->judge->tracer), root->var, c->loop));
+    is_live |= root->kind == ROOT_HEAP;
+    if (is_live && !is_read && (!root->var || root->var->type->kind == IR_TYPE_ARRAY))
+        return PRIVATE_ONLY_OVERWRITTEN;
+    if (is_live && !last_writes_all(c, refs))
+        return PRIVATE_BUT_LAST_VALUE;
+    /* What the loop does not write of an array or a record must still be there afterwards. */
+    needs_first |= is_live && root->var && is_whole && first_write->path->depth;
+    require_copies(c, refs, is_whole, is_live, needs_first);
+    case_need(c, (Need){NEED_PRIVATE, first_write, first_write, NULL});
+    return PRIVATE_YES;
+}
