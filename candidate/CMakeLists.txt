@@ -1,8 +1,8 @@
 # osscand. The cost models are a library of their own, which their tests use too.
 add_subdirectory(model)
 
-add_library(oss_candidate STATIC
+add_executable(osscand
     annotate.c annotate_kernel.c annotate_measured.c annotate_verdict.c join.c main.c options.c progress.c project.c study.c
     plan/advice.c plan/break_even.c plan/choose.c plan/fusion.c plan/plan.c plan/region_steps.c
     plan/regions.c plan/summary.c plan/timing.c plan/transfers.c plan/tree.c plan/uses.c)
-target_link_libraries(oss_candidate PRIVATE oss_model oss_annotations)
+target_link_libraries(osscand PRIVATE oss_model oss_annotations)

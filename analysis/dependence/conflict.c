@@ -1,4 +1,5 @@
-/* Whether two accesses reach one element from different iterations, and what would rule that out. */
+/* Whether two accesses reach one element from different iterations, and what would rule that out.
+ */
 #include "analysis/dependence/judge.h"
 
 enum { MAX_LOADS = 6, MAX_WAYS_OUT = 12, MANY = 1 << 20 };
@@ -6,8 +7,8 @@ enum { MAX_LOADS = 6, MAX_WAYS_OUT = 12, MANY = 1 << 20 };
 /* The write in one iteration, and the other access in its twin. */
 typedef struct {
     Formula *f;
-    const char *where; /* both happen */
-    const char *meet;  /* and at one element */
+    const char *where;          /* both happen */
+    const char *meet;           /* and at one element */
     const char *first, *second; /* the two counters */
 } Question;
 
@@ -16,7 +17,8 @@ static void question_clear(Question *q) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Question, question_clear)
 
-/* The stride of a subscript that is linear in the loop's counter, and has nothing else that varies. */
+/* The stride of a subscript that is linear in the loop's counter, and has nothing else that varies.
+ */
 static int64_t plain_stride(Case *c, const Poly *index) {
     int64_t stride = 0;
     for (const Term *term = index->terms; term < index->terms + index->count; term++)
@@ -41,8 +43,10 @@ bool pair_is_plainly_apart(Case *c, const Pair *pair) {
         int64_t stride = plain_stride(c, left), gap = 0;
         if (stride && left == right)
             return true;
-        bool is_comparable = left != right && left->weight == right->weight && (stride || !case_varies(c, left->scope));
-        if (is_comparable && poly_is_int(poly_sub(c->symbols, left, right), &gap) && (!stride || gap % stride))
+        bool is_comparable = left != right && left->weight == right->weight &&
+                             (stride || !case_varies(c, left->scope));
+        if (is_comparable && poly_is_int(poly_sub(c->symbols, left, right), &gap) &&
+            (!stride || gap % stride))
             return true;
     }
     return s->is_apart;
@@ -57,11 +61,13 @@ static const Atom *division_in(const Poly *index, AtomKind kind) {
 static const char *meet_by_parts(Case *c, Formula *f, const Subscripts *s, const char *text) {
     for (unsigned i = 0; i < s->count; i++)
         for (unsigned j = 0; j < s->count; j++) {
-            const Atom *whole = division_in(s->left[i], ATOM_DIV), *rest = division_in(s->left[j], ATOM_MOD);
+            const Atom *whole = division_in(s->left[i], ATOM_DIV),
+                       *rest = division_in(s->left[j], ATOM_MOD);
             if (whole && rest && whole->left == rest->left && whole->right == rest->right &&
-                !case_varies(c, whole->right->scope) && s->left[i] == s->right[i] && s->left[j] == s->right[j])
-                text = formula_text(f, "%s and %s = %s", text, formula_poly(f, whole->left),
-                                    formula_poly(f, formula_twin(c, whole->left, c->focus)));
+                !case_varies(c, whole->right->scope) && s->left[i] == s->right[i] &&
+                s->left[j] == s->right[j])
+                text = formula_format(f, "%s and %s = %s", text, formula_poly(f, whole->left),
+                                      formula_poly(f, formula_twin(c, whole->left, c->focus)));
         }
     return text;
 }
@@ -72,20 +78,22 @@ static Question question_for(Case *c, const Pair *pair, Equality kind) {
     q.first = formula_poly(q.f, counter);
     q.second = formula_poly(q.f, formula_twin(c, counter, c->focus));
     const char *written = formula_reached(q.f, &pair->write->access->at, NULL, false);
-    q.where = formula_text(q.f, "%s and %s and %s != %s", written,
-                           formula_reached(q.f, &pair->other->access->at, c->focus, false), q.first, q.second);
+    q.where = formula_format(q.f, "%s and %s and %s != %s", written,
+                             formula_reached(q.f, &pair->other->access->at, c->focus, false),
+                             q.first, q.second);
     const Subscripts *s = &pair->subscripts;
     q.meet = meet_by_parts(c, q.f, s, q.where);
     for (unsigned i = 0; i < s->count; i++) {
         const Poly *gap = poly_sub(c->symbols, s->left[i], formula_twin(c, s->right[i], c->focus));
         if (gap->count)
-            q.meet = formula_text(q.f, "%s and %s", q.meet, subscript_is_zero(c, q.f, gap, q.where, kind));
+            q.meet = formula_format(q.f, "%s and %s", q.meet,
+                                    subscript_is_zero(c, q.f, gap, q.where, kind));
     }
     return q;
 }
 
 static Answer meets_if(const Question *q, const char *condition) {
-    return formula_holds_somewhere(q->f, formula_text(q->f, "%s and %s", q->meet, condition));
+    return formula_holds_somewhere(q->f, formula_format(q->f, "%s and %s", q->meet, condition));
 }
 
 /* Every iteration reaches one place. That needs no solver, unless the loop may be too short. */
@@ -98,7 +106,8 @@ static bool is_plain_conflict(Case *c, const Pair *pair) {
         for (const TraceEvent *at = events[i]; at != &c->focus->at; at = &at->loop->at)
             if (at->guard->test && !cond_any(at->guard, case_is_data, c))
                 return false;
-    return trips > 1 && pair->write->path == pair->other->path && !case_varies(c, pair->write->path->scope);
+    return trips > 1 && pair->write->path == pair->other->path &&
+           !case_varies(c, pair->write->path->scope);
 }
 
 Answer pair_conflicts(Case *c, const Pair *pair) {
@@ -133,23 +142,28 @@ bool pair_is_proved(Case *c, const Pair *pair, bool write_first) {
     if (is_plain_conflict(c, pair))
         return true;
     /* With the same subscripts in every iteration, it does not matter what they are. */
-    bool is_repeated = pair->write->path == pair->other->path && ref_is_steady(c, pair->write) && ref_is_steady(c, pair->other);
+    bool is_repeated = pair->write->path == pair->other->path && ref_is_steady(c, pair->write) &&
+                       ref_is_steady(c, pair->other);
     if (!is_repeated && any_subscript(pair, is_inexact, c))
         return false;
     g_auto(Question) q = question_for(c, pair, EQUAL_SURELY);
-    return meets_if(&q, formula_text(q.f, "%s %s %s", q.first, write_first ? "<" : ">", q.second)) == ANSWER_YES;
+    return meets_if(&q, formula_format(q.f, "%s %s %s", q.first, write_first ? "<" : ">",
+                                       q.second)) == ANSWER_YES;
 }
 
 int64_t pair_distance(Case *c, const Pair *pair) {
     const Subscripts *s = &pair->subscripts;
     for (unsigned i = 0; i < s->count; i++) {
-        const Poly *stride = poly_coefficient(c->symbols, s->left[i], c->focus->counter, 1), *steps = NULL, *rest = NULL;
-        poly_divide(c->symbols, poly_sub(c->symbols, s->left[i], s->right[i]), stride, &steps, &rest);
+        const Poly *stride = poly_coefficient(c->symbols, s->left[i], c->focus->counter, 1),
+                   *steps = NULL, *rest = NULL;
+        poly_divide(c->symbols, poly_sub(c->symbols, s->left[i], s->right[i]), stride, &steps,
+                    &rest);
         int64_t distance = 0;
         if (!poly_is_int(steps, &distance) || !distance)
             continue;
         g_auto(Question) q = question_for(c, pair, EQUAL_SURELY);
-        const char *elsewhere = formula_text(q.f, "%s - %s != %s", q.second, q.first, formula_poly(q.f, steps));
+        const char *elsewhere =
+            formula_format(q.f, "%s - %s != %s", q.second, q.first, formula_poly(q.f, steps));
         return meets_if(&q, elsewhere) == ANSWER_NO ? distance : 0;
     }
     return 0;
@@ -158,9 +172,13 @@ int64_t pair_distance(Case *c, const Pair *pair) {
 /* That each loop around an access runs long, if its bounds allow it to. */
 static const char *runs_long(Case *c, const Question *q, const Pair *pair, const char *text) {
     for (int side = 0; side < 2; side++)
-        for (const TraceLoop *loop = (side ? pair->other : pair->write)->access->at.loop; case_varies(c, loop); loop = loop->at.loop) {
-            const Poly *counter = formula_twin(c, poly_atom(c->symbols, loop->counter), side ? c->focus : NULL);
-            const char *longer = formula_text(q->f, "%s and %s >= %d", text, formula_poly(q->f, counter), pair->subscripts.is_merged ? 1 : MANY);
+        for (const TraceLoop *loop = (side ? pair->other : pair->write)->access->at.loop;
+             case_varies(c, loop); loop = loop->at.loop) {
+            const Poly *counter =
+                formula_twin(c, poly_atom(c->symbols, loop->counter), side ? c->focus : NULL);
+            const char *longer =
+                formula_format(q->f, "%s and %s >= %d", text, formula_poly(q->f, counter),
+                               pair->subscripts.is_merged ? 1 : MANY);
             if (formula_holds_somewhere(q->f, longer) == ANSWER_YES)
                 text = longer;
         }
@@ -178,11 +196,12 @@ static bool is_reasonable(Case *c, const Question *q, const Poly *way, const cha
     g_autoptr(GPtrArray) symbols = g_ptr_array_new();
     if (poly_any(way, note_symbol, symbols))
         return false;
-    const char *text = formula_text(q->f, "%s and %s >= 0", busy, formula_poly(q->f, way));
+    const char *text = formula_format(q->f, "%s and %s >= 0", busy, formula_poly(q->f, way));
     for (const Term *term = way->terms; term < way->terms + way->count && term->degree; term++) {
         Term size = *term;
         size.coefficient = 1;
-        text = formula_text(q->f, "%s and %s >= 0", text, formula_poly(q->f, poly_term(c->symbols, &size)));
+        text = formula_format(q->f, "%s and %s >= 0", text,
+                              formula_poly(q->f, poly_term(c->symbols, &size)));
     }
     return formula_holds_somewhere(q->f, text) == ANSWER_YES;
 }
@@ -191,11 +210,13 @@ static const char *size_text(Case *c, const Poly *way) {
     const Poly *sides[2] = {poly_int(c->symbols, 0), poly_int(c->symbols, 0)};
     for (const Term *term = way->terms; term < way->terms + way->count; term++) {
         bool is_right = term->coefficient < 0;
-        sides[is_right] = poly_add(c->symbols, sides[is_right], poly_scale(c->symbols, poly_term(c->symbols, term), is_right ? -1 : 1, 1));
+        sides[is_right] =
+            poly_add(c->symbols, sides[is_right],
+                     poly_scale(c->symbols, poly_term(c->symbols, term), is_right ? -1 : 1, 1));
     }
     bool flips = !sides[0]->weight;
-    return case_text(c, "%s %s %s", case_keep(c, poly_text(c->symbols, sides[flips])), flips ? "<=" : ">=",
-                     case_keep(c, poly_text(c->symbols, sides[!flips])));
+    return case_text(c, "%s %s %s", case_keep(c, poly_text(c->symbols, sides[flips])),
+                     flips ? "<=" : ">=", case_keep(c, poly_text(c->symbols, sides[!flips])));
 }
 
 static bool is_size(const Atom *atom, void *c) {
@@ -208,7 +229,7 @@ static const char *sizes_so_far(Case *c, const Question *q) {
     for (unsigned i = 0; i < c->verdict->assumptions->len; i++) {
         const Poly *way = g_array_index(c->verdict->assumptions, Assumption, i).at_least_zero;
         if (way)
-            text = formula_text(q->f, "%s and %s >= 0", text, formula_poly(q->f, way));
+            text = formula_format(q->f, "%s and %s >= 0", text, formula_poly(q->f, way));
     }
     return text;
 }
@@ -227,13 +248,15 @@ bool pair_assume_size(Case *c, const Pair *pair) {
     const char *known = sizes_so_far(c, &q);
     if (meets_if(&q, known) == ANSWER_NO)
         return true;
-    const char *busy = runs_long(c, &q, pair, formula_text(q.f, "%s and %s", q.where, known));
-    g_autoptr(GPtrArray) ways = formula_ways_out(q.f, formula_text(q.f, "%s and %s", q.meet, known));
+    const char *busy = runs_long(c, &q, pair, formula_format(q.f, "%s and %s", q.where, known));
+    g_autoptr(GPtrArray) ways =
+        formula_ways_out(q.f, formula_format(q.f, "%s and %s", q.meet, known));
     g_autoptr(GPtrArray) usable = g_ptr_array_new();
     for (unsigned i = 0; i < ways->len && usable->len < MAX_WAYS_OUT; i++) {
         if (!is_reasonable(c, &q, ways->pdata[i], busy))
             continue;
-        if (meets_if(&q, formula_text(q.f, "%s and %s >= 0", known, formula_poly(q.f, ways->pdata[i]))) == ANSWER_NO) {
+        if (meets_if(&q, formula_format(q.f, "%s and %s >= 0", known,
+                                        formula_poly(q.f, ways->pdata[i]))) == ANSWER_NO) {
             assume_size(c, pair, ways->pdata[i]);
             return true;
         }
@@ -241,9 +264,12 @@ bool pair_assume_size(Case *c, const Pair *pair) {
     }
     for (unsigned i = 0; i < usable->len; i++)
         for (unsigned j = 0; j < i; j++) {
-            const char *two = formula_text(q.f, "%s and %s >= 0 and %s >= 0", known, formula_poly(q.f, usable->pdata[i]),
-                                           formula_poly(q.f, usable->pdata[j]));
-            if (meets_if(&q, two) == ANSWER_NO && formula_holds_somewhere(q.f, formula_text(q.f, "%s and %s", busy, two)) == ANSWER_YES) {
+            const char *two = formula_format(q.f, "%s and %s >= 0 and %s >= 0", known,
+                                             formula_poly(q.f, usable->pdata[i]),
+                                             formula_poly(q.f, usable->pdata[j]));
+            if (meets_if(&q, two) == ANSWER_NO &&
+                formula_holds_somewhere(q.f, formula_format(q.f, "%s and %s", busy, two)) ==
+                    ANSWER_YES) {
                 assume_size(c, pair, usable->pdata[j]);
                 assume_size(c, pair, usable->pdata[i]);
                 return true;
@@ -272,7 +298,8 @@ static const Path *varying_step(const Case *c, const Atom *load) {
 
 static bool note_load(const Atom *atom, void *data) {
     Loads *loads = data;
-    if (atom->kind != ATOM_LOAD || atom->version || !case_varies(loads->c, atom->scope) || !varying_step(loads->c, atom))
+    if (atom->kind != ATOM_LOAD || atom->version || !case_varies(loads->c, atom->scope) ||
+        !varying_step(loads->c, atom))
         return false;
     for (unsigned i = 0; i < loads->count; i++)
         if (loads->atoms[i] == atom)
@@ -282,11 +309,13 @@ static bool note_load(const Atom *atom, void *data) {
     return false;
 }
 
-static Loads loads_of(Case *c, const Ref *ref, const Poly *const *subscripts, unsigned count, bool with_bounds) {
+static Loads loads_of(Case *c, const Ref *ref, const Poly *const *subscripts, unsigned count,
+                      bool with_bounds) {
     Loads loads = {.c = c};
     for (unsigned i = 0; i < count; i++)
         poly_any(subscripts[i], note_load, &loads);
-    for (const TraceLoop *loop = ref->access->at.loop; with_bounds && loop != c->focus; loop = loop->at.loop)
+    for (const TraceLoop *loop = ref->access->at.loop; with_bounds && loop != c->focus;
+         loop = loop->at.loop)
         cond_any(loop->domain, note_load, &loads);
     return loads;
 }
@@ -294,7 +323,8 @@ static Loads loads_of(Case *c, const Ref *ref, const Poly *const *subscripts, un
 static bool are_of_one_list(const Case *c, const Atom *a, const Atom *b) {
     const Path *x = a->path, *y = b->path, *varying = varying_step(c, a);
     for (; x != varying && x->depth == y->depth; x = x->parent, y = y->parent)
-        if (x->index != y->index || (x->field ? x->field->key : 0) != (y->field ? y->field->key : 0))
+        if (x->index != y->index ||
+            (x->field ? x->field->key : 0) != (y->field ? y->field->key : 0))
             return false;
     return y == varying_step(c, b) && x->parent == y->parent;
 }
@@ -314,13 +344,23 @@ static bool assume_of_lists(Case *c, const Pair *pair, bool ascend) {
             const Atom *a = left.atoms[i], *b = right.atoms[j];
             if (!are_of_one_list(c, a, b))
                 continue;
-            const char *x = formula_poly(q.f, poly_atom(c->symbols, a)), *at = formula_poly(q.f, varying_step(c, a)->index);
+            const char *x = formula_poly(q.f, poly_atom(c->symbols, a)),
+                       *at = formula_poly(q.f, varying_step(c, a)->index);
             const char *y = formula_poly(q.f, formula_twin(c, poly_atom(c->symbols, b), c->focus));
-            const char *bt = formula_poly(q.f, formula_twin(c, varying_step(c, b)->index, c->focus));
-            facts = ascend ? formula_text(q.f, "%s and ((%s < %s and %s <= %s) or (%s = %s and %s = %s) or (%s > %s and %s >= %s))",
-                                          facts, at, bt, x, y, at, bt, x, y, at, bt, x, y)
-                           : formula_text(q.f, "%s and (%s or %s != %s)", facts,
-                                          subscript_is_zero(c, q.f, poly_sub(c->symbols, varying_step(c, a)->index, formula_twin(c, varying_step(c, b)->index, c->focus)), q.where, EQUAL_PERHAPS), x, y);
+            const char *bt =
+                formula_poly(q.f, formula_twin(c, varying_step(c, b)->index, c->focus));
+            facts = ascend ? formula_format(q.f,
+                                            "%s and ((%s < %s and %s <= %s) or (%s = %s and %s = "
+                                            "%s) or (%s > %s and %s >= %s))",
+                                            facts, at, bt, x, y, at, bt, x, y, at, bt, x, y)
+                           : formula_format(
+                                 q.f, "%s and (%s or %s != %s)", facts,
+                                 subscript_is_zero(
+                                     c, q.f,
+                                     poly_sub(c->symbols, varying_step(c, a)->index,
+                                              formula_twin(c, varying_step(c, b)->index, c->focus)),
+                                     q.where, EQUAL_PERHAPS),
+                                 x, y);
             g_ptr_array_add(lists, (gpointer)a->path);
         }
     if (!lists->len || meets_if(&q, facts) != ANSWER_NO)
@@ -349,9 +389,11 @@ static bool is_looked_up(Case *c, const Poly *index) {
     for (const Term *term = index->terms; term < index->terms + index->count; term++)
         for (unsigned i = 0; i < term->degree; i++) {
             const Atom *atom = term->factors[i];
-            if (atom->kind != ATOM_LOAD && atom->kind != ATOM_COUNTER && case_varies(c, atom->scope))
+            if (atom->kind != ATOM_LOAD && atom->kind != ATOM_COUNTER &&
+                case_varies(c, atom->scope))
                 return false;
-            looks_up |= atom->kind == ATOM_LOAD && atom_any(atom, atom_is, (void *)c->focus->counter);
+            looks_up |=
+                atom->kind == ATOM_LOAD && atom_any(atom, atom_is, (void *)c->focus->counter);
         }
     return looks_up && !poly_any(index, is_computed, c);
 }
@@ -368,7 +410,9 @@ bool pair_assume_no_repeats(Case *c, const Pair *pair) {
         is_listed |= is_looked_up(c, s->left[i]) && (!poly_as_atom(s->left[i]) || loads.count != 1);
     }
     if (is_listed)
-        case_assume(c, (Assumption){"no-repeats", case_text(c, "no two iterations reach the same %s", case_path(c, pair->write->path)),
+        case_assume(c, (Assumption){"no-repeats",
+                                    case_text(c, "no two iterations reach the same %s",
+                                              case_path(c, pair->write->path)),
                                     pair->write->path, NULL, NULL});
     return is_listed;
 }

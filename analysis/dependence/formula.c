@@ -42,7 +42,7 @@ static const char *keep(Formula *f, char *text) {
     return text;
 }
 
-const char *formula_text(Formula *f, const char *format, ...) {
+const char *formula_format(Formula *f, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     char *text = g_strdup_vprintf(format, arguments);
@@ -88,30 +88,37 @@ static const char *division_facts(Formula *f, const Atom *atom, const char *v, b
     int64_t by = 0;
     *is_exact = poly_is_int(atom->right, &by) && by > 0;
     if (atom->kind == ATOM_FLOOR)
-        return formula_text(f, "0 <= %s - %s*%s < %s", a, b, v, b);
+        return formula_format(f, "0 <= %s - %s*%s < %s", a, b, v, b);
     if (!*is_exact && atom->kind == ATOM_DIV)
-        return formula_text(f, "(%s <= 0 or %s < 0 or 0 <= %s <= %s)", b, a, v, a);
+        return formula_format(f, "(%s <= 0 or %s < 0 or 0 <= %s <= %s)", b, a, v, a);
     if (!*is_exact)
-        return formula_text(f, "(%s <= 0 or (%s < 0 and -(%s) < %s <= 0) or (0 <= %s < %s and (%s = %s or %s = %s - (%s) or %s <= %s - 2*(%s))))",
-                            b, a, b, v, v, b, v, a, v, a, b, v, a, b);
-    const char *rest = atom->kind == ATOM_DIV ? formula_text(f, "%s - %s*%s", a, b, v) : v;
-    const char *range = poly_is_nonnegative(atom->left)
-                            ? formula_text(f, "0 <= %s < %s", rest, b)
-                            : formula_text(f, "((%s >= 0 and 0 <= %s < %s) or (%s < 0 and -%s < %s <= 0))", a, rest, b, a, b, rest);
-    return atom->kind == ATOM_DIV ? range : formula_text(f, "%s and (%s - %s) mod %s = 0", range, a, v, b);
+        return formula_format(f,
+                              "(%s <= 0 or (%s < 0 and -(%s) < %s <= 0) or (0 <= %s < %s and (%s = "
+                              "%s or %s = %s - (%s) or %s <= %s - 2*(%s))))",
+                              b, a, b, v, v, b, v, a, v, a, b, v, a, b);
+    const char *rest = atom->kind == ATOM_DIV ? formula_format(f, "%s - %s*%s", a, b, v) : v;
+    const char *range =
+        poly_is_nonnegative(atom->left)
+            ? formula_format(f, "0 <= %s < %s", rest, b)
+            : formula_format(f, "((%s >= 0 and 0 <= %s < %s) or (%s < 0 and -%s < %s <= 0))", a,
+                             rest, b, a, b, rest);
+    return atom->kind == ATOM_DIV
+               ? range
+               : formula_format(f, "%s and (%s - %s) mod %s = 0", range, a, v, b);
 }
 
 static const char *facts_of(Formula *f, const Atom *atom, const char *v, bool *is_exact) {
     const Atom *original = g_hash_table_lookup(f->c->originals, atom);
     *is_exact = true;
     if ((original ? original : atom)->kind == ATOM_COUNTER)
-        return formula_text(f, "%s >= 0", v);
+        return formula_format(f, "%s >= 0", v);
     if (atom->kind == ATOM_FLOOR || atom->kind == ATOM_DIV || atom->kind == ATOM_MOD)
         return division_facts(f, atom, v, is_exact);
     if (atom->kind == ATOM_WRAP) {
-        double range = ldexp(1, 8 * (int)atom->type->size_bytes), low = atom->type->is_signed ? -range / 2 : 0;
-        return formula_text(f, "%.0f <= %s < %.0f and (%s - %s) mod %.0f = 0", low, v, low + range,
-                            formula_poly(f, atom->left), v, range);
+        double range = ldexp(1, 8 * (int)atom->type->size_bytes),
+               low = atom->type->is_signed ? -range / 2 : 0;
+        return formula_format(f, "%.0f <= %s < %.0f and (%s - %s) mod %.0f = 0", low, v,
+                              low + range, formula_poly(f, atom->left), v, range);
     }
     if (atom->kind == ATOM_LOAD || atom->kind == ATOM_UNKNOWN) {
         *is_exact = false;
@@ -120,11 +127,12 @@ static const char *facts_of(Formula *f, const Atom *atom, const char *v, bool *i
     const char *a = formula_poly(f, atom->left), *b = formula_poly(f, atom->right);
     if (atom->kind != ATOM_SELECT) {
         const char *order = atom->kind == ATOM_MIN ? "<" : ">";
-        return formula_text(f, "((%s = %s and %s %s= %s) or (%s = %s and %s %s %s))", v, a, a, order, b, v, b, b, order, a);
+        return formula_format(f, "((%s = %s and %s %s= %s) or (%s = %s and %s %s %s))", v, a, a,
+                              order, b, v, b, b, order, a);
     }
     const char *yes = formula_cond(f, atom->condition);
     const char *no = formula_cond(f, cond_not(f->c->symbols, atom->condition));
-    return formula_text(f, "((%s = %s and %s) or (%s = %s and %s))", v, a, yes, v, b, no);
+    return formula_format(f, "((%s = %s and %s) or (%s = %s and %s))", v, a, yes, v, b, no);
 }
 
 static unsigned variable_for(Formula *f, const Term *term) {
@@ -139,9 +147,9 @@ static unsigned variable_for(Formula *f, const Term *term) {
     g_array_append_val(f->variables, variable);
     bool is_exact = false;
     if (term->degree == 1 && number < 4 * MAX_VARIABLES)
-        variable.facts = facts_of(f, term->factors[0], formula_text(f, "v%u", number), &is_exact);
+        variable.facts = facts_of(f, term->factors[0], formula_format(f, "v%u", number), &is_exact);
     else if (poly_is_nonnegative(monomial))
-        variable.facts = formula_text(f, "v%u >= 0", number);
+        variable.facts = formula_format(f, "v%u >= 0", number);
     g_array_index(f->variables, Variable, number) = variable;
     f->is_inexact |= variable.is_twin && !is_exact;
     return number;
@@ -150,7 +158,8 @@ static unsigned variable_for(Formula *f, const Term *term) {
 const char *formula_poly(Formula *f, const Poly *a) {
     GString *text = g_string_new(a->count ? "" : "0");
     for (const Term *term = a->terms; term < a->terms + a->count; term++) {
-        g_string_append_printf(text, term == a->terms ? "%" PRId64 : " %+" PRId64, term->coefficient);
+        g_string_append_printf(text, term == a->terms ? "%" PRId64 : " %+" PRId64,
+                               term->coefficient);
         if (term->degree)
             g_string_append_printf(text, "v%u", variable_for(f, term));
     }
@@ -170,11 +179,13 @@ static const char *cond_text(Formula *f, const Cond *a) {
     const char *test = formula_poly(f, a->test);
     const char *holds = a->is_equality ? "= 0" : ">= 0", *fails = a->is_equality ? "!= 0" : "< 0";
     if (!a->yes->test && !a->no->test)
-        return formula_text(f, "%s %s", test, a->yes == COND_TRUE ? holds : fails);
+        return formula_format(f, "%s %s", test, a->yes == COND_TRUE ? holds : fails);
     if (a->no == COND_FALSE || a->yes == COND_FALSE)
-        return formula_text(f, "%s %s and %s", test, a->no->test ? fails : holds, cond_text(f, a->no->test ? a->no : a->yes));
+        return formula_format(f, "%s %s and %s", test, a->no->test ? fails : holds,
+                              cond_text(f, a->no->test ? a->no : a->yes));
     const char *yes = cond_text(f, a->yes), *no = cond_text(f, a->no);
-    return formula_text(f, "((%s %s and %s) or (%s %s and %s))", test, holds, yes, test, fails, no);
+    return formula_format(f, "((%s %s and %s) or (%s %s and %s))", test, holds, yes, test, fails,
+                          no);
 }
 
 const char *formula_cond(Formula *f, const Cond *a) {
@@ -196,7 +207,8 @@ static const Cond *relaxed(Case *c, const Cond *a, AtomTest is_dropped) {
     if (!*slot) {
         const Cond *yes = relaxed(c, a->yes, is_dropped), *no = relaxed(c, a->no, is_dropped);
         if (!poly_any(a->test, is_dropped, c)) {
-            const Cond *test = a->is_equality ? cond_is_zero(symbols, a->test) : cond_at_least_zero(symbols, a->test);
+            const Cond *test = a->is_equality ? cond_is_zero(symbols, a->test)
+                                              : cond_at_least_zero(symbols, a->test);
             yes = cond_and(symbols, test, yes);
             no = cond_and(symbols, cond_not(symbols, test), no);
         }
@@ -208,18 +220,22 @@ static const Cond *relaxed(Case *c, const Cond *a, AtomTest is_dropped) {
 static const char *both(Formula *f, const char *text, const Cond *a, const TraceLoop *twin) {
     if (a == COND_TRUE)
         return text;
-    return formula_text(f, "%s and %s", text, formula_cond(f, formula_twin_cond(f->c, a, twin)));
+    return formula_format(f, "%s and %s", text, formula_cond(f, formula_twin_cond(f->c, a, twin)));
 }
 
-const char *formula_reached(Formula *f, const TraceEvent *at, const TraceLoop *twin, bool keeps_data) {
+const char *formula_reached(Formula *f, const TraceEvent *at, const TraceLoop *twin,
+                            bool keeps_data) {
     Case *c = f->c;
     const char *text = "true";
     for (;; at = &at->loop->at) {
         const TraceLoop *loop = at->loop;
         const Cond *domain = loop->domain;
         if (at->time < loop->body_time)
-            domain = loop->trips ? cond_at_least_zero(c->symbols, poly_sub(c->symbols, loop->trips, poly_atom(c->symbols, loop->counter)))
-                                 : COND_TRUE;
+            domain =
+                loop->trips
+                    ? cond_at_least_zero(c->symbols, poly_sub(c->symbols, loop->trips,
+                                                              poly_atom(c->symbols, loop->counter)))
+                    : COND_TRUE;
         text = both(f, text, keeps_data ? at->guard : relaxed(c, at->guard, case_is_data), twin);
         text = both(f, text, keeps_data ? domain : relaxed(c, domain, is_unmodelled), twin);
         if (loop == c->focus)
@@ -239,12 +255,12 @@ const char *formula_exists(Formula *f, const char *body) {
             continue;
         g_string_append_printf(names, ", v%u", i);
         if (variable->facts)
-            body = formula_text(f, "%s and %s", variable->facts, body);
+            body = formula_format(f, "%s and %s", variable->facts, body);
         variable->monomial = NULL;
     }
     bool is_exact = !f->is_inexact;
     formula_restart(f);
-    return is_exact ? formula_text(f, "(exists %s : spare = 0 and %s)", names->str, body) : NULL;
+    return is_exact ? formula_format(f, "(exists %s : spare = 0 and %s)", names->str, body) : NULL;
 }
 
 /* With `parameters`, what the loop does not change is listed there. NULL if it is too large. */
@@ -268,7 +284,7 @@ static const char *set_of(Formula *f, const char *body, GPtrArray *parameters) {
     }
     if (count > MAX_VARIABLES || strlen(body) + facts->len > MAX_TEXT || !f->c->queries_left)
         return NULL;
-    return formula_text(f, "[%s] -> { [%s] : %s%s }", fixed->str, varying->str, body, facts->str);
+    return formula_format(f, "[%s] -> { [%s] : %s%s }", fixed->str, varying->str, body, facts->str);
 }
 
 Answer formula_holds_somewhere(Formula *f, const char *body) {
@@ -290,7 +306,8 @@ GPtrArray *formula_ways_out(Formula *f, const char *body) {
         return ways;
     g_autoptr(GArray) rows = solver_parameter_bounds(f->c->judge->solver, set, parameters->len);
     for (unsigned r = 0; r < rows->len; r++) {
-        const int64_t *row = (const int64_t *)(const void *)rows->data + (size_t)r * (parameters->len + 1);
+        const int64_t *row =
+            (const int64_t *)(const void *)rows->data + (size_t)r * (parameters->len + 1);
         const Poly *way = poly_int(symbols, -1 - row[parameters->len]);
         for (unsigned i = 0; i < parameters->len; i++)
             way = poly_add(symbols, way, poly_scale(symbols, parameters->pdata[i], -row[i], 1));

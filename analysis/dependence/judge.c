@@ -56,7 +56,10 @@ static unsigned count_decisive(const Verdict *verdict) {
 }
 
 static void block_loop(Case *c, const char *code, const char *text) {
-    case_block(c, (Blocker){.code = code, .text = text, .sites = {{c->loop->node->span, "the loop", NULL}}, .site_count = 1});
+    case_block(c, (Blocker){.code = code,
+                            .text = text,
+                            .sites = {{c->loop->node->span, "the loop", NULL}},
+                            .site_count = 1});
 }
 
 /* Variables come first: they are quick to judge, and make the plainest reasons. Returns whether all
@@ -71,7 +74,7 @@ static bool judge_arrays(Case *c) {
                 return false;
             if (decisive && !directive_of_loop(c->loop))
                 c->queries_left = MIN(c->queries_left, QUERIES_WHEN_SERIAL);
-            if (!array->first->count == is_variable)
+            if ((array->first->count == 0) == is_variable)
                 array_judge(c, array);
         }
     return true;
@@ -88,7 +91,8 @@ static void judge_memory(Case *c) {
     g_ptr_array_unref(c->arrays);
     if (c->verdict->assumptions->len > MAX_ASSUMPTIONS) {
         g_array_set_size(c->verdict->assumptions, 0);
-        block_loop(c, "too-large", "so many of its pointers may overlap that nobody could check them");
+        block_loop(c, "too-large",
+                   "so many of its pointers may overlap that nobody could check them");
     }
     if (c->symbols->is_exhausted)
         block_loop(c, "too-large", "the loop has too many conditions to analyse");
@@ -117,9 +121,11 @@ static void conclude(Verdict *verdict) {
 Verdict *judge_loop(Judge *judge, const IrLoop *loop) {
     Case c = {.judge = judge, .loop = loop, .verdict = verdict_new(), .queries_left = QUERY_BUDGET};
     if (loop->function->is_pattern) {
-        block_loop(&c, "not-instantiated", "the template is not instantiated in the files that were analysed");
+        block_loop(&c, "not-instantiated",
+                   "the template is not instantiated in the files that were analysed");
     } else if (loop->function->has_errors) {
-        block_loop(&c, "parse-error", "its function has parse errors, so some of it may be missing");
+        block_loop(&c, "parse-error",
+                   "its function has parse errors, so some of it may be missing");
     } else {
         c.trace = trace_loop(judge->tracer, loop, TRACE_PROVE);
         c.symbols = c.trace->symbols;

@@ -2,7 +2,8 @@
  *
  * The accesses of a loop's trace are sorted into arrays. Within an array, two accesses conflict if
  * different iterations may reach the same element, and each conflict must be removed by a clause or
- * an assumption, or else is a blocker. Between arrays, the only question is whether they overlap. */
+ * an assumption, or else is a blocker. Between arrays, the only question is whether they overlap.
+ */
 #ifndef OSS_ANALYSIS_JUDGE_H
 #define OSS_ANALYSIS_JUDGE_H
 
@@ -117,17 +118,20 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Formula, formula_free)
 /* The same quantity in another iteration of `loop`. */
 const Poly *formula_twin(Case *c, const Poly *a, const TraceLoop *loop);
 const Cond *formula_twin_cond(Case *c, const Cond *a, const TraceLoop *loop);
-const char *formula_text(Formula *f, const char *format, ...) G_GNUC_PRINTF(2, 3);
+const char *formula_format(Formula *f, const char *format, ...) G_GNUC_PRINTF(2, 3);
 const char *formula_poly(Formula *f, const Poly *a);
-/* True wherever the event happens. With `twin`, in another iteration of that loop. With `keeps_data`, tests on data are kept. */
-const char *formula_reached(Formula *f, const TraceEvent *at, const TraceLoop *twin, bool keeps_data);
+/* True wherever the event happens. With `twin`, in another iteration of that loop. With
+ * `keeps_data`, tests on data are kept. */
+const char *formula_reached(Formula *f, const TraceEvent *at, const TraceLoop *twin,
+                            bool keeps_data);
 const char *formula_cond(Formula *f, const Cond *a);
 /* "Some values of the twins make `body` true", or NULL if all that was written since the last call
  * of this or of formula_restart is not exact. */
 const char *formula_exists(Formula *f, const char *body);
 void formula_restart(Formula *f);
 Answer formula_holds_somewhere(Formula *f, const char *body);
-/* Of Poly, in what the loop does not change: each is negative in some part of where `body` holds. */
+/* Of Poly, in what the loop does not change: each is negative in some part of where `body` holds.
+ */
 GPtrArray *formula_ways_out(Formula *f, const char *body);
 
 /* solver.c: the only part that calls isl. */
@@ -144,7 +148,8 @@ typedef enum {
     EQUAL_SURELY   /* zero wherever it is true */
 } Equality;
 /* That a difference of subscripts is zero, given `where`, which may be NULL. */
-const char *subscript_is_zero(Case *c, Formula *f, const Poly *difference, const char *where, Equality kind);
+const char *subscript_is_zero(Case *c, Formula *f, const Poly *difference, const char *where,
+                              Equality kind);
 
 /* conflict.c */
 typedef struct {
@@ -175,7 +180,8 @@ void array_judge(Case *c, Array *array);
 const TraceInduction *induction_of(const Case *c, const Path *path);
 bool update_resolves(Case *c, const GPtrArray *refs, const Pair *pair);
 bool induction_resolves(Case *c, const GPtrArray *refs, const Pair *pair);
-void dependence_block(Case *c, const Array *array, const Pair *pair, Answer conflict, Privacy privacy);
+void dependence_block(Case *c, const Array *array, const Pair *pair, Answer conflict,
+                      Privacy privacy);
 void alias_judge(Case *c);
 void control_judge(Case *c);
 void findings_collect(Case *c);

@@ -9,11 +9,17 @@
 
 enum { MAX_DEPTH = 40, MAX_ORIGINS = 32, MAX_CALLER_DEPTH = 10, STEP_BUDGET = 20000 };
 
-typedef enum { FROM_ANYWHERE, FROM_VARIABLE, FROM_ALLOCATION, FROM_PARAMETER, FROM_RESTRICT } OriginKind;
+typedef enum {
+    FROM_ANYWHERE,
+    FROM_VARIABLE,
+    FROM_ALLOCATION,
+    FROM_PARAMETER,
+    FROM_RESTRICT
+} OriginKind;
 
 typedef struct {
     OriginKind kind;
-    uint64_t id;             /* a variable's key, or a hash of the calls that allocate */
+    uint64_t id; /* a variable's key, or a hash of the calls that allocate */
     const IrVar *var;
     const IrFunction *maker; /* whose current call made it, or NULL */
     uint64_t member;         /* the array of scalars in it that is meant, or 0 */
@@ -55,18 +61,19 @@ void origins_free(Origins *origins) {
 static void set_add(Set *set, Origin origin) {
     for (unsigned i = 0; i < set->count; i++) {
         const Origin *old = &set->items[i];
-        if (old->kind == origin.kind && old->id == origin.id && old->maker == origin.maker && old->member == origin.member &&
-            old->owned == origin.owned && old->escapes == origin.escapes && old->may_be_adopted == origin.may_be_adopted)
+        if (old->kind == origin.kind && old->id == origin.id && old->maker == origin.maker &&
+            old->member == origin.member && old->owned == origin.owned &&
+            old->escapes == origin.escapes && old->may_be_adopted == origin.may_be_adopted)
             return;
     }
     if (set->count == MAX_ORIGINS)
-        set->items[MAX_ORIGINS - 1] = (Origin){FROM_ANYWHERE};
+        set->items[MAX_ORIGINS - 1] = (Origin){.kind = FROM_ANYWHERE};
     else
         set->items[set->count++] = origin;
 }
 
 static void add_anywhere(Set *set) {
-    set_add(set, (Origin){FROM_ANYWHERE});
+    set_add(set, (Origin){.kind = FROM_ANYWHERE});
 }
 
 /* Adds the origins of an argument or a container, as seen through `view`. */
@@ -87,12 +94,16 @@ static Origin view_through(const IrField *field, const IrType *record) {
         type = type->is_container ? type->fields[0].type->target : type->target;
     if (field->owns)
         return (Origin){.owned = 1, .may_be_adopted = g_strrstr(record->name, "_ptr<") != NULL};
-    bool is_member = holds_array && type->kind != IR_TYPE_RECORD && !field->in_union && !field->is_base;
+    bool is_member =
+        holds_array && type->kind != IR_TYPE_RECORD && !field->in_union && !field->is_base;
     return (Origin){.member = is_member ? field->key : 0};
 }
 
 static Origin of_variable(const IrVar *var) {
-    return (Origin){FROM_VARIABLE, var->key, var, .maker = var_is_automatic(var) ? var->function : NULL};
+    return (Origin){.kind = FROM_VARIABLE,
+                    var->key,
+                    var,
+                    .maker = var_is_automatic(var) ? var->function : NULL};
 }
 
 static void follow(Origins *o, const IrNode *node, const IrFunction *function, Set *set);
@@ -104,7 +115,8 @@ static void add_from_any_call(Origins *o, const Set *from, Set *set, unsigned de
         Origin origin = from->items[i];
         origin.maker = NULL;
         origin.escapes = true;
-        if (origin.kind == FROM_RESTRICT || (origin.kind == FROM_PARAMETER && !add_callers(o, &origin, set, depth)))
+        if (origin.kind == FROM_RESTRICT ||
+            (origin.kind == FROM_PARAMETER && !add_callers(o, &origin, set, depth)))
             add_anywhere(set);
         else if (origin.kind != FROM_PARAMETER)
             set_add(set, origin);
@@ -137,27 +149,37 @@ static bool add_callers(Origins *o, const Origin *parameter, Set *set, unsigned 
     return calls;
 }
 
-static Origin of_allocation(Origins *o, const IrNode *node, const IrFunction *function, uint64_t inner) {
-    return (Origin){FROM_ALLOCATION, inner * 0x9E3779B97F4A7C15U + (uintptr_t)node, .maker = function,
+static Origin of_allocation(Origins *o, const IrNode *node, const IrFunction *function,
+                            uint64_t inner) {
+    return (Origin){.kind = FROM_ALLOCATION,
+                    inner * 0x9E3779B97F4A7C15U + (uintptr_t)node,
+                    .maker = function,
                     .escapes = !function || uses_flow(o->uses, node) & FLOW_ESCAPES};
 }
 
 /* `address` is that of a pointer. Adds what may be stored through it. */
-static void follow_address(Origins *o, const IrNode *address, const IrFunction *function, Set *set) {
+static void follow_address(Origins *o, const IrNode *address, const IrFunction *function,
+                           Set *set) {
     const IrNode *call = address->parent;
     while (call && call->kind == IR_CAST)
         call = call->parent;
-    const Library *known = call && call->kind == IR_CALL && call->function ? library_find(o->program, call->function) : NULL;
+    const Library *known = call && call->kind == IR_CALL && call->function
+                               ? library_find(o->program, call->function)
+                               : NULL;
     if (known && known->kind == LIBRARY_ALLOCATE)
-        set_add(set, (Origin){FROM_ALLOCATION, (uintptr_t)call, .maker = function, .escapes = true});
-    else if (address->kind == IR_OPAQUE || !function || uses_flow(o->uses, address) & (FLOW_WRITTEN | FLOW_ESCAPES | FLOW_RETURNED))
+        set_add(
+            set,
+            (Origin){.kind = FROM_ALLOCATION, (uintptr_t)call, .maker = function, .escapes = true});
+    else if (address->kind == IR_OPAQUE || !function ||
+             uses_flow(o->uses, address) & (FLOW_WRITTEN | FLOW_ESCAPES | FLOW_RETURNED))
         add_anywhere(set);
 }
 
 /* What a global or a member has been given anywhere in the program. */
 static void follow_stores(Origins *o, const uint64_t *key, bool is_external, Set *set) {
     const Entry *entry = census_find(o->census, *key);
-    if (!census_sees_all(o->census, is_external) || entry->is_unclear || !(entry->sightings->len + entry->addresses->len)) {
+    if (!census_sees_all(o->census, is_external) || entry->is_unclear ||
+        !(entry->sightings->len + entry->addresses->len)) {
         add_anywhere(set);
         return;
     }
@@ -165,16 +187,18 @@ static void follow_stores(Origins *o, const uint64_t *key, bool is_external, Set
         return;
     Set stored = {.count = 0};
     for (unsigned i = 0; i < entry->sightings->len; i++)
-        follow(o, g_array_index(entry->sightings, Sighting, i).node, g_array_index(entry->sightings, Sighting, i).function, &stored);
+        follow(o, g_array_index(entry->sightings, Sighting, i).node,
+               g_array_index(entry->sightings, Sighting, i).function, &stored);
     for (unsigned i = 0; i < entry->addresses->len; i++)
-        follow_address(o, g_array_index(entry->addresses, Sighting, i).node, g_array_index(entry->addresses, Sighting, i).function, &stored);
+        follow_address(o, g_array_index(entry->addresses, Sighting, i).node,
+                       g_array_index(entry->addresses, Sighting, i).function, &stored);
     add_from_any_call(o, &stored, set, 0);
     g_hash_table_remove(o->open, key);
 }
 
 static void follow_member(Origins *o, const IrField *field, Set *set) {
     if (field->is_restrict)
-        set_add(set, (Origin){FROM_RESTRICT, field->key});
+        set_add(set, (Origin){.kind = FROM_RESTRICT, field->key});
     else if (field->in_union)
         add_anywhere(set);
     else
@@ -183,13 +207,14 @@ static void follow_member(Origins *o, const IrField *field, Set *set) {
 
 static bool is_in_scope(Origins *o, const IrVar *var, const IrNode *at) {
     const GArray *list = uses_in(o->uses, var->function, var);
-    return var->storage == IR_PARAMETER || (at && list->len && node_contains(g_array_index(list, Use, 0).node->parent, at));
+    return var->storage == IR_PARAMETER ||
+           (at && list->len && node_contains(g_array_index(list, Use, 0).node->parent, at));
 }
 
 /* What a pointer variable may hold when `at` begins, or with NULL at any time. */
 static void follow_variable(Origins *o, const IrVar *var, const IrNode *at, Set *set) {
     if (var->is_restrict && (!var_is_automatic(var) || is_in_scope(o, var, o->site))) {
-        set_add(set, (Origin){FROM_RESTRICT, var->key, var});
+        set_add(set, (Origin){.kind = FROM_RESTRICT, var->key, var});
     } else if (!var_is_automatic(var)) {
         if (var->storage == IR_STATIC_LOCAL && var->initial)
             follow(o, var->initial, NULL, set);
@@ -201,8 +226,9 @@ static void follow_variable(Origins *o, const IrVar *var, const IrNode *at, Set 
         add_anywhere(set);
     } else if (g_hash_table_add(o->open, (gpointer)&var->key)) {
         if (var->storage == IR_PARAMETER)
-            set_add(set, (Origin){FROM_PARAMETER, var->key, var});
-        bool may_differ = var->storage != IR_PARAMETER || !at || uses_changes_between(o->uses, var, NULL, at);
+            set_add(set, (Origin){.kind = FROM_PARAMETER, var->key, var});
+        bool may_differ =
+            var->storage != IR_PARAMETER || !at || uses_changes_between(o->uses, var, NULL, at);
         const GArray *list = uses_in(o->uses, var->function, var);
         for (unsigned i = 0; may_differ && i < list->len; i++) {
             const Use *use = &g_array_index(list, Use, i);
@@ -224,7 +250,8 @@ static void follow_place(Origins *o, const IrNode *place, const IrFunction *func
     } else if (place->kind == IR_FIELD) {
         Set record = {.count = 0};
         follow_place(o, place->kids[0], function, &record);
-        Origin view = place->field->owns ? (Origin){FROM_ANYWHERE} : view_through(place->field, place->kids[0]->type);
+        Origin view = place->field->owns ? (Origin){.kind = FROM_ANYWHERE}
+                                         : view_through(place->field, place->kids[0]->type);
         add_viewed(set, &record, &view);
     } else if (place->kind != IR_STRING) {
         add_anywhere(set);
@@ -264,18 +291,21 @@ static void follow_call(Origins *o, const IrNode *call, const IrFunction *functi
         set_add(set, of_allocation(o, call, function, 0));
     } else if (known && known->kind == LIBRARY_IDENTITY && call->kid_count) {
         follow(o, call->kids[0], function, set);
-    } else if (!callee || callee == function || callee->has_errors || !g_hash_table_add(o->open, (gpointer)&callee->key)) {
+    } else if (!callee || callee == function || callee->has_errors ||
+               !g_hash_table_add(o->open, (gpointer)&callee->key)) {
         add_anywhere(set);
     } else {
         Set returned = {.count = 0};
         follow_returns(o, callee->body, callee, &returned);
         g_hash_table_remove(o->open, &callee->key);
-        for (const Origin *origin = returned.items; origin < returned.items + returned.count; origin++) {
+        for (const Origin *origin = returned.items; origin < returned.items + returned.count;
+             origin++) {
             Origin outside = *origin;
-            if (origin->kind == FROM_ALLOCATION && origin->maker == callee && !origin->escapes && !origin->owned)
+            if (origin->kind == FROM_ALLOCATION && origin->maker == callee && !origin->escapes &&
+                !origin->owned)
                 outside = of_allocation(o, call, function, origin->id);
             else if (origin->kind == FROM_RESTRICT || origin->maker == callee)
-                outside = (Origin){FROM_ANYWHERE};
+                outside = (Origin){.kind = FROM_ANYWHERE};
             if (origin->kind == FROM_PARAMETER && origin->var->function == callee)
                 follow_argument(o, &(Sighting){call, function}, origin, set);
             else
@@ -302,7 +332,8 @@ static void follow_node(Origins *o, const IrNode *node, const IrFunction *functi
         follow(o, node->kid_count ? node->kids[node->kid_count - 1] : NULL, function, set);
         break;
     case IR_ASSIGN:
-        (node->op == IR_OP_NONE ? follow : follow_load)(o, node->kids[node->op == IR_OP_NONE], function, set);
+        (node->op == IR_OP_NONE ? follow : follow_load)(o, node->kids[node->op == IR_OP_NONE],
+                                                        function, set);
         break;
     case IR_ADDRESS:
     case IR_DECAY:
@@ -323,7 +354,8 @@ static void follow_node(Origins *o, const IrNode *node, const IrFunction *functi
 }
 
 static void follow(Origins *o, const IrNode *node, const IrFunction *function, Set *set) {
-    if (!node || o->depth > MAX_DEPTH || !o->steps_left || (node->type->kind != IR_TYPE_POINTER && node->kind != IR_INT)) {
+    if (!node || o->depth > MAX_DEPTH || !o->steps_left ||
+        (node->type->kind != IR_TYPE_POINTER && node->kind != IR_INT)) {
         add_anywhere(set);
         return;
     }
@@ -337,7 +369,7 @@ static void follow_path(Origins *o, const Path *path, Set *set) {
     const Root *root = path->root;
     const Path *holder = root->atom && root->atom->kind == ATOM_LOAD ? root->atom->path : NULL;
     Set from = {.count = 0};
-    Origin view = {FROM_ANYWHERE};
+    Origin view = {0};
     if (path->parent) {
         follow_path(o, path->parent, &from);
         if (path->field && !path->field->owns)
@@ -345,11 +377,14 @@ static void follow_path(Origins *o, const Path *path, Set *set) {
     } else if (root->kind == ROOT_VARIABLE) {
         set_add(&from, of_variable(root->var));
     } else if (root->kind == ROOT_HEAP) {
-        set_add(&from, (Origin){FROM_ALLOCATION, (uintptr_t)root, .maker = o->loop->function});
+        set_add(&from,
+                (Origin){.kind = FROM_ALLOCATION, (uintptr_t)root, .maker = o->loop->function});
     } else if (!holder || root_is_wild(root) || holder->index) {
         add_anywhere(&from);
     } else if (!holder->field) {
-        follow_variable(o, holder->root->var, holder->root->var->function == o->loop->function ? o->loop->node : NULL, &from);
+        follow_variable(o, holder->root->var,
+                        holder->root->var->function == o->loop->function ? o->loop->node : NULL,
+                        &from);
     } else if (holder->field->owns) {
         follow_path(o, holder->parent, &from);
         view = view_through(holder->field, holder->parent->type);
@@ -359,27 +394,34 @@ static void follow_path(Origins *o, const Path *path, Set *set) {
     add_viewed(set, &from, &view);
 }
 
-/* Whether a pointer that is loaded from memory, or passed in from code out of sight, may lead there. */
+/* Whether a pointer that is loaded from memory, or passed in from code out of sight, may lead
+ * there. */
 static bool is_reachable(Origins *o, const Origin *origin) {
     if (origin->kind == FROM_ALLOCATION)
         return origin->escapes;
     if (origin->kind == FROM_RESTRICT)
-        return origin->var && var_is_automatic(origin->var) && uses_value_flow(o->uses, origin->var) & FLOW_ESCAPES;
+        return origin->var && var_is_automatic(origin->var) &&
+               uses_value_flow(o->uses, origin->var) & FLOW_ESCAPES;
     if (origin->kind != FROM_VARIABLE || origin->owned)
         return true;
     if (var_is_automatic(origin->var))
         return uses_may_escape(o->uses, origin->var);
-    return !census_sees_all(o->census, origin->var->is_external) || census_find(o->census, origin->id)->addresses->len;
+    return !census_sees_all(o->census, origin->var->is_external) ||
+           census_find(o->census, origin->id)->addresses->len;
 }
 
 static bool sets_may_meet(Origins *o, const Set *a, const Set *b, unsigned depth);
 
-static bool meet_in_callers(Origins *o, const Origin *parameter, const Origin *other, unsigned depth) {
+static bool meet_in_callers(Origins *o, const Origin *parameter, const Origin *other,
+                            unsigned depth) {
     const IrFunction *function = parameter->var->function;
-    const GArray *calls = depth < MAX_CALLER_DEPTH && o->steps_left ? callers_of(o, function) : NULL;
+    const GArray *calls =
+        depth < MAX_CALLER_DEPTH && o->steps_left ? callers_of(o, function) : NULL;
     if (!calls)
-        return other->kind != FROM_VARIABLE || var_is_automatic(other->var) || is_reachable(o, other);
-    for (const Sighting *call = &g_array_index(calls, Sighting, 0); call < &g_array_index(calls, Sighting, calls->len); call++) {
+        return other->kind != FROM_VARIABLE || var_is_automatic(other->var) ||
+               is_reachable(o, other);
+    for (const Sighting *call = &g_array_index(calls, Sighting, 0);
+         call < &g_array_index(calls, Sighting, calls->len); call++) {
         Set first = {.count = 0}, second = {.count = 0};
         o->site = call->node;
         follow_argument(o, call, parameter, &first);
@@ -387,8 +429,9 @@ static bool meet_in_callers(Origins *o, const Origin *parameter, const Origin *o
             follow_argument(o, call, other, &second);
         else
             add_from_any_call(o, &(Set){{*other}, 1}, &second, depth);
-        bool is_same_question = call->function == function && first.count == 1 && second.count == 1 &&
-                                first.items[0].id == parameter->id && second.items[0].id == other->id;
+        bool is_same_question = call->function == function && first.count == 1 &&
+                                second.count == 1 && first.items[0].id == parameter->id &&
+                                second.items[0].id == other->id;
         if (!is_same_question && sets_may_meet(o, &first, &second, depth + 1))
             return true;
     }
@@ -403,7 +446,8 @@ static bool may_meet(Origins *o, Origin a, Origin b, unsigned depth) {
     if (a.kind == FROM_RESTRICT && (a.owned || b.owned))
         return true;
     if (a.kind == FROM_RESTRICT)
-        return b.kind == FROM_RESTRICT ? a.id == b.id : b.kind == FROM_ANYWHERE && is_reachable(o, &a);
+        return b.kind == FROM_RESTRICT ? a.id == b.id
+                                       : b.kind == FROM_ANYWHERE && is_reachable(o, &a);
     if (a.kind == FROM_PARAMETER && b.kind == FROM_PARAMETER && a.id == b.id)
         return true;
     if (a.kind == FROM_PARAMETER && b.maker == a.var->function && !b.may_be_adopted)

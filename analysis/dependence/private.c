@@ -9,7 +9,8 @@ static bool encloses(const TraceLoop *loop, const TraceLoop *inner) {
 }
 
 static bool writes_all_of(const Ref *write, const Ref *ref) {
-    return write->is_write && !write->access->is_partial && write->path->depth <= ref->path->depth &&
+    return write->is_write && !write->access->is_partial &&
+           write->path->depth <= ref->path->depth &&
            path_prefix(ref->path, write->path->depth) == write->path;
 }
 
@@ -41,18 +42,23 @@ static const char *has_written(Case *c, Formula *f, const Ref *write, const Subs
         bool is_whole = at->loop->is_exact || (is_earlier && at->loop == own);
         if (!is_whole)
             return NULL;
-        text = formula_text(f, "%s and %s", text, formula_cond(f, formula_twin_cond(c, at->guard, own)));
+        text = formula_format(f, "%s and %s", text,
+                              formula_cond(f, formula_twin_cond(c, at->guard, own)));
         if (!is_earlier || at->loop != own)
-            text = formula_text(f, "%s and %s", text, formula_cond(f, formula_twin_cond(c, at->loop->domain, own)));
+            text = formula_format(f, "%s and %s", text,
+                                  formula_cond(f, formula_twin_cond(c, at->loop->domain, own)));
     }
-    text = formula_text(f, "%s and %s", text, formula_cond(f, at->guard));
+    text = formula_format(f, "%s and %s", text, formula_cond(f, at->guard));
     if (is_earlier) {
         const Poly *counter = poly_atom(c->symbols, own->counter);
-        text = formula_text(f, "%s and %s < %s", text, formula_poly(f, formula_twin(c, counter, own)), formula_poly(f, counter));
+        text = formula_format(f, "%s and %s < %s", text,
+                              formula_poly(f, formula_twin(c, counter, own)),
+                              formula_poly(f, counter));
     }
     for (unsigned i = 0; i < s->count; i++) {
         const Poly *gap = poly_sub(c->symbols, formula_twin(c, s->left[i], own), s->right[i]);
-        text = formula_text(f, "%s and %s", text, subscript_is_zero(c, f, gap, NULL, EQUAL_SURELY));
+        text =
+            formula_format(f, "%s and %s", text, subscript_is_zero(c, f, gap, NULL, EQUAL_SURELY));
     }
     return formula_exists(f, text);
 }
@@ -70,11 +76,12 @@ static bool lines_up(const Ref *write, const Ref *ref, const Subscripts *s) {
 }
 
 static const char *unless(Formula *f, const char *text, const char *exception) {
-    return exception ? formula_text(f, "%s and not %s", text, exception) : text;
+    return exception ? formula_format(f, "%s and not %s", text, exception) : text;
 }
 
 /* With `earlier`, what earlier iterations of the inner loops around both wrote counts too. */
-static bool is_covered_by(Case *c, const GPtrArray *writes, const Ref *ref, bool in_order, bool earlier) {
+static bool is_covered_by(Case *c, const GPtrArray *writes, const Ref *ref, bool in_order,
+                          bool earlier) {
     g_autoptr(Formula) f = formula_new(c);
     const TraceEvent *at = &ref->access->at;
     const char *text = formula_reached(f, at, NULL, true);
@@ -100,8 +107,10 @@ static bool is_covered_by(Case *c, const GPtrArray *writes, const Ref *ref, bool
 }
 
 static bool is_covered(Case *c, const GPtrArray *writes, const Ref *ref, bool in_order) {
-    return is_plainly_covered(c, writes, ref, in_order) || is_covered_by(c, writes, ref, in_order, false) ||
-           (in_order && ref->access->at.loop != c->focus && is_covered_by(c, writes, ref, true, true));
+    return is_plainly_covered(c, writes, ref, in_order) ||
+           is_covered_by(c, writes, ref, in_order, false) ||
+           (in_order && ref->access->at.loop != c->focus &&
+            is_covered_by(c, writes, ref, true, true));
 }
 
 static bool meets_a_write(Case *c, const GPtrArray *refs, const Ref *read) {
@@ -152,7 +161,8 @@ static bool is_one_place(const Case *c, const GPtrArray *refs) {
     for (unsigned i = 0; i < refs->len; i++) {
         const Ref *ref = refs->pdata[i];
         if (ref->path->root != root || case_varies(c, path_prefix(ref->path, 0)->scope) ||
-            ref->access->is_atomic || (ref->path->type && ref->path->type->is_container && ref->access->is_partial))
+            ref->access->is_atomic ||
+            (ref->path->type && ref->path->type->is_container && ref->access->is_partial))
             return false;
     }
     return true;
@@ -167,14 +177,20 @@ static const Path *common_part(const GPtrArray *refs) {
     return part;
 }
 
-static void require_copies(Case *c, const GPtrArray *refs, bool is_whole, bool is_live, bool needs_first) {
+static void require_copies(Case *c, const GPtrArray *refs, bool is_whole, bool is_live,
+                           bool needs_first) {
     const Path *part = common_part(refs);
     const IrVar *var = is_whole ? part->root->var : NULL;
-    Clause clause = {.variable = var ? var->name : path_bare_name(part), .var = var,
-                     .is_array = var ? var->type->kind == IR_TYPE_ARRAY : !part->type || part->type->kind == IR_TYPE_ARRAY};
+    Clause clause = {.variable = var ? var->name : path_bare_name(part),
+                     .var = var,
+                     .is_array = var ? var->type->kind == IR_TYPE_ARRAY
+                                     : !part->type || part->type->kind == IR_TYPE_ARRAY};
     if (!var)
-        clause.note = case_text(c, "each thread needs its own copy of %s%s", part->root->var ? "" : "the storage of ", case_array(c, part));
-    const char *kinds[] = {needs_first ? "firstprivate" : NULL, is_live ? "lastprivate" : needs_first ? NULL : "private"};
+        clause.note = case_text(c, "each thread needs its own copy of %s%s",
+                                part->root->var ? "" : "the storage of ", case_array(c, part));
+    const char *kinds[] = {needs_first ? "firstprivate" : NULL, is_live       ? "lastprivate"
+                                                                : needs_first ? NULL
+                                                                              : "private"};
     for (int i = 0; i < 2; i++)
         if ((clause.kind = kinds[i]))
             case_require(c, clause);
@@ -201,7 +217,9 @@ Privacy private_try(Case *c, const GPtrArray *refs, bool is_whole, const Ref **e
     if (!first_write)
         return PRIVATE_NO;
     const Root *root = first_write->path->root;
-    bool is_live = !root->is_fresh && (!root->var || uses_is_live_after(tracer_uses(c->judge->tracer), root->var, c->loop));
+    bool is_live =
+        !root->is_fresh &&
+        (!root->var || uses_is_live_after(tracer_uses(c->judge->tracer), root->var, c->loop));
     is_live |= root->kind == ROOT_HEAP;
     if (is_live && !is_read && (!root->var || root->var->type->kind == IR_TYPE_ARRAY))
         return PRIVATE_ONLY_OVERWRITTEN;

@@ -1,8 +1,9 @@
 /* When flattened subscripts are equal.
  *
- * isl takes no product of variables, so a difference such as n*di + dj is divided by its radix n into
- * rows (di) and a rest (dj). If the rest cannot reach a whole row, both must be zero. If it can, a few
- * rows either way are tried exactly, and beyond them only the rest's size is required. */
+ * isl takes no product of variables, so a difference such as n*di + dj is divided by its radix n
+ * into rows (di) and a rest (dj). If the rest cannot reach a whole row, both must be zero. If it
+ * can, a few rows either way are tried exactly, and beyond them only the rest's size is required.
+ */
 #include "analysis/dependence/judge.h"
 
 enum { EXACT_ROWS = 2, MAX_RANK = 6 };
@@ -32,7 +33,8 @@ typedef struct {
 /* By the simplest stride that leaves the fewest products in the rest. */
 static bool split_by_radix(Case *c, const Poly *difference, Split *best) {
     unsigned best_cost = G_MAXUINT;
-    for (const Term *term = difference->terms; term < difference->terms + difference->count; term++) {
+    for (const Term *term = difference->terms; term < difference->terms + difference->count;
+         term++) {
         const Atom *atom = NULL;
         if (term->degree < 2 || varying_factors(c, term, &atom) != 1)
             continue;
@@ -52,36 +54,46 @@ static bool split_by_radix(Case *c, const Poly *difference, Split *best) {
     return best_cost != G_MAXUINT;
 }
 
-static const char *is_zero(Case *c, Formula *f, const Poly *a, const char *where, Equality kind, unsigned rank);
+static const char *is_zero(Case *c, Formula *f, const Poly *a, const char *where, Equality kind,
+                           unsigned rank);
 
-static const char *rows_apart(Case *c, Formula *f, const Split *split, int64_t rows, const char *where,
-                              Equality kind, unsigned rank) {
+static const char *rows_apart(Case *c, Formula *f, const Split *split, int64_t rows,
+                              const char *where, Equality kind, unsigned rank) {
     Symbols *symbols = c->symbols;
     const Poly *rest = poly_add(symbols, split->rest, poly_scale(symbols, split->radix, rows, 1));
-    const char *outer = is_zero(c, f, poly_plus(symbols, split->rows, -rows), where, kind, rank + 1);
-    return formula_text(f, "(%s and %s)", outer, is_zero(c, f, rest, where, kind, rank + 1));
+    const char *outer =
+        is_zero(c, f, poly_plus(symbols, split->rows, -rows), where, kind, rank + 1);
+    return formula_format(f, "(%s and %s)", outer, is_zero(c, f, rest, where, kind, rank + 1));
 }
 
-static const char *is_zero(Case *c, Formula *f, const Poly *a, const char *where, Equality kind, unsigned rank) {
+static const char *is_zero(Case *c, Formula *f, const Poly *a, const char *where, Equality kind,
+                           unsigned rank) {
     Split split;
     if (rank > MAX_RANK || !split_by_radix(c, a, &split))
-        return kind == EQUAL_SURELY && count_products(c, a) ? "false" : formula_text(f, "%s = 0", formula_poly(f, a));
+        return kind == EQUAL_SURELY && count_products(c, a)
+                   ? "false"
+                   : formula_format(f, "%s = 0", formula_poly(f, a));
     const char *text = rows_apart(c, f, &split, 0, where, kind, rank);
     const char *radix = formula_poly(f, split.radix), *rest = formula_poly(f, split.rest);
-    if (where && formula_holds_somewhere(f, formula_text(f, "%s and (%s >= %s or -(%s) >= %s)", where, rest, radix, rest, radix)) == ANSWER_NO)
+    if (where &&
+        formula_holds_somewhere(f, formula_format(f, "%s and (%s >= %s or -(%s) >= %s)", where,
+                                                  rest, radix, rest, radix)) == ANSWER_NO)
         return text;
     for (int64_t rows = -EXACT_ROWS; rows <= EXACT_ROWS; rows++)
         if (rows && (where || (rank == 0 && (rows == 1 || rows == -1))))
-            text = formula_text(f, "%s or %s", text, rows_apart(c, f, &split, rows, where, kind, rank));
+            text = formula_format(f, "%s or %s", text,
+                                  rows_apart(c, f, &split, rows, where, kind, rank));
     if (kind == EQUAL_SURELY)
-        return formula_text(f, "(%s)", text);
-    const char *rows = formula_poly(f, split.rows), *far = formula_poly(f, poly_scale(c->symbols, split.radix, EXACT_ROWS + 1, 1));
+        return formula_format(f, "(%s)", text);
+    const char *rows = formula_poly(f, split.rows),
+               *far = formula_poly(f, poly_scale(c->symbols, split.radix, EXACT_ROWS + 1, 1));
     for (int forwards = 0; forwards < 2; forwards++) {
         const char *sign = forwards ? "" : "-", *other = forwards ? "-" : "";
-        text = formula_text(f, "%s or (%s(%s) > %d and ((%s > 0 and %s(%s) >= %s) or (%s < 0 and %s(%s) <= %s)))", text,
-                            sign, rows, EXACT_ROWS, radix, other, rest, far, radix, other, rest, far);
+        text = formula_format(
+            f, "%s or (%s(%s) > %d and ((%s > 0 and %s(%s) >= %s) or (%s < 0 and %s(%s) <= %s)))",
+            text, sign, rows, EXACT_ROWS, radix, other, rest, far, radix, other, rest, far);
     }
-    return formula_text(f, "(%s or (%s = 0 and %s = 0))", text, radix, rest);
+    return formula_format(f, "(%s or (%s = 0 and %s = 0))", text, radix, rest);
 }
 
 /* n * (i / n) + i % n is i. */
@@ -91,15 +103,18 @@ static const Poly *rejoined(Case *c, const Poly *a) {
         if (!atom || atom->kind != ATOM_MOD || !atom->right->weight)
             continue;
         const Poly *whole = poly_apply(c->symbols, ATOM_DIV, atom->left, atom->right);
-        const Poly *rest = poly_sub(c->symbols, atom->left, poly_mul(c->symbols, whole, atom->right));
-        const Poly *joined = poly_add(c->symbols, poly_sub(c->symbols, a, poly_term(c->symbols, term)),
-                                      poly_scale(c->symbols, rest, term->coefficient, 1));
+        const Poly *rest =
+            poly_sub(c->symbols, atom->left, poly_mul(c->symbols, whole, atom->right));
+        const Poly *joined =
+            poly_add(c->symbols, poly_sub(c->symbols, a, poly_term(c->symbols, term)),
+                     poly_scale(c->symbols, rest, term->coefficient, 1));
         if (joined->weight < a->weight && joined->count <= a->count)
             return rejoined(c, joined);
     }
     return a;
 }
 
-const char *subscript_is_zero(Case *c, Formula *f, const Poly *difference, const char *where, Equality kind) {
+const char *subscript_is_zero(Case *c, Formula *f, const Poly *difference, const char *where,
+                              Equality kind) {
     return is_zero(c, f, rejoined(c, difference), where, kind, 0);
 }
