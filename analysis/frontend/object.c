@@ -53,8 +53,8 @@ bool object_is_trivial(const IrType *type, Special special) {
 }
 
 IrNode *object_any_element(Lower *l, IrNode *pointer) {
-    return node_deref(l, node_offset(l, IR_OP_ADD, pointer,
-                                     node_unknown(l, type_builtin(l, CXType_Long))));
+    return node_deref(
+        l, node_offset(l, IR_OP_ADD, pointer, node_unknown(l, type_builtin(l, CXType_Long))));
 }
 
 /* One call that may happen, on an element that is not known, stands for all of them. */
@@ -74,10 +74,13 @@ IrNode *object_each(Lower *l, Special special, IrNode *pointer) {
 
 /* A default value names the other members through `this`, which here is the object. */
 IrNode *object_default_member(Lower *l, IrNode *object, const IrField *field) {
-    IrNode *place = node_field(l, node_copy(l, object), field);
     CXCursor value = default_value(object->type, field);
+    if (!cursor_exists(value) &&
+        (field->in_union || object_is_trivial(field->type, SPECIAL_CONSTRUCT)))
+        return NULL;
+    IrNode *place = node_field(l, node_copy(l, object), field);
     if (!cursor_exists(value))
-        return field->in_union ? NULL : object_special(l, SPECIAL_CONSTRUCT, place, NULL);
+        return object_special(l, SPECIAL_CONSTRUCT, place, NULL);
     const IrNode *outer = l->body->object;
     bool was_elsewhere = l->is_elsewhere;
     l->body->object = object;
@@ -104,7 +107,7 @@ IrNode *object_memberwise(Lower *l, Special special, IrNode *place, IrNode *sour
         IrNode *step = NULL;
         if (special == SPECIAL_CONSTRUCT)
             step = object_default_member(l, place, field);
-        else if (!field->in_union)
+        else if (!field->in_union && (source || !object_is_trivial(field->type, special)))
             step = object_special(l, special, node_field(l, node_copy(l, place), field),
                                   source ? node_field(l, node_copy(l, source), field) : NULL);
         if (step)
@@ -163,7 +166,8 @@ typedef struct {
 } Expiring;
 
 IrNode *object_expire(Lower *l, IrNode *value) {
-    if (!l->body->cleanups || !l->parse->unit->is_cxx || (node_is_place(value) && value->kind != IR_TEMPORARY) ||
+    if (!l->body->cleanups || !l->parse->unit->is_cxx ||
+        (node_is_place(value) && value->kind != IR_TEMPORARY) ||
         object_is_trivial(value->type, SPECIAL_DESTROY))
         return value;
     IrNode *temporary = node_place(l, value);
