@@ -90,10 +90,12 @@ static void estimate_device(const Planner *planner, Node *node) {
     node->device_seconds = node->entries * node->device.seconds;
 }
 
-/* A loop with no source stands for a call such as memcpy, which a device can do too. */
+/* A loop with no source stands for a call such as memcpy, which a device can do too. Only one that
+ * is repeated is worth that. */
 static bool may_be_kernel(const Node *node) {
     return node->loop && node->entries > 0 &&
-           (node->source ? study_may_offload(node->source) : !node->loop->source);
+           (node->source ? study_may_offload(node->source)
+                         : !node->loop->source && node->parent->loop);
 }
 
 /* Whether a serial loop just runs the loops in it again, as a time loop does. What stands in the

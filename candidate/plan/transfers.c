@@ -77,9 +77,9 @@ static guint first_from(const Array *array, unsigned time) {
     return low;
 }
 
-static void serve_reader(const Planner *planner, Array *array, guint index) {
+static void serve_reader(const Planner *planner, Array *array, guint index, double bytes) {
     const Use *use = use_at(array, index);
-    Search search = {planner, array, use, use_is_on_device(use), use->bytes_in, 0};
+    Search search = {planner, array, use, use_is_on_device(use), bytes, 0};
     double times = use->times;
     guint end = index;
     for (const Node *around = use->is_whole ? use->node->parent : use->node;
@@ -103,20 +103,37 @@ static void serve_reader(const Planner *planner, Array *array, guint index) {
         add_transfer(&search, NULL, times, search.bytes);
 }
 
-/* An array that comes back whole must go over first, unless a kernel is sure to fill it. */
+static bool fills(const Array *array, const Use *use) {
+    return use->writes_surely && use->bytes_out >= array->bytes;
+}
+
+static bool may_come_back(const Array *array) {
+    for (guint u = 0; u < array->uses->len; u++)
+        if (use_at(array, u)->bytes_in > 0 && !use_is_on_device(use_at(array, u)))
+            return true;
+    return array->is_read_later || array->swapped_in;
+}
+
+/* A kernel that writes most of an array stands for all of it, so it needs the parts that it leaves
+ * alone, such as a grid's edges, if they may be copied back with the rest. */
+static double bytes_needed(const Array *array, const Use *use, bool comes_back) {
+    const bool keeps_parts = comes_back && use_is_on_device(use) && !fills(array, use) &&
+                             use->bytes_out >= COVERING_SHARE * array->bytes;
+    return keeps_parts ? array->bytes : use->bytes_in;
+}
+
+/* An array that kernels write in small pieces is mapped whole, so it must go over before it comes
+ * back. */
 static void keep_unwritten_parts(const Planner *planner, Array *array) {
-    bool comes_back = array->swapped_in != NULL;
-    for (guint t = 0; t < array->transfers->len; t++) {
+    for (guint t = 0; t < array->transfers->len; t++)
         if (g_array_index(array->transfers, Transfer, t).is_to_device)
             return;
-        comes_back = true;
-    }
     const Use *writer = NULL;
-    for (guint u = 0; comes_back && u < array->uses->len; u++) {
+    for (guint u = 0; array->transfers->len && u < array->uses->len; u++) {
         const Use *use = use_at(array, u);
         if (!use_is_on_device(use) || use->bytes_out == 0)
             continue;
-        if (use->writes_surely && use->bytes_out >= array->bytes)
+        if (fills(array, use))
             return;
         writer = writer ? writer : use;
     }
@@ -133,9 +150,12 @@ void transfers_update(const Planner *planner, Array *array) {
         is_used_on_device = ((const Choice *)array->choices->pdata[c])->is_chosen;
     if (!is_used_on_device)
         return;
-    for (guint u = 0; u < array->uses->len; u++)
-        if (use_at(array, u)->bytes_in > 0)
-            serve_reader(planner, array, u);
+    const bool comes_back = may_come_back(array);
+    for (guint u = 0; u < array->uses->len; u++) {
+        const double bytes = bytes_needed(array, use_at(array, u), comes_back);
+        if (bytes > 0)
+            serve_reader(planner, array, u, bytes);
+    }
     Search later = {planner, array, NULL, false, array->bytes, 0};
     if (array->is_read_later)
         look_back(&later, 0, array->uses->len, 1);

@@ -1,0 +1,172 @@
+"""The offload plan, from the source alone."""
+
+import random
+
+import pytest
+from annotated import annotate, line_of, loop_at, number
+from support import CASES
+
+PLAN = CASES / "plan"
+STENCIL = PLAN / "stencil.c"
+
+
+def stencil_plan(n, steps, *options):
+    return annotate(STENCIL, "--param", f"n={n}", "--param", f"steps={steps}", *options)
+
+
+def action(root, source, mark):
+    return loop_at(root, source, mark).find("advice").get("action")
+
+
+def test_a_time_loop_in_a_caller_copies_each_array_once():
+    root = stencil_plan(2000, 5000)
+    assert loop_at(root, STENCIL, "stencil").get("rank") == "1"
+    (region,) = root.iter("data-region")
+    assert region.get("around") == loop_at(root, STENCIL, "time").get("id")
+    grid = 8 * 2000**2
+    assert float(region.get("bytes-in")) == pytest.approx(2 * grid, rel=0.01)
+    assert float(region.get("bytes-out")) == pytest.approx(grid, rel=0.01)
+    assert region.find("update") is None
+
+
+def test_the_steps_add_up_to_the_speedup_which_lies_in_its_range():
+    plan = annotate(PLAN / "forced.c").find("plan")
+    figure = {name: float(value) for name, value in plan.items() if value[0].isdigit()}
+    steps = plan.findall("step[@kind='offload']")
+    saved = sum(float(step.get("saving-seconds")) for step in steps)
+    assert figure["host-seconds"] - saved + figure["startup-seconds"] == pytest.approx(
+        figure["planned-seconds"]
+    )
+    assert float(steps[-1].get("speedup")) == pytest.approx(figure["speedup"])
+    assert figure["speedup-low"] < figure["speedup"] < figure["speedup-high"]
+    assert plan.get("advice") == "offload" and plan.get("baseline") == "one-core"
+
+
+def test_the_plan_changes_sides_at_its_break_even_size():
+    even = stencil_plan(2000, 5000).find("plan/break-even")
+    assert even.get("size") == "n"
+    size = float(even.get("value"))
+    assert number(stencil_plan(int(size / 2), 5000), "plan", "speedup") < 1
+    assert number(stencil_plan(int(size * 2), 5000), "plan", "speedup") > 1
+
+
+def test_start_up_decides_the_advice_and_not_the_rank():
+    root = stencil_plan(500, 50)
+    assert root.find("plan").get("advice") == "do-not-offload"
+    assert loop_at(root, STENCIL, "stencil").get("rank") == "1"
+
+
+def test_the_baseline_may_be_all_cores():
+    one, every = stencil_plan(4000, 5000), stencil_plan(4000, 5000, "--threads", "all")
+    assert every.find("plan").get("baseline") == "all-cores"
+    assert number(every, "plan", "host-seconds") < number(one, "plan", "host-seconds") / 2
+
+
+def test_one_pass_over_arrays_does_not_pay_for_its_copies():
+    root = annotate(PLAN / "once.c", "--param", "n=100000000", "--device", "v100")
+    assert root.find("plan").get("advice") == "do-not-offload"
+    loop = loop_at(root, PLAN / "once.c", "add")
+    assert loop.get("rank") is None and "copying" in loop.find("advice").text
+
+
+def test_host_code_between_kernels_forces_back_what_it_reads():
+    source = PLAN / "forced.c"
+    root = annotate(source)
+    updates = {
+        (int(update.get("line")), update.get("array"), update.get("direction")): (
+            float(update.get("times")),
+            float(update.get("bytes")),
+        )
+        for update in root.iter("update")
+    }
+    assert updates.keys() == {
+        (line_of(source, "search"), "flags", "from"),
+        (line_of(source, "send"), "u", "from"),
+    }
+    assert updates[line_of(source, "search"), "flags", "from"] == (200, 200 * 8e6)
+    assert updates[line_of(source, "send"), "u", "from"] == (200, 200 * 8e3)
+    assert action(root, source, "heavy") == "offload-after-fix"
+    assert f"line {line_of(source, 'exit')}" in loop_at(root, source, "heavy").find("advice").text
+
+
+@pytest.mark.parametrize("name", ["rows.c", "members.c", "vectors.cpp"])
+def test_periodic_output_fetches_one_grid_each_time(name):
+    sizes = ["--param", "now.size()=4000000", "--param", "next.size()=4000000"]
+    root = annotate(PLAN / name, *sizes)
+    assert loop_at(root, PLAN / name, "sweep").get("rank")
+    (region,) = root.iter("data-region")
+    (update,) = region.iter("update")
+    assert int(update.get("line")) == line_of(PLAN / name, "dump")
+    assert float(update.get("times")) == pytest.approx(10)
+    assert float(update.get("bytes")) == pytest.approx(10 * 32e6, rel=0.01)
+    assert float(region.get("bytes-in")) == pytest.approx(
+        32e6 if name == "rows.c" else 64e6, rel=0.01
+    )
+
+
+def test_short_launches_are_fused_and_a_cheap_loop_keeps_data_resident():
+    source = PLAN / "short.c"
+    root = annotate(source)
+    assert action(root, source, "edge") == "keep-resident"
+    (step,) = root.findall("plan/step[@kind='fuse']")
+    assert "4 loops under relax" in step.text and "40 launches a step" in step.text
+
+
+def test_arrays_that_outgrow_the_device_are_pointed_out():
+    root = stencil_plan(40000, 100, "--device", "v100")
+    assert "must be split" in root.find("plan/step[@kind='check']").text
+
+
+ARRAYS, LENGTH, STEPS = "abcd", 400000, 7
+
+
+def random_nest(generator, lines, depth):
+    """Appends loops to the source. Returns (repeats, nest) and (line, read, written) items."""
+    items = []
+    for _ in range(generator.randint(2, 3)):
+        if depth < 2 and generator.random() < 0.4:
+            lines.append(f"for (int t{depth} = 0; t{depth} < {STEPS}; t{depth}++) {{")
+            items.append((STEPS, random_nest(generator, lines, depth + 1)))
+            lines.append("}")
+            continue
+        read, written = generator.sample(ARRAYS, 2)
+        value = f"exp(sin({read}[i])) + log(cos({read}[i]))"
+        if generator.random() < 0.35:
+            value = f"carry = carry * carry + {read}[i]"
+        lines.append(f"for (int i = 0; i < {LENGTH}; i++) {written}[i] = {value};")
+        items.append((len(lines), read, written))
+    return items
+
+
+def copies_when_run(items, kernels, holders):
+    """Runs the nest, and copies an array whenever its reader's side does not hold it."""
+    copies = 0
+    for item in items:
+        if len(item) == 2:
+            copies += sum(copies_when_run(item[1], kernels, holders) for _ in range(item[0]))
+            continue
+        line, read, written = item
+        side = line in kernels
+        copies += side not in holders[read]
+        holders[read].add(side)
+        holders[written] = {side}
+    return copies
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_transfers_are_those_of_running_the_plan(seed, tmp_path):
+    lines = [
+        "double exp(double), sin(double), log(double), cos(double);",
+        *(f"static double {name}[{LENGTH}];" for name in ARRAYS),
+        "int main(void) { double carry = 0;",
+    ]
+    items = random_nest(random.Random(seed), lines, 0)
+    (tmp_path / "nest.c").write_text("\n".join(lines) + "\nreturn carry; }\n")
+    root = annotate(tmp_path / "nest.c")
+    kernels = {int(loop.get("line")) for loop in root.findall("file/loop[@rank]")}
+    planned = sum(float(update.get("bytes")) for update in root.iter("update")) + sum(
+        float(region.get("bytes-in")) + float(region.get("bytes-out"))
+        for region in root.iter("data-region")
+    )
+    holders = {name: {False} for name in ARRAYS}
+    assert planned / (8 * LENGTH) == pytest.approx(copies_when_run(items, kernels, holders))
