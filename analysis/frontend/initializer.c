@@ -69,6 +69,17 @@ static bool is_plain(const IrType *type) {
     return object_is_trivial(type, SPECIAL_CONSTRUCT) && object_is_trivial(type, SPECIAL_COPY);
 }
 
+/* Even a class that is copied as bytes may have a constructor for an element to go through. */
+static bool has_constructors(const IrType *type) {
+ if (type->kind != IR_TYPE_RECORD) return type->kind == IR_TYPE_ARRAY && has_constructors(type->target);
+ bool is_complete = true, has = false;
+ g_autoptr(GArray) methods = cursor_methods(type_origin(type), &is_complete);
+ for (unsigned i = 0; i < methods->len; i++)
+  has |= CURSOR_AT(methods, i).kind == CXCursor_Constructor && !clang_CXXMethod_isDefaulted(CURSOR_AT(methods, i));
+ for (unsigned i = 0; i < type->field_count; i++) has |= has_constructors(type->fields[i].type);
+ return has;
+}
+
 static IrNode *unordered_list(Lower *l, const IrType *type, const GArray *elements) {
     g_autoptr(GPtrArray) values = g_ptr_array_new();
     for (unsigned i = 0; i < elements->len; i++) {
@@ -79,8 +90,7 @@ static IrNode *unordered_list(Lower *l, const IrType *type, const GArray *elemen
                                     ? node_decay(l, node)
                                     : node_read(l, node));
     }
-    if (!is_plain(type))
-        return node_opaque(l, type, "a list of objects with constructors", values);
+    if (!is_plain(type) || has_constructors(type)) return node_opaque(l, type, "a list of objects with constructors", values);
     IrNode *list = node_of_all(l, is_aggregate(type) ? IR_LIST : IR_UNKNOWN, type, values);
     list->is_unordered = list->kind == IR_LIST;
     return list;

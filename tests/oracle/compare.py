@@ -81,6 +81,12 @@ def size_holds(text, arguments, source):
     return eval(text, {"__builtins__": {}}, known)
 
 
+def trusted_array(assumption):
+    """The array of an assumption that simply rules out its races, which are then not looked for."""
+    match = re.match(r"no two iterations reach the same (?:g->)?(\w+)(?:\[.*\]\.(\w+))?", assumption.text)
+    return match and (match[2] or match[1])
+
+
 def holds(assumption, arguments, source):
     """Whether the arguments are sure to meet the assumption."""
     kind, text = assumption.get("kind"), assumption.text
@@ -92,6 +98,8 @@ def holds(assumption, arguments, source):
         return not {arguments.moved, arguments.onto} <= names and not (
             "row" in names and arguments.shares_rows
         )
+    if trusted_array(assumption):
+        return True
     if kind == "no-repeats":
         return not arguments.repeats and "start" not in names and "h" not in names
     if kind == "ascending":
@@ -107,7 +115,8 @@ def claims_of(parallelism, counter):
     for clause in parallelism.findall("clause"):
         clauses.setdefault(clause.get("variable"), {})[clause.get("kind")] = clause.get("operator")
     clauses.setdefault(counter, {})
-    claims = []
+    trusted = {trusted_array(each) for each in parallelism.findall("assumption")} - {None}
+    claims = [f"{name} trusted -" for name in sorted(trusted)]
     for name, kinds in clauses.items():
         ends = ["-", "first", "last", "both"][
             ("firstprivate" in kinds) + 2 * ("lastprivate" in kinds)

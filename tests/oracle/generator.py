@@ -15,7 +15,7 @@ LOCALS = """\
     T s = 1, x = 2, y = 3, best = 0, tmp[4] = {1, 2, 3, 4};
     T *p = a, *r = b;
 """
-SCALARS = "n m k a b c idx start h row cell g i j t q flag where u bits small s x y best p r"
+SCALARS = "n m k i j t q flag where u bits small s x y best p r"
 OUTPUTS = ["i", "j", "t", "q", "flag", "where", "u", "bits", "s", "x", "y", "best", "tmp[1]"]
 
 # A header, the variable that controls it, an integer that follows the iterations, and the tail.
@@ -49,7 +49,7 @@ BEFORE = [
     "p = a + 1;", "p = b;", "r = a + k;", "p = k > 1 ? a : b;", "r = c + n;", "r = tmp;", "p = &s;",
     "r = table + 40;", "r = g->left;", "r = row[1];", "t = n;", "t = k;", "q = m;", "t = idx[0];",
     "if (k < m) return;", "if (k <= 0) return;", "if (k < n) return;", "if (m != 2) return;",
-    "if (k > 2) t = 0;", "p = &plane[2][0];", "r = &cell[0].x;", "g->right = a;", "k = 0;",
+    "if (k > 2) t = 0;", "p = &plane[2][0];", "r = &cell[0].mass;", "g->right = a;", "k = 0;",
 ]  # fmt: skip
 
 
@@ -65,8 +65,8 @@ class Case:
         return re.sub(r"@\w+@ ?", "", self.text.replace("@NAME@", name))
 
     def observed(self, name):
-        marks = "".join(f"MARK_SCALAR({word}); " for word in SCALARS.split() if word != "h")
-        marks = re.sub(r"MARK_SCALAR\((a|b|c)\); ", "", marks) + "MARK_ARRAY(tmp);"
+        marks = "".join(f"MARK_SCALAR({word}); " for word in SCALARS.split())
+        marks += "MARK_ARRAY(tmp);"
         return (
             self.text.replace("@NAME@", name)
             .replace("@VARIABLES@", marks)
@@ -155,8 +155,8 @@ class Writer:
     def element(self):
         return self.expand([
             (24, "<array>[<subscript>]"), (1, "*place(<array>, <subscript>)"), (1, "*p"), (1, "*r"),
-            (2, "cell[<subscript>].x"), (1, "cell[<subscript>].y"), (1, "row[<index>][<inner_index>]"),
-            (1, "cell[<index>].v[<inner_index> % 3]"), (1, "row[<inner_index>][<index>]"),
+            (2, "cell[<subscript>].mass"), (1, "cell[<subscript>].heat"), (1, "row[<index>][<inner_index>]"),
+            (1, "cell[<index>].axis[<inner_index> % 3]"), (1, "row[<inner_index>][<index>]"),
             (2, "plane[<any_index> + 4][<any_index> + <constant>]"),
             (1, "(&plane[4][0])[<subscript>]"), (1, "((T (*)[4])a)[<index>][<inner_index> & 3]"),
         ])  # fmt: skip

@@ -19,8 +19,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { HALF = 640, WINDOW = 2 * HALF, ROWS = 64, MOST_VARIABLES = 48, MOST_ACCESSES = 200000 };
-enum { SHADOW_SIZE = 1 << 16, POISON = 0x3b, MANY = -1 };
+enum { HALF = 640, WINDOW = 2 * HALF, ROWS = 64, MOST_VARIABLES = 64, MOST_ACCESSES = 200000 };
+enum { SHADOW_SIZE = 1 << 16, REACH = 280, POISON = 0x3b, MANY = -1 };
 
 T table[SIDE * SIDE], plane[SIDE][SIDE], work[4], level;
 int calls;
@@ -46,7 +46,8 @@ typedef struct {
     size_t bytes;
     Element element;
     const Claim *claim;
-    char *original, *combined;
+    size_t period, width; /* of each `period` bytes, the first `width` are its own */
+char *original, *combined;
     long previous, step;
 } Variable;
 
@@ -68,6 +69,9 @@ static struct {
 } run;
 
 static Shadow shadows[SHADOW_SIZE];
+
+/* By variable and word: whether the loop wrote it in the plain run. A reduction on an array is about those elements, and the rest stay shared. */
+static bool written[MOST_VARIABLES][sizeof heap.cell / 4];
 
 static _Noreturn void fault(const char *what, const char *name) {
     snprintf(run.fault, sizeof run.fault, "%s %s", what, name);
@@ -133,10 +137,18 @@ static long double combine(const char *op, long double a, long double b) {
     return is(op, "&") ? x & y : is(op, "|") ? x | y : x ^ y;
 }
 
-/* Stores of one constant may race; a minimum that carries its place is left as it runs. */
-static bool is_combined(const Claim *claim) {
-    return (is(claim->kind, "reduction") || is(claim->kind, "atomic")) &&
-           !strstr(claim->operation, "loc");
+static bool is_combined(const Claim *claim) { return is(claim->kind, "reduction") || is(claim->kind, "atomic"); }
+
+static bool is_reduced(const Variable *v, size_t at) { return is_combined(v->claim) && written[v - run.variables][at / 4]; }
+
+/* Whether this iteration found a better value for the minimum or maximum that `op` goes with. */
+static bool improves_best(const char *op) {
+ for (const Variable *v = run.variables; v < run.variables + run.variable_count; v++) {
+  if (!v->claim || strlen(v->claim->operation) != 3 || strncmp(v->claim->operation, op, 3) != 0) continue;
+  long double own = get(v->element, v->address), all = get(v->element, v->combined);
+  return combine(v->claim->operation, all, own) != all;
+ }
+ fault("no minimum or maximum goes with", op);
 }
 
 static bool is_stepped(const Claim *claim) {
@@ -145,9 +157,8 @@ static bool is_stepped(const Claim *claim) {
 
 static void end_iteration(Variable *v) {
     const char *op = v->claim->operation;
-    for (size_t at = 0; is_combined(v->claim) && at < v->bytes; at += size_of(v->element)) {
-        long double own = get(v->element, v->address + at), all = get(v->element, v->combined + at);
-        if (!is(op, "write")) {
+    for (size_t at = 0; at < v->bytes; at += size_of(v->element)) { if (!is_reduced(v, at)) continue; long double own = get(v->element, v->address + at), all = get(v->element, v->combined + at);
+        if (strstr(op, "loc")) { put(v->element, v->combined + at, improves_best(op) ? own : all); } else if (!is(op, "write")) {
             put(v->element, v->combined + at, combine(op, all, own));
         } else if (own != get(v->element, v->original + at)) {
             if (all != own && all != get(v->element, v->original + at))
@@ -155,6 +166,13 @@ static void end_iteration(Variable *v) {
             put(v->element, v->combined + at, own);
         }
     }
+}
+
+/* Places are settled before the values that they go with. */
+static void end_iterations(void) {
+ for (int places = 1; places >= 0; places--)
+  for (Variable *v = run.variables; v < run.variables + run.variable_count; v++)
+   if (v->claim && (strstr(v->claim->operation, "loc") != NULL) == places) end_iteration(v);
 }
 
 static void check_step(Variable *v) {
@@ -174,11 +192,11 @@ static void begin_iteration(Variable *v) {
     }
     if (is_stepped(claim)) {
         check_step(v);
-    } else if (claim->is_first || is(claim->operation, "write")) {
+    } else if (claim->is_first) {
         memcpy(v->address, v->original, v->bytes);
     } else if (is_combined(claim)) {
         for (size_t at = 0; at < v->bytes; at += size_of(v->element))
-            put(v->element, v->address + at, identity(claim->operation, v->element));
+            if (is_reduced(v, at)) put(v->element, v->address + at, is(claim->operation, "write") ? get(v->element, v->original + at) : identity(claim->operation, v->element));
     } else if (strstr(claim->kind, "private")) {
         memset(v->address, POISON, v->bytes);
     }
@@ -187,23 +205,16 @@ static void begin_iteration(Variable *v) {
 void mark_iteration(void) {
     run.entry += run.iteration++ == 0;
     run.most_iterations = run.iteration > run.most_iterations ? run.iteration : run.most_iterations;
-    for (Variable *v = run.variables; v < run.variables + run.variable_count; v++) {
-        if (v->claim && run.iteration > 1)
-            end_iteration(v);
-        if (v->claim)
-            begin_iteration(v);
-    }
-}
+    if (run.iteration > 1) end_iterations();
+for (Variable *v = run.variables; v < run.variables + run.variable_count; v++) if (v->claim) begin_iteration(v); }
 
-void mark_end(void) {
+void mark_end(void) { if (run.iteration) end_iterations();
     for (Variable *v = run.variables; run.iteration && v < run.variables + run.variable_count;
          v++) {
         if (!v->claim)
             continue;
-        end_iteration(v);
-        if (is_combined(v->claim))
-            memcpy(v->address, v->combined, v->bytes);
-        else if (!v->claim->is_last && !is(v->claim->kind, "linear") && !*v->claim->operation)
+        for (size_t at = 0; at < v->bytes; at += size_of(v->element)) if (is_reduced(v, at)) memcpy(v->address + at, v->combined + at, size_of(v->element));
+if (!v->claim->is_last && (is(v->claim->kind, "private") || is(v->claim->kind, "counter")))
             memcpy(v->address, v->original, v->bytes);
     }
     run.iteration = 0;
@@ -217,20 +228,21 @@ void mark_leaving(void) {
 void mark_variable(const char *name, void *address, size_t bytes, Element element) {
     Variable *v = &run.variables[run.variable_count++];
     *v =
-        (Variable){name, address, bytes, element, .original = v->original, .combined = v->combined};
+        (Variable){name, address, bytes, element, .period = bytes, .width = bytes, .original = v->original, .combined = v->combined};
+if (!run.is_checking) memset(written[v - run.variables], 0, bytes / 4 + 1);
     for (unsigned i = 0; run.is_checking && i < run.claim_count; i++)
         if (is(run.claims[i].name, name))
             v->claim = &run.claims[i];
 }
 
 /* The stack holds the case's own variables, which are all marked, and what iterations declare. */
-static bool is_shared(const char *address, const char **name) {
+static bool is_shared(const char *address, bool writes, const char **name) {
     bool is_marked = false;
     for (const Variable *v = run.variables; v < run.variables + run.variable_count; v++) {
-        if (address < v->address || address >= v->address + v->bytes)
-            continue;
-        if (v->claim)
-            return false;
+        size_t at = (size_t)(address - v->address);
+if (at >= v->bytes || at % v->period >= v->width) continue;
+written[v - run.variables][at / 4] |= writes && !run.is_checking;
+if (v->claim && (!is_combined(v->claim) || is_reduced(v, at))) return false;
         is_marked = true;
         *name = v->name;
     }
@@ -242,7 +254,7 @@ static void touch(const void *address, size_t bytes, bool writes) {
     const char *name = "memory";
     if (++run.accesses > MOST_ACCESSES)
         fault("no end to", "the loop");
-    if (!run.is_checking || !run.iteration || !is_shared(address, &name))
+    if (!run.iteration || !is_shared(address, writes, &name) || !run.is_checking)
         return;
     uintptr_t first = (uintptr_t)address / 4, last = ((uintptr_t)address + bytes - 1) / 4;
     for (uintptr_t word = first; word <= last; word++) {
@@ -306,7 +318,27 @@ static uint64_t hash(uint64_t sum, const void *data, size_t bytes) {
 }
 
 #define MARK_WINDOW(name, pointer)                                                                 \
-    mark_variable(name, (pointer) - HALF / 2, sizeof *(pointer) * HALF, ELEMENT_OF(*(pointer)))
+    mark_variable(name, (pointer) - REACH, sizeof *(pointer) * 2 * REACH, ELEMENT_OF(*(pointer)))
+
+static void mark_member(const char *name, void *first, size_t width, Element element) {
+ mark_variable(name, first, sizeof heap.cell - sizeof(Cell), element);
+ run.variables[run.variable_count - 1].period = sizeof(Cell);
+ run.variables[run.variable_count - 1].width = width;
+}
+
+static void mark_world(void) {
+ const Element data = ELEMENT_OF(level);
+ MARK_WINDOW("h", heap.h + HALF); MARK_WINDOW("idx", heap.idx + HALF);
+ MARK_ARRAY(table); MARK_ARRAY(work); MARK_SCALAR(level); MARK_SCALAR(calls);
+ mark_variable("plane", plane, sizeof plane, data);
+ mark_variable("row", heap.rows, sizeof heap.rows, data);
+ mark_variable("total", &heap.g.total, sizeof(T), data);
+ mark_variable("count", &heap.g.count, sizeof(int), ELEMENT_INT);
+ mark_member("mass", &heap.cell->mass, sizeof(T), data);
+ mark_member("heat", &heap.cell->heat, sizeof(T), data);
+ mark_member("axis", heap.cell->axis, sizeof heap.cell->axis, data);
+ mark_member("tag", &heap.cell->tag, sizeof(int), ELEMENT_INT);
+}
 
 /* Returns a hash of all that the case could leave behind. */
 static uint64_t run_case(const Arguments *arguments) {
@@ -326,12 +358,8 @@ static uint64_t run_case(const Arguments *arguments) {
     run.variable_count = run.accesses = 0;
     run.iteration = run.most_iterations = 0;
     for (size_t i = 0; i + 1 < count; i++)
-        if (!is(arguments->onto, "table") || !is(named[i].name, arguments->moved))
-            MARK_WINDOW(named[i].name, named[i].pointer);
-    MARK_WINDOW("h", heap.h + HALF);
-    MARK_ARRAY(table), MARK_ARRAY(work), MARK_SCALAR(level), MARK_SCALAR(calls);
-    mark_variable("plane", plane, sizeof plane, ELEMENT_OF(level));
-    mark_variable("total", &heap.g.total, sizeof(T), ELEMENT_OF(level));
+        
+            MARK_WINDOW(named[i].name, named[i].pointer); mark_world();
     run.stack_top = __builtin_frame_address(0);
     cases[arguments->number](arguments->n, arguments->m, arguments->k, named[0].pointer,
                              named[1].pointer, named[2].pointer, heap.idx + HALF, heap.start + HALF,

@@ -6,7 +6,7 @@
 
 /* T, the type of the data, is given on the command line. */
 typedef struct {
-    T x, y, v[3];
+    T mass, heat, axis[3];
     int tag;
 } Cell;
 
