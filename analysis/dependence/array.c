@@ -40,8 +40,9 @@ static Answer next_conflict(Case *c, Pairs *pairs, Pair *pair) {
 }
 
 static bool is_resolved(Case *c, const GPtrArray *refs, const Pair *pair) {
-    return induction_resolves(c, refs, pair) || pair_assume_size(c, pair) || pair_assume_ascending(c, pair) ||
-           update_resolves(c, refs, pair) || pair_assume_no_repeats(c, pair);
+    return induction_resolves(c, refs, pair) || pair_assume_size(c, pair) ||
+           pair_assume_ascending(c, pair) || update_resolves(c, refs, pair) ||
+           pair_assume_no_repeats(c, pair);
 }
 
 /* The conflict that best explains why an exposed read cannot be private. */
@@ -49,7 +50,8 @@ static void prefer_exposed(Case *c, const GPtrArray *refs, const Ref *exposed, P
     for (unsigned i = 0; exposed && pair->other->is_write && i < refs->len; i++) {
         const Ref *write = refs->pdata[i];
         Pair flow = {write, exposed, refs_align(c, write, exposed)};
-        if (write->is_write && pair_conflicts(c, &flow) == ANSWER_YES && pair_is_proved(c, &flow, true))
+        if (write->is_write && pair_conflicts(c, &flow) == ANSWER_YES &&
+            pair_is_proved(c, &flow, true))
             *pair = flow;
     }
 }
@@ -70,12 +72,19 @@ static void judge_members(Case *c, Array *array, const GPtrArray *refs) {
     array->has_conflicts = true;
     const Ref *exposed = NULL;
     bool may_be_scratch = !only_updates(refs) && !induction_of(c, pair.write->path) &&
-                          !(pair.write->path->root->kind == ROOT_POINTEE && path_any(pair.write->path, atom_is, (void *)c->focus->counter));
-    Privacy privacy = may_be_scratch ? private_try(c, refs, refs->len == array->refs->len, &exposed) : PRIVATE_NO;
+                          !(pair.write->path->root->kind == ROOT_POINTEE &&
+                            path_any(pair.write->path, atom_is, (void *)c->focus->counter));
+    Privacy privacy =
+        may_be_scratch ? private_try(c, refs, refs->len == array->refs->len, &exposed) : PRIVATE_NO;
     if (privacy == PRIVATE_YES)
         return;
+    unsigned clauses = c->verdict->clauses->len, needs = c->needs->len,
+             assumptions = c->verdict->assumptions->len;
     for (; conflict != ANSWER_NO; conflict = next_conflict(c, &pairs, &pair))
         if (!is_resolved(c, refs, &pair)) {
+            g_array_set_size(c->verdict->clauses, clauses);
+            g_array_set_size(c->verdict->assumptions, assumptions);
+            g_array_set_size(c->needs, needs);
             prefer_exposed(c, refs, exposed, &pair);
             dependence_block(c, array, &pair, conflict, privacy);
             return;
@@ -127,7 +136,8 @@ static void assume_distinct_rows(Case *c, const Array *array) {
     for (unsigned i = 0; i < array->refs->len; i++) {
         const Path *row = shared_row(c, array->first_write, array->refs->pdata[i]);
         if (row) {
-            const char *text = case_text(c, "the pointers in %s lead to storage that does not overlap", case_array(c, row));
+            const char *text = case_text(
+                c, "the pointers in %s lead to storage that does not overlap", case_array(c, row));
             case_assume(c, (Assumption){"distinct-rows", text, row, NULL, NULL});
             return;
         }
@@ -135,19 +145,27 @@ static void assume_distinct_rows(Case *c, const Array *array) {
 }
 
 void array_judge(Case *c, Array *array) {
-    const IrVar *var = array->first->count == array->first->path->depth ? array->first->path->root->var : NULL;
+    const IrVar *var =
+        array->first->count == array->first->path->depth ? array->first->path->root->var : NULL;
     if (var && var->is_thread_local && array->refs->len) {
-        case_block(c, (Blocker){.code = "thread-local",
-                                .text = case_text(c, "%s is thread-local, so other threads would see other copies", var->name),
-                                .sites = {case_access(c, array->refs->pdata[0])}, .site_count = 1});
+        case_block(c,
+                   (Blocker){.code = "thread-local",
+                             .text = case_text(
+                                 c, "%s is thread-local, so other threads would see other copies",
+                                 var->name),
+                             .sites = {case_access(c, array->refs->pdata[0])},
+                             .site_count = 1});
         return;
     }
     if (!array->first_write)
         return;
     if (array->is_wild) {
         case_block(c, (Blocker){.code = "lost-pointer",
-                                .text = case_text(c, "it is not known where %s points, and the loop writes there", case_array(c, path_prefix(array->first_write->path, 0))),
-                                .sites = {case_access(c, array->first_write)}, .site_count = 1});
+                                .text = case_text(
+                                    c, "it is not known where %s points, and the loop writes there",
+                                    case_array(c, path_prefix(array->first_write->path, 0))),
+                                .sites = {case_access(c, array->first_write)},
+                                .site_count = 1});
         return;
     }
     g_autoptr(GPtrArray) rest = g_ptr_array_copy(array->refs, NULL, NULL);
@@ -155,8 +173,10 @@ void array_judge(Case *c, Array *array) {
     while (rest->len) {
         g_autoptr(GPtrArray) members = take_members(rest);
         bool is_first_of_several = rest->len && rest->len + members->len == array->refs->len;
-        if (is_first_of_several && var && var->type->kind == IR_TYPE_RECORD && !case_varies(c, array->first_write->path->scope) &&
-            !induction_of(c, array->first_write->path) && private_try(c, array->refs, true, &exposed) == PRIVATE_YES)
+        if (is_first_of_several && var && var->type->kind == IR_TYPE_RECORD &&
+            !case_varies(c, array->first_write->path->scope) &&
+            !induction_of(c, array->first_write->path) &&
+            private_try(c, array->refs, true, &exposed) == PRIVATE_YES)
             return;
         judge_members(c, array, members);
     }

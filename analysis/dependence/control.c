@@ -9,24 +9,36 @@ static const struct {
     const char *code, *before, *after, *fix;
     bool is_proved;
 } effects[] = {
-    [EFFECT_LEAVES] = {"early-exit", "", " leaves the loop, so whether an iteration runs depends on those before it",
-                       "if going on does no harm, run every iteration and keep the first hit with a min reduction", true},
-    [EFFECT_EXITS] = {"exit", "", " can end the loop from inside an iteration",
-                      "set an error flag instead, with reduction(||:), and act on it after the loop", true},
+    [EFFECT_LEAVES] = {"early-exit", "",
+                       " leaves the loop, so whether an iteration runs depends on those before it",
+                       "if going on does no harm, run every iteration and keep the first hit with "
+                       "a min reduction",
+                       true},
+    [EFFECT_EXITS] =
+        {"exit", "", " can end the loop from inside an iteration",
+         "set an error flag instead, with reduction(||:), and act on it after the loop", true},
     [EFFECT_IO] = {"io", "", " does input or output, whose order matters",
-                   "keep the values in an array, and do the input or output in a loop of its own", true},
+                   "keep the values in an array, and do the input or output in a loop of its own",
+                   true},
     [EFFECT_HIDDEN_STATE] = {"hidden-state", "", " has state that is shared by all iterations",
-                             "call it outside the loop; for random numbers, use a generator that is seeded from the iteration", true},
-    [EFFECT_MPI] = {"mpi", "", " communicates, and must be called in order on the host", NULL, true},
+                             "call it outside the loop; for random numbers, use a generator that "
+                             "is seeded from the iteration",
+                             true},
+    [EFFECT_MPI] = {"mpi", "", " communicates, and must be called in order on the host", NULL,
+                    true},
     [EFFECT_DEVICE] = {"device-call", "", " already works on a GPU, in order", NULL, true},
-    [EFFECT_THREADING] = {"threading", "", " depends on which thread runs the iteration", NULL, false},
-    [EFFECT_VOLATILE] = {"volatile", "", " is volatile, so its accesses must stay in order",
-                         "copy it to an ordinary variable before the loop, if nothing else changes it", true},
+    [EFFECT_THREADING] = {"threading", "", " depends on which thread runs the iteration", NULL,
+                          false},
+    [EFFECT_VOLATILE] =
+        {"volatile", "", " is volatile, so its accesses must stay in order",
+         "copy it to an ordinary variable before the loop, if nothing else changes it", true},
     [EFFECT_UNKNOWN_CALL] = {"unknown-call", "it is not known what ", " does",
-                             "give osscand the file that defines it, or the whole build with -p", false},
+                             "give osscand the file that defines it, or the whole build with -p",
+                             false},
     [EFFECT_RECURSION] = {"recursion", "the recursion of ", " could not be followed", NULL, false},
     [EFFECT_OPAQUE] = {"unsupported", "", " could not be analysed", NULL, false},
-    [EFFECT_TOO_LARGE] = {"too-large", "the loop in ", " is too large to analyse, with all that it calls", NULL, false},
+    [EFFECT_TOO_LARGE] = {"too-large", "the loop in ",
+                          " is too large to analyse, with all that it calls", NULL, false},
 };
 
 static bool is_conditional(const Case *c, const TraceEvent *at) {
@@ -38,7 +50,8 @@ static bool is_conditional(const Case *c, const TraceEvent *at) {
 
 static bool is_message(const Case *c, const TraceEffect *effect) {
     return effect->kind == EFFECT_IO && is_conditional(c, &effect->at) &&
-           (strstr(effect->name, "print") || strstr("puts fputs perror fflush a stream", effect->name));
+           (strstr(effect->name, "print") ||
+            strstr("puts fputs perror fflush a stream", effect->name));
 }
 
 static void block_effect(Case *c, const TraceEffect *effect) {
@@ -49,12 +62,15 @@ static void block_effect(Case *c, const TraceEffect *effect) {
         name = case_text(c, "the virtual call of %s", name);
     if (strstr(name, "assert_"))
         name = "assert";
-    Blocker blocker = {.code = effects[effect->kind].code,
-                       .text = case_text(c, "%s%s%s", effects[effect->kind].before, name, effects[effect->kind].after),
-                       .fix = effects[effect->kind].fix,
-                       .is_proved = effects[effect->kind].is_proved,
-                       .is_minor = effect->kind == EFFECT_EXITS || (c->focus && is_message(c, effect)),
-                       .sites = {case_site(c, &effect->at, name)}, .site_count = 1};
+    Blocker blocker = {
+        .code = effects[effect->kind].code,
+        .text =
+            case_text(c, "%s%s%s", effects[effect->kind].before, name, effects[effect->kind].after),
+        .fix = effects[effect->kind].fix,
+        .is_proved = effects[effect->kind].is_proved,
+        .is_minor = effect->kind == EFFECT_EXITS || (c->focus && is_message(c, effect)),
+        .sites = {case_site(c, &effect->at, name)},
+        .site_count = 1};
     if (effect->kind == EFFECT_IO && blocker.is_minor)
         blocker.fix = "remove the message, or set a flag and print it after the loop";
     else if (strcmp(name, "assert") == 0)
@@ -70,38 +86,47 @@ static void block_effect(Case *c, const TraceEffect *effect) {
 static bool condition_is_unclear(const Case *c) {
     for (unsigned i = 0; i < c->trace->accesses->len; i++) {
         const TraceAccess *access = &g_array_index(c->trace->accesses, TraceAccess, i);
-        if (access->at.loop == c->focus && access->in_header && access->is_partial && !access->is_write &&
+        if (access->at.loop == c->focus && access->in_header && access->is_partial &&
+            !access->is_write &&
             !(access->path->type && access->path->type->kind == IR_TYPE_RECORD))
             return true;
     }
     for (unsigned i = 0; i < c->trace->effects->len; i++) {
         const TraceEffect *effect = &g_array_index(c->trace->effects, TraceEffect, i);
-        if (case_varies(c, effect->at.loop) && effect->at.time < c->focus->body_time && !effects[effect->kind].is_proved)
+        if (case_varies(c, effect->at.loop) && effect->at.time < c->focus->body_time &&
+            !effects[effect->kind].is_proved)
             return true;
     }
-    return c->loop->form != IR_DO && c->focus->domain->test && !cond_any(c->focus->domain, case_is_data, (void *)c);
+    return c->loop->form != IR_DO && c->focus->domain->test &&
+           !cond_any(c->focus->domain, case_is_data, (void *)c);
 }
 
 static void block_condition(Case *c) {
     const IrNode *test = c->loop->node->kids[IR_LOOP_CONDITION];
-    Blocker blocker = {.code = "uncounted", .is_proved = !condition_is_unclear(c),
-                       .sites = {{(test ? test : c->loop->node)->span, "the condition", NULL}}, .site_count = 1};
-    blocker.text = blocker.is_proved ? "whether the loop goes on depends on what its iterations find"
-                                     : "the number of iterations could not be worked out from the condition";
-    blocker.fix = blocker.is_proved ? NULL : "work out the bound before the loop, and compare the counter with it";
+    Blocker blocker = {.code = "uncounted",
+                       .is_proved = !condition_is_unclear(c),
+                       .sites = {{(test ? test : c->loop->node)->span, "the condition", NULL}},
+                       .site_count = 1};
+    blocker.text = blocker.is_proved
+                       ? "whether the loop goes on depends on what its iterations find"
+                       : "the number of iterations could not be worked out from the condition";
+    blocker.fix = blocker.is_proved
+                      ? NULL
+                      : "work out the bound before the loop, and compare the counter with it";
     case_block(c, blocker);
 }
 
 void control_judge(Case *c) {
-    unsigned seen[G_N_ELEMENTS(effects)] = {0};
+    unsigned seen[G_N_ELEMENTS(effects)] = {0}, outputs = 0;
     for (unsigned i = 0; i < c->trace->effects->len; i++) {
         const TraceEffect *effect = &g_array_index(c->trace->effects, TraceEffect, i);
-        bool is_inside = c->focus ? case_varies(c, effect->at.loop) : effect->kind == EFFECT_TOO_LARGE;
+        bool is_inside =
+            c->focus ? case_varies(c, effect->at.loop) : effect->kind == EFFECT_TOO_LARGE;
         if (!is_inside || !effects[effect->kind].code)
             continue;
         /* A message is minor and other output is not, so both must have a chance to be seen. */
         bool is_major = effect->kind == EFFECT_IO && !is_message(c, effect);
-        if (seen[is_major ? EFFECT_ALLOCATES : effect->kind]++ < MAX_OF_A_KIND)
+        if (is_major ? outputs++ < MAX_OF_A_KIND : seen[effect->kind]++ < MAX_OF_A_KIND)
             block_effect(c, effect);
     }
     if (c->focus && !c->focus->is_exact && !seen[EFFECT_LEAVES])

@@ -18,12 +18,14 @@ static bool has_floating_value(const IrNode *node) {
 }
 
 static bool is_in_statement_of(const Ref *read, const Ref *write) {
-    return read->access->at.call == write->access->at.call && node_contains(write->access->at.node, read->access->at.node);
+    return read->access->at.call == write->access->at.call &&
+           node_contains(write->access->at.node, read->access->at.node);
 }
 
 static bool adds_to(const Ref *write) {
     const IrNode *node = write->access->at.node;
-    return node->kind == IR_ASSIGN && (node->op == IR_OP_ADD || (node->kids[1]->kind == IR_BINARY && node->kids[1]->op == IR_OP_ADD));
+    return node->kind == IR_ASSIGN && (node->op == IR_OP_ADD || (node->kids[1]->kind == IR_BINARY &&
+                                                                 node->kids[1]->op == IR_OP_ADD));
 }
 
 static bool is_operand_of_sum(const Ref *read, const Ref *write) {
@@ -36,30 +38,46 @@ static bool is_operand_of_sum(const Ref *read, const Ref *write) {
 static void word_scalar(Case *c, const Pair *pair, Blocker *blocker) {
     const Ref *write = pair->write;
     const char *name = case_path(c, write->path);
-    bool counts = write->access->at.node->kind == IR_ASSIGN && write->access->at.node->op == IR_OP_ADD && is_integer(write->path->type);
+    bool counts = write->access->at.node->kind == IR_ASSIGN &&
+                  write->access->at.node->op == IR_OP_ADD && is_integer(write->path->type);
     bool is_in_test = pair->other->access->in_header && pair->other->access->at.loop == c->focus;
     blocker->code = "carried-scalar";
     blocker->text = case_text(c, "%s carries a value from one iteration to the next", name);
-    if (is_integer(write->path->type) && has_floating_value(write->access->at.node) && is_in_statement_of(pair->other, write))
-        blocker->fix = case_text(c, "each step rounds to an integer, so the order matters; if that is not meant, make %s a floating variable", name);
+    if (is_integer(write->path->type) && has_floating_value(write->access->at.node) &&
+        is_in_statement_of(pair->other, write))
+        blocker->fix = case_text(c,
+                                 "each step rounds to an integer, so the order matters; if that is "
+                                 "not meant, make %s a floating variable",
+                                 name);
     else if (is_in_test)
         blocker->fix = NULL;
     else if (counts && write->access->at.guard != COND_TRUE)
-        blocker->fix = case_text(c, "count in a first loop, take a prefix sum of the counts to get %s, and fill in a second loop", name);
+        blocker->fix = case_text(c,
+                                 "count in a first loop, take a prefix sum of the counts to get "
+                                 "%s, and fill in a second loop",
+                                 name);
     else if (write->access->update == UPDATE_SUM || counts)
-        blocker->fix = case_text(c, "the running total is a prefix sum: use reduction(inscan, +: %s) with omp scan, or a library scan", name);
+        blocker->fix = case_text(c,
+                                 "the running total is a prefix sum: use reduction(inscan, +: %s) "
+                                 "with omp scan, or a library scan",
+                                 name);
     else if (!is_in_statement_of(pair->other, write) && !ref_is_steady(c, write))
-        blocker->fix = case_text(c, "if the old value is not meant to be used, set %s in every iteration", name);
+        blocker->fix = case_text(
+            c, "if the old value is not meant to be used, set %s in every iteration", name);
 }
 
 /* An inner loop that both accesses follow in step, so that it carries none of the dependence. */
 static const IrLoop *free_inner_loop(Case *c, const Pair *pair) {
     const Subscripts *s = &pair->subscripts;
-    for (const TraceLoop *loop = pair->write->access->at.loop; loop != c->focus; loop = loop->at.loop) {
-        bool follows = false, shifts = !loop->source || !scope_varies_in(pair->other->access->at.loop, loop);
+    for (const TraceLoop *loop = pair->write->access->at.loop; loop != c->focus;
+         loop = loop->at.loop) {
+        bool follows = false,
+             shifts = !loop->source || !scope_varies_in(pair->other->access->at.loop, loop);
         for (unsigned i = 0; i < s->count; i++) {
-            const Poly *stride = poly_coefficient(c->symbols, s->left[i], c->focus->counter, 1), *rows = NULL, *rest = NULL;
-            poly_divide(c->symbols, poly_sub(c->symbols, s->left[i], s->right[i]), stride, &rows, &rest);
+            const Poly *stride = poly_coefficient(c->symbols, s->left[i], c->focus->counter, 1),
+                       *rows = NULL, *rest = NULL;
+            poly_divide(c->symbols, poly_sub(c->symbols, s->left[i], s->right[i]), stride, &rows,
+                        &rest);
             bool moves = poly_mentions(s->left[i], loop->counter);
             follows |= moves;
             shifts |= moves && rest->count;
@@ -73,39 +91,53 @@ static const IrLoop *free_inner_loop(Case *c, const Pair *pair) {
 static bool writes_elsewhere(const Case *c, const Array *array) {
     for (unsigned i = 0; i < c->arrays->len; i++) {
         const Array *other = c->arrays->pdata[i];
-        if (other != array && other->first_write && other->first_write->access->at.loop == c->focus &&
-            case_varies(c, other->first_write->path->scope) && path_any(other->first_write->path, atom_is, (void *)c->focus->counter))
+        if (other != array && other->first_write &&
+            other->first_write->access->at.loop == c->focus &&
+            case_varies(c, other->first_write->path->scope) &&
+            path_any(other->first_write->path, atom_is, (void *)c->focus->counter))
             return true;
     }
     return false;
 }
 
-static const char *array_fix(Case *c, const Array *array, const Pair *pair, bool flows, int64_t distance) {
+static const char *array_fix(Case *c, const Array *array, const Pair *pair, bool flows,
+                             int64_t distance) {
     const IrLoop *inner = distance ? free_inner_loop(c, pair) : NULL;
     const char *name = case_array(c, pair->write->path);
     if (!flows && !pair->other->is_write)
         return case_text(c, "read from a copy of %s, or write to a second array", name);
     if (inner)
-        return case_text(c, "the inner loop at line %u does not carry it: offload that one, or interchange the two", inner->node->span.line);
+        return case_text(
+            c,
+            "the inner loop at line %u does not carry it: offload that one, or interchange the two",
+            inner->node->span.line);
     if (distance == 1 && is_operand_of_sum(pair->other, pair->write))
         return "this is a prefix sum: use omp scan, or a library scan";
     if (distance && pair->write->access->at.loop == c->focus && writes_elsewhere(c, array))
-        return case_text(c, "split the statement that writes %s into a loop of its own; the rest may then be parallel", name);
+        return case_text(c,
+                         "split the statement that writes %s into a loop of its own; the rest may "
+                         "then be parallel",
+                         name);
     return NULL;
 }
 
-static void word_array(Case *c, const Array *array, const Pair *pair, bool flows, Blocker *blocker) {
+static void word_array(Case *c, const Array *array, const Pair *pair, bool flows,
+                       Blocker *blocker) {
     const char *name = case_array(c, pair->write->path);
     int64_t distance = pair_distance(c, pair);
     blocker->code = pair->other->is_write ? "overwritten" : "dependence";
     blocker->distance = llabs(distance);
-    const char *when = blocker->distance == 1 ? (flows ? "the next iteration" : "the iteration before")
-                       : distance ? case_text(c, "the iteration %" PRId64 " %s", blocker->distance, flows ? "later" : "earlier")
+    const char *when = blocker->distance == 1
+                           ? (flows ? "the next iteration" : "the iteration before")
+                       : distance ? case_text(c, "the iteration %" PRId64 " %s", blocker->distance,
+                                              flows ? "later" : "earlier")
                        : flows    ? "a later iteration"
                                   : "an earlier iteration";
-    blocker->text = pair->other->is_write ? case_text(c, "several iterations write the same element of %s", name)
-                    : flows ? case_text(c, "%s reads what an iteration writes to %s", when, name)
-                            : case_text(c, "an iteration overwrites what %s reads from %s", when, name);
+    blocker->text = pair->other->is_write
+                        ? case_text(c, "several iterations write the same element of %s", name)
+                    : flows
+                        ? case_text(c, "%s reads what an iteration writes to %s", when, name)
+                        : case_text(c, "an iteration overwrites what %s reads from %s", when, name);
     blocker->fix = array_fix(c, array, pair, flows, distance);
 }
 
@@ -113,40 +145,67 @@ static void word_unproved(Case *c, const Pair *pair, Answer conflict, Blocker *b
     const char *name = case_array(c, pair->write->path);
     if (!pair->subscripts.is_exact) {
         blocker->code = "unknown-extent";
-        blocker->text = case_text(c, "it is not known which part of %s is reached, through a cast or a library call", name);
+        blocker->text = case_text(
+            c, "it is not known which part of %s is reached, through a cast or a library call",
+            name);
     } else if (conflict == ANSWER_UNKNOWN) {
         blocker->code = "too-large";
         blocker->text = case_text(c, "the subscripts of %s are beyond the solver's budget", name);
     } else if (pair_depends_on_data(c, pair)) {
         blocker->code = "indirect";
-        blocker->text = case_text(c, "subscripts of %s depend on data, so two iterations may reach the same element", name);
+        blocker->text = case_text(
+            c, "subscripts of %s depend on data, so two iterations may reach the same element",
+            name);
         if (!pair->other->is_write)
-            blocker->fix = case_text(c, "if the old values are meant, read from a copy of %s", name);
+            blocker->fix =
+                case_text(c, "if the old values are meant, read from a copy of %s", name);
     } else {
         blocker->code = "nonlinear";
-        blocker->text = case_text(c, "it could not be shown that iterations reach different elements of %s", name);
+        blocker->text = case_text(
+            c, "it could not be shown that iterations reach different elements of %s", name);
     }
 }
 
-void dependence_block(Case *c, const Array *array, const Pair *pair, Answer conflict, Privacy privacy) {
+void dependence_block(Case *c, const Array *array, const Pair *pair, Answer conflict,
+                      Privacy privacy) {
     const Path *path = pair->write->path;
     bool flows = conflict == ANSWER_YES && pair_is_proved(c, pair, true);
-    Blocker blocker = {.is_proved = flows || (conflict == ANSWER_YES && pair_is_proved(c, pair, false)),
+    Blocker blocker = {.is_proved =
+                           flows || (conflict == ANSWER_YES && pair_is_proved(c, pair, false)),
                        .sites = {case_access(c, pair->write), case_access(c, pair->other)},
                        .site_count = pair->write == pair->other ? 1 : 2};
-    if (!blocker.is_proved) {
+    if (privacy == PRIVATE_UNPROVED && !path_any(path, atom_is, (void *)c->focus->counter)) {
+        blocker.is_proved = false;
+        blocker.code = "scratch";
+        blocker.text = case_text(c,
+                                 "%s looks like scratch, but it could not be shown that each "
+                                 "iteration writes all of it that it reads",
+                                 case_array(c, path));
+        blocker.fix =
+            case_text(c, "if it is scratch, declare %s inside the loop", path_bare_name(path));
+    } else if (!blocker.is_proved) {
         word_unproved(c, pair, conflict, &blocker);
     } else if (pair->write->access->is_partial) {
         blocker.code = "shared-object";
         blocker.text = case_text(c, "iterations change the same %s, through %s", case_path(c, path),
-                                 pair->write->access->at.node->kind == IR_CALL && pair->write->access->at.node->function
-                                     ? pair->write->access->at.node->function->name : "a call");
-        blocker.fix = "size the container before the loop and assign by index, or give each iteration its own";
+                                 pair->write->access->at.node->kind == IR_CALL &&
+                                         pair->write->access->at.node->function
+                                     ? pair->write->access->at.node->function->name
+                                     : "a call");
+        blocker.fix = "size the container before the loop and assign by index, or give each "
+                      "iteration its own";
     } else if (privacy == PRIVATE_BUT_LAST_VALUE) {
         blocker.code = "last-value";
-        blocker.text = case_text(c, "%s keeps the value of the last iteration that happens to write it, and may be read after the loop", case_array(c, path));
-        blocker.fix = case_text(c, "declare %s inside the loop if it is scratch; otherwise use lastprivate(conditional:), or a max reduction of the iteration", path_bare_name(path));
-    } else if (!case_varies(c, path->scope) && path == pair->other->path && !pair->other->is_write) {
+        blocker.text = case_text(c,
+                                 "%s keeps the value of the last iteration that happens to write "
+                                 "it, and may be read after the loop",
+                                 case_array(c, path));
+        blocker.fix = case_text(c,
+                                "declare %s inside the loop if it is scratch; otherwise use "
+                                "lastprivate(conditional:), or a max reduction of the iteration",
+                                path_bare_name(path));
+    } else if (!case_varies(c, path->scope) && path == pair->other->path &&
+               !pair->other->is_write) {
         word_scalar(c, pair, &blocker);
     } else {
         word_array(c, array, pair, flows, &blocker);
@@ -154,7 +213,9 @@ void dependence_block(Case *c, const Array *array, const Pair *pair, Answer conf
     /* A call that is out of sight may set it afresh in each iteration. */
     blocker.is_proved &= !array->is_handed_over;
     if (blocker.is_proved)
-        case_need(c, (Need){privacy == PRIVATE_BUT_LAST_VALUE || privacy == PRIVATE_ONLY_OVERWRITTEN ? NEED_PRIVATE : NEED_ORDER,
+        case_need(c, (Need){privacy == PRIVATE_BUT_LAST_VALUE || privacy == PRIVATE_ONLY_OVERWRITTEN
+                                ? NEED_PRIVATE
+                                : NEED_ORDER,
                             pair->write, pair->other, blocker.text});
     case_block(c, blocker);
 }

@@ -1,5 +1,5 @@
-/* Checks an OpenMP directive on the loop against what the loop needs. Only what is sure to be a race
- * is reported. */
+/* Checks an OpenMP directive on the loop against what the loop needs. Only what is sure to be a
+ * race is reported. */
 #include "analysis/dependence/judge.h"
 #include "analysis/ir/directive.h"
 
@@ -23,7 +23,8 @@ static const IrVar *variable_of(const Path *path) {
 }
 
 static bool gives_copies(const IrDirective *directive, const char *name) {
-    static const char *const clauses[] = {"private", "firstprivate", "lastprivate", "linear", "reduction", "in_reduction"};
+    static const char *const clauses[] = {"private", "firstprivate", "lastprivate",
+                                          "linear",  "reduction",    "in_reduction"};
     for (size_t i = 0; i < G_N_ELEMENTS(clauses); i++)
         if (directive_listing(directive, clauses[i], name))
             return true;
@@ -34,7 +35,8 @@ static bool gives_copies(const IrDirective *directive, const char *name) {
 static bool counts_a_tied_loop(const Case *c, const IrDirective *directive, const Ref *write) {
     for (unsigned i = 0; i < c->trace->loops->len; i++) {
         const TraceLoop *loop = c->trace->loops->pdata[i];
-        bool is_tied = loop->source && (directive_of_loop(loop->source) || directive->constructs & OMP_LOOP);
+        bool is_tied =
+            loop->source && (directive_of_loop(loop->source) || directive->constructs & OMP_LOOP);
         for (unsigned j = 0; is_tied && j < loop->induction_count; j++)
             if (loop->inductions[j].path == write->path && loop->inductions[j].controls)
                 return true;
@@ -44,21 +46,26 @@ static bool counts_a_tied_loop(const Case *c, const IrDirective *directive, cons
 
 static bool is_shared(const Case *c, const IrDirective *directive, const Ref *write) {
     const IrVar *var = variable_of(write->path);
-    if (!var || directive_is_threadprivate(c->loop->function->unit, var) || counts_a_tied_loop(c, directive, write))
+    if (!var || directive_is_threadprivate(c->loop->function->unit, var) ||
+        counts_a_tied_loop(c, directive, write))
         return false;
     bool is_direct = write->path->root->var;
     for (const IrDirective *around = directive; around; around = around->parent) {
         if (!around->is_exact || gives_copies(around, var->name))
             return false;
-        bool copies_scalars = around->constructs & (OMP_TASKLOOP | OMP_TARGET) && !(around->constructs & OMP_PARALLEL);
+        bool copies_scalars = around->constructs & (OMP_TASKLOOP | OMP_TARGET) &&
+                              !(around->constructs & OMP_PARALLEL);
         if (is_direct && copies_scalars)
             return false;
         if (around->constructs & (OMP_PARALLEL | OMP_TEAMS))
-            return !var_is_automatic(var) || !around->statement || var->span.file != around->statement->span.file ||
+            return !var_is_automatic(var) || !around->statement ||
+                   var->span.file != around->statement->span.file ||
                    var->span.begin < around->statement->span.begin || write->path->root->is_fresh;
     }
-    /* The team is made in a caller, so each thread has its own locals, and may have its own pointers. */
-    return !var_is_automatic(var) || (!is_direct && path_any(write->path, atom_is, (void *)c->focus->counter));
+    /* The team is made in a caller, so each thread has its own locals, and may have its own
+     * pointers. */
+    return !var_is_automatic(var) ||
+           (!is_direct && path_any(write->path, atom_is, (void *)c->focus->counter));
 }
 
 static void add_finding(Case *c, const IrDirective *directive, const Need *need) {
@@ -67,52 +74,83 @@ static void add_finding(Case *c, const IrDirective *directive, const Need *need)
     Finding finding = {.span = directive->span};
     if (need->kind == NEED_ORDER) {
         finding.code = "directive-race";
-        finding.text = case_text(c, "omp %s runs the iterations at the same time, but %s", directive->name, need->text);
+        finding.text = case_text(c, "omp %s runs the iterations at the same time, but %s",
+                                 directive->name, need->text);
     } else if (need->kind == NEED_PRIVATE || need->kind == NEED_LINEAR) {
         finding.code = "missing-private";
-        finding.text = case_text(c, "all threads share %s and write it at line %u: it needs %s", name, line,
-                                 need->kind == NEED_LINEAR     ? case_text(c, "linear(%s: %s)", name, need->text)
-                                 : need->write->path->root->var ? case_text(c, "private(%s)", variable_of(need->write->path)->name)
-                                                                : "a copy for each thread");
+        finding.text =
+            case_text(c, "all threads share %s and write it at line %u: it needs %s", name, line,
+                      need->kind == NEED_LINEAR ? case_text(c, "linear(%s: %s)", name, need->text)
+                      : need->write->path->root->var
+                          ? case_text(c, "private(%s)", variable_of(need->write->path)->name)
+                          : "a copy for each thread");
     } else if (need->kind == NEED_REDUCTION) {
         finding.code = "missing-reduction";
-        finding.text = case_text(c, "all threads share %s and update it at line %u: it needs reduction(%s: %s)", name, line, need->text, name);
+        finding.text = case_text(
+            c, "all threads share %s and update it at line %u: it needs reduction(%s: %s)", name,
+            line, need->text, name);
     } else {
         finding.code = "missing-atomic";
-        finding.text = case_text(c, "line %u needs omp atomic, unless no two iterations ever update the same element of %s", line, name);
+        finding.text = case_text(
+            c,
+            "line %u needs omp atomic, unless no two iterations ever update the same element of %s",
+            line, name);
     }
     for (unsigned i = 0; i < c->verdict->findings->len; i++) {
         const Finding *old = &g_array_index(c->verdict->findings, Finding, i);
-        if (old->code == finding.code && strstr(old->text, case_text(c, " %s", name)) && (need->kind == NEED_ATOMIC || old->text == finding.text))
+        if (old->code == finding.code && strstr(old->text, case_text(c, " %s", name)) &&
+            (need->kind == NEED_ATOMIC || old->text == finding.text))
             return;
     }
     g_array_append_val(c->verdict->findings, finding);
 }
 
+/* Threads that ask who they are, take locks or flush may keep their own order. */
 static bool depends_on_team(const Case *c) {
+    const IrUnit *unit = c->loop->function->unit;
+    const IrSpan *loop = &c->loop->node->span;
+    for (unsigned i = 0; i < unit->directive_count; i++) {
+        const IrSpan *span = &unit->directives[i]->span;
+        if (unit->directives[i]->constructs & OMP_FLUSH && span->file == loop->file &&
+            span->begin > loop->begin && span->begin < loop->end)
+            return true;
+    }
     for (unsigned i = 0; i < c->trace->effects->len; i++)
         if (g_array_index(c->trace->effects, TraceEffect, i).kind == EFFECT_THREADING)
             return true;
     return false;
 }
 
+static bool is_thread_count(const Atom *atom, void *data) {
+    const Case *c = data;
+    const IrVar *var = atom->kind == ATOM_LOAD && !atom->path->depth ? atom->path->root->var : NULL;
+    const IrNode *node = var && var->function == c->loop->function
+                             ? uses_definition(tracer_uses(c->judge->tracer), var, c->loop->node)
+                             : atom->node;
+    while (node && node->kind != IR_CALL)
+        node = node->kid_count ? node->kids[node->kid_count - 1] : NULL;
+    return node && node->function && g_str_has_prefix(node->function->name, "omp_get_");
+}
+
+/* Whether it is under a test of the number of threads, which may keep all but one away. */
 static bool is_switched(Case *c, const TraceEvent *at) {
     for (; at != &c->focus->at; at = &at->loop->at)
-        if (at->guard->test && !case_varies(c, at->guard->scope))
+        if (cond_any(at->guard, is_thread_count, c))
             return true;
-    return false;
+    return cond_any(c->trace->context, is_thread_count, c);
 }
 
 void findings_collect(Case *c) {
     const IrDirective *directive = directive_of_loop(c->loop);
     if (!directive || !directive->is_exact || !(directive->constructs & (SHARES_OUT | OMP_SIMD)) ||
-        directive_clause(directive, "ordered") || directive_clause(directive, "safelen") || depends_on_team(c))
+        directive_clause(directive, "ordered") || directive_clause(directive, "safelen") ||
+        depends_on_team(c))
         return;
     for (unsigned i = 0; i < c->needs->len; i++) {
         const Need *need = &g_array_index(c->needs, Need, i);
-        bool is_checked = directive->constructs & SHARES_OUT || (need->kind == NEED_ORDER && case_varies(c, need->write->path->scope));
-        /* A switch that is fixed for the whole loop may be what keeps threads away from it. */
-        if (!is_checked || is_exclusive(need->write) || (need->kind == NEED_ATOMIC && is_switched(c, &need->write->access->at)))
+        bool is_checked = directive->constructs & SHARES_OUT ||
+                          (need->kind == NEED_ORDER && case_varies(c, need->write->path->scope));
+        if (!is_checked || is_exclusive(need->write) || is_switched(c, &need->write->access->at))
             continue;
         if (is_shared(c, directive, need->write))
             add_finding(c, directive, need);

@@ -2,6 +2,8 @@
 #include "analysis/dependence/judge.h"
 #include "analysis/ir/directive.h"
 
+#include <string.h>
+
 /* Once a loop is sure to be serial, a few reasons are enough. */
 enum { ENOUGH_BLOCKERS = 4, QUERIES_WHEN_SERIAL = 60 };
 
@@ -109,7 +111,9 @@ static void conclude(Verdict *verdict) {
     for (unsigned i = verdict->blockers->len; i-- > 0;) {
         const Blocker *blocker = &g_array_index(verdict->blockers, Blocker, i);
         is_serial |= blocker->is_proved;
-        if (count_decisive(verdict) && g_str_equal(blocker->code, "too-large"))
+        /* Beside a sure reason, subscripts that could not be compared are mostly its result. */
+        if (count_decisive(verdict) &&
+            strstr("too-large indirect unknown-extent lost-pointer nonlinear", blocker->code))
             g_array_remove_index(verdict->blockers, i);
     }
     verdict->kind = is_serial                   ? VERDICT_SERIAL

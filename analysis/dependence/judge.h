@@ -170,7 +170,13 @@ bool pair_is_proved(Case *c, const Pair *pair, bool write_first);
 int64_t pair_distance(Case *c, const Pair *pair);
 
 /* private.c */
-typedef enum { PRIVATE_NO, PRIVATE_YES, PRIVATE_BUT_LAST_VALUE, PRIVATE_ONLY_OVERWRITTEN } Privacy;
+typedef enum {
+    PRIVATE_NO,
+    PRIVATE_YES,
+    PRIVATE_UNPROVED,
+    PRIVATE_BUT_LAST_VALUE,
+    PRIVATE_ONLY_OVERWRITTEN
+} Privacy;
 /* Adds the clauses if the answer is yes. If it is no, `exposed` is a read that needs another
  * iteration's value, or NULL. */
 Privacy private_try(Case *c, const GPtrArray *refs, bool is_whole, const Ref **exposed);

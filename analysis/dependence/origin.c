@@ -157,22 +157,73 @@ static Origin of_allocation(Origins *o, const IrNode *node, const IrFunction *fu
                     .escapes = !function || uses_flow(o->uses, node) & FLOW_ESCAPES};
 }
 
+static void follow_address(Origins *o, const IrNode *address, const IrFunction *function, Set *set);
+
+/* Restates origins from inside a call in terms of its caller. An allocation is told from others by
+ * the call, unless it escaped inside and may be known by its own name too. */
+static void add_from_callee(Origins *o, const Set *inside, const Sighting *call,
+                            const IrFunction *callee, Set *set) {
+    for (const Origin *origin = inside->items; origin < inside->items + inside->count; origin++) {
+        Origin outside = *origin;
+        bool is_new = origin->kind == FROM_ALLOCATION && origin->maker == callee;
+        if (is_new && !origin->escapes && !origin->owned)
+            outside = of_allocation(o, call->node, call->function, origin->id);
+        else if (is_new)
+            outside.maker = call->function;
+        else if (origin->kind == FROM_RESTRICT || origin->maker == callee)
+            outside = (Origin){.kind = FROM_ANYWHERE};
+        outside.escapes |= call->node->type->kind != IR_TYPE_POINTER;
+        if (origin->kind == FROM_PARAMETER && origin->var->function == callee)
+            follow_argument(o, call, origin, set);
+        else
+            set_add(set, outside);
+    }
+}
+
+/* What a callee stores through a parameter that points to a pointer. */
+static void follow_stored(Origins *o, const IrVar *parameter, Set *set) {
+    const GArray *list = uses_in(o->uses, parameter->function, parameter);
+    for (unsigned i = 0; i < list->len; i++) {
+        const Use *use = &g_array_index(list, Use, i);
+        if (use->kind == USE_READ && use->node->kind == IR_LOAD && !parameter->is_captured)
+            follow_address(o, use->node, parameter->function, set);
+        else
+            add_anywhere(set);
+    }
+}
+
 /* `address` is that of a pointer. Adds what may be stored through it. */
 static void follow_address(Origins *o, const IrNode *address, const IrFunction *function,
                            Set *set) {
-    const IrNode *call = address->parent;
-    while (call && call->kind == IR_CAST)
-        call = call->parent;
-    const Library *known = call && call->kind == IR_CALL && call->function
-                               ? library_find(o->program, call->function)
-                               : NULL;
-    if (known && known->kind == LIBRARY_ALLOCATE)
+    unsigned harm = FLOW_WRITTEN | FLOW_ESCAPES | FLOW_RETURNED;
+    if (address->kind != IR_OPAQUE && function && !(uses_flow(o->uses, address) & harm))
+        return;
+    while (address->parent && address->parent->kind == IR_CAST)
+        address = address->parent;
+    const IrNode *user = function && address->kind != IR_OPAQUE ? address->parent : NULL;
+    const IrNode *store = user && user->kind == IR_DEREF ? user->parent : NULL;
+    const IrFunction *callee =
+        user && user->kind == IR_CALL && !user->is_virtual ? user->function : NULL;
+    const Library *known = callee ? library_find(o->program, callee) : NULL;
+    callee = callee && !known ? program_definition(o->program, callee) : NULL;
+    unsigned position = 0;
+    while (callee && user->kids[position] != address)
+        position++;
+    Set inside = {.count = 0};
+    if (store && store->kind == IR_ASSIGN && store->kids[0] == user) {
+        follow(o, store->op == IR_OP_NONE ? store->kids[1] : NULL, function, set);
+    } else if (known && known->kind == LIBRARY_ALLOCATE) {
         set_add(
             set,
-            (Origin){.kind = FROM_ALLOCATION, (uintptr_t)call, .maker = function, .escapes = true});
-    else if (address->kind == IR_OPAQUE || !function ||
-             uses_flow(o->uses, address) & (FLOW_WRITTEN | FLOW_ESCAPES | FLOW_RETURNED))
+            (Origin){.kind = FROM_ALLOCATION, (uintptr_t)user, .maker = function, .escapes = true});
+    } else if (callee && position < callee->parameter_count && !callee->has_errors &&
+               callee != function && g_hash_table_add(o->open, (gpointer)&callee->key)) {
+        follow_stored(o, callee->parameters[position], &inside);
+        g_hash_table_remove(o->open, &callee->key);
+        add_from_callee(o, &inside, &(Sighting){user, function}, callee, set);
+    } else {
         add_anywhere(set);
+    }
 }
 
 /* What a global or a member has been given anywhere in the program. */
@@ -234,7 +285,8 @@ static void follow_variable(Origins *o, const IrVar *var, const IrNode *at, Set 
             const Use *use = &g_array_index(list, Use, i);
             if (use->kind == USE_ADDRESS)
                 follow_address(o, use->node, var->function, set);
-            else if (use->kind != USE_READ && use->node->op == IR_OP_NONE && use->node->kid_count)
+            else if (use->kind != USE_READ && use->node->op == IR_OP_NONE && use->node->kid_count &&
+                     use->node->kids[0])
                 follow(o, use->node->kids[use->node->kid_count - 1], var->function, set);
         }
         g_hash_table_remove(o->open, &var->key);
@@ -298,19 +350,7 @@ static void follow_call(Origins *o, const IrNode *call, const IrFunction *functi
         Set returned = {.count = 0};
         follow_returns(o, callee->body, callee, &returned);
         g_hash_table_remove(o->open, &callee->key);
-        for (const Origin *origin = returned.items; origin < returned.items + returned.count;
-             origin++) {
-            Origin outside = *origin;
-            if (origin->kind == FROM_ALLOCATION && origin->maker == callee && !origin->escapes &&
-                !origin->owned)
-                outside = of_allocation(o, call, function, origin->id);
-            else if (origin->kind == FROM_RESTRICT || origin->maker == callee)
-                outside = (Origin){.kind = FROM_ANYWHERE};
-            if (origin->kind == FROM_PARAMETER && origin->var->function == callee)
-                follow_argument(o, &(Sighting){call, function}, origin, set);
-            else
-                set_add(set, outside);
-        }
+        add_from_callee(o, &returned, &(Sighting){call, function}, callee, set);
     }
 }
 

@@ -79,48 +79,84 @@ static const char *unless(Formula *f, const char *text, const char *exception) {
     return exception ? formula_format(f, "%s and not %s", text, exception) : text;
 }
 
+typedef struct {
+    Formula *f;
+    const char *text; /* the access happens, and no write that is known of covers it */
+    unsigned used;    /* how many writes that rests on */
+    bool has_left_out;
+} Uncovered;
+
+static void uncovered_clear(Uncovered *u) {
+    formula_free(u->f);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Uncovered, uncovered_clear)
+
 /* With `earlier`, what earlier iterations of the inner loops around both wrote counts too. */
-static bool is_covered_by(Case *c, const GPtrArray *writes, const Ref *ref, bool in_order,
-                          bool earlier) {
-    g_autoptr(Formula) f = formula_new(c);
+static Uncovered uncovered_by(Case *c, const GPtrArray *writes, const Ref *ref, bool in_order,
+                              bool earlier) {
     const TraceEvent *at = &ref->access->at;
-    const char *text = formula_reached(f, at, NULL, true);
-    unsigned used = 0;
-    for (unsigned i = 0; i < writes->len && used < MAX_COVERING_WRITES; i++) {
+    Uncovered u = {.f = formula_new(c)};
+    u.text = formula_reached(u.f, at, NULL, true);
+    for (unsigned i = 0; i < writes->len; i++) {
         const Ref *write = writes->pdata[i];
         if (!write->is_write || write->is_repeat)
             continue;
         Subscripts s = refs_align(c, write, ref);
-        if (!lines_up(write, ref, &s))
+        bool is_before = !in_order || write->access->at.time < at->time;
+        u.has_left_out |= is_before && (!s.is_exact || u.used == MAX_COVERING_WRITES);
+        if (!lines_up(write, ref, &s) || u.used == MAX_COVERING_WRITES)
             continue;
         const TraceLoop *common = write->access->at.loop, *own = NULL;
         for (; !encloses(common, at->loop); common = common->at.loop)
             own = common;
-        const char *before = text;
-        if (!in_order || write->access->at.time < at->time)
-            text = unless(f, text, has_written(c, f, write, &s, own, false));
+        const char *before = u.text;
+        if (is_before)
+            u.text = unless(u.f, u.text, has_written(c, u.f, write, &s, own, false));
+        u.has_left_out |= is_before && u.text == before;
         for (; earlier && common != c->focus; common = common->at.loop)
-            text = unless(f, text, has_written(c, f, write, &s, common, true));
-        used += text != before;
+            u.text = unless(u.f, u.text, has_written(c, u.f, write, &s, common, true));
+        u.used += u.text != before;
     }
-    return used && formula_holds_somewhere(f, text) == ANSWER_NO;
+    return u;
 }
 
 static bool is_covered(Case *c, const GPtrArray *writes, const Ref *ref, bool in_order) {
-    return is_plainly_covered(c, writes, ref, in_order) ||
-           is_covered_by(c, writes, ref, in_order, false) ||
-           (in_order && ref->access->at.loop != c->focus &&
-            is_covered_by(c, writes, ref, true, true));
-}
-
-static bool meets_a_write(Case *c, const GPtrArray *refs, const Ref *read) {
-    for (unsigned i = 0; i < refs->len; i++) {
-        const Ref *write = refs->pdata[i];
-        if (write->is_write && !write->is_repeat &&
-            pair_conflicts(c, &(Pair){write, read, refs_align(c, write, read)}) != ANSWER_NO)
+    if (is_plainly_covered(c, writes, ref, in_order))
+        return true;
+    for (int earlier = 0; earlier <= (in_order && ref->access->at.loop != c->focus); earlier++) {
+        g_auto(Uncovered) u = uncovered_by(c, writes, ref, in_order, earlier);
+        if (u.used && formula_holds_somewhere(u.f, u.text) == ANSWER_NO)
             return true;
     }
     return false;
+}
+
+/* Whether a read that is not covered may get what another iteration wrote. */
+static Answer reads_from_another(Case *c, const GPtrArray *refs, const Ref *read) {
+    g_auto(Uncovered) u = uncovered_by(c, refs, read, true, true);
+    for (unsigned i = 0; i < refs->len; i++) {
+        const Ref *write = refs->pdata[i];
+        if (!write->is_write || write->is_repeat)
+            continue;
+        Pair pair = {write, read, refs_align(c, write, read)};
+        if (pair_conflicts(c, &pair) == ANSWER_NO)
+            continue;
+        const char *text = formula_format(
+            u.f, "%s and %s", u.text, formula_reached(u.f, &write->access->at, c->focus, false));
+        for (unsigned d = 0; u.used && d < pair.subscripts.count; d++) {
+            const Poly *gap =
+                poly_sub(c->symbols, formula_twin(c, pair.subscripts.left[d], c->focus),
+                         pair.subscripts.right[d]);
+            text = formula_format(u.f, "%s and %s", text,
+                                  subscript_is_zero(c, u.f, gap, NULL, EQUAL_PERHAPS));
+        }
+        Answer answer = u.used ? formula_holds_somewhere(u.f, text) : ANSWER_YES;
+        bool is_doubtful =
+            pair.subscripts.count && (u.has_left_out || (u.used && pair_depends_on_data(c, &pair)));
+        if (answer != ANSWER_NO)
+            return is_doubtful ? ANSWER_UNKNOWN : answer;
+    }
+    return ANSWER_NO;
 }
 
 /* Both arms of an `if` that write one place count as one write. */
@@ -209,9 +245,10 @@ Privacy private_try(Case *c, const GPtrArray *refs, bool is_whole, const Ref **e
         if (ref->is_write || ref->is_repeat || is_covered(c, refs, ref, true))
             continue;
         needs_first = true;
-        if (meets_a_write(c, refs, ref)) {
+        Answer is_exposed = reads_from_another(c, refs, ref);
+        if (is_exposed != ANSWER_NO) {
             *exposed = ref;
-            return PRIVATE_NO;
+            return is_exposed == ANSWER_YES ? PRIVATE_NO : PRIVATE_UNPROVED;
         }
     }
     if (!first_write)

@@ -80,7 +80,7 @@ static const char *is_zero(Case *c, Formula *f, const Poly *a, const char *where
                                                   rest, radix, rest, radix)) == ANSWER_NO)
         return text;
     for (int64_t rows = -EXACT_ROWS; rows <= EXACT_ROWS; rows++)
-        if (rows && (where || (rank == 0 && (rows == 1 || rows == -1))))
+        if (rows && (where || kind == EQUAL_PERHAPS || (rank == 0 && (rows == 1 || rows == -1))))
             text = formula_format(f, "%s or %s", text,
                                   rows_apart(c, f, &split, rows, where, kind, rank));
     if (kind == EQUAL_SURELY)

@@ -20,21 +20,25 @@ static bool is_reference_at(const IrNode *call, unsigned i) {
     const IrFunction *function = call->function;
     if (i < function->parameter_count && function->parameters[i]->is_reference)
         return true;
-    return call->kids[i]->kind == IR_ADDRESS && (call->kids[i]->kids[0]->kind != IR_DEREF || call->kids[i]->type->target->kind == IR_TYPE_RECORD);
+    return call->kids[i]->kind == IR_ADDRESS &&
+           (call->kids[i]->kids[0]->kind != IR_DEREF ||
+            call->kids[i]->type->target->kind == IR_TYPE_RECORD);
 }
 
 /* Whether all that an object of this type leads to is its own. */
 static bool is_self_contained(const IrType *type) {
-    static const char *const owners[] = {"map<", "set<", "deque<", "list<", "vector<", "string", "bitset<",
-                                         "stream", "queue<", "stack<", "valarray<", "allocator<",
+    static const char *const owners[] = {"map<",     "set<",           "deque<",    "list<",
+                                         "vector<",  "string",         "bitset<",   "stream",
+                                         "queue<",   "stack<",         "valarray<", "allocator<",
                                          "_engine<", "_distribution<", "atomic<"};
     if (type->kind == IR_TYPE_ARRAY)
         return is_self_contained(type->target);
     if (type->is_container)
         return type->fields[0].owns;
     const char *end = strchr(type->name, '<');
-    for (size_t i = 0; type->is_library && !strstr(type->name, "iterator") && !strstr(type->name, "_view") &&
-                       i < G_N_ELEMENTS(owners); i++) {
+    for (size_t i = 0; type->is_library && !strstr(type->name, "iterator") &&
+                       !strstr(type->name, "_view") && i < G_N_ELEMENTS(owners);
+         i++) {
         const char *found = strstr(type->name, owners[i]);
         if (found && (!end || found < end))
             return true;
@@ -64,17 +68,21 @@ static void touch(Walk *walk, const IrNode *call, const Path *object, bool is_wr
         touch(walk, call, object->root->no, is_write);
         return;
     }
-    access_record(walk, object, call, (TraceAccess){.is_write = is_write, .is_partial = true});
     const IrType *type = object->type;
+    bool is_partial = is_write || !type || !type_is_scalar(type);
+    access_record(walk, object, call,
+                  (TraceAccess){.is_write = is_write, .is_partial = is_partial});
     if (!type || type->kind != IR_TYPE_RECORD)
         return;
     if (type->is_container) {
-        const Path *data = memory_get(walk, path_field(walk->symbols, object, &type->fields[0]), call).pointer;
+        const Path *data =
+            memory_get(walk, path_field(walk->symbols, object, &type->fields[0]), call).pointer;
         const IrType *element = type->fields[0].type->target;
         if (walk->mode == TRACE_PROVE && !is_write && owns_storage(element))
             access_partly(walk, somewhere(walk, call), call, (TraceAccess){0});
         if (walk->mode == TRACE_PROVE && (!is_write || type->fields[0].owns))
-            access_partly(walk, data ? data : somewhere(walk, call), call, (TraceAccess){.is_write = is_write});
+            access_partly(walk, data ? data : somewhere(walk, call), call,
+                          (TraceAccess){.is_write = is_write});
     } else if (!is_self_contained(type) && walk->mode == TRACE_PROVE) {
         access_partly(walk, somewhere(walk, call), call, (TraceAccess){.is_write = is_write});
     }
@@ -88,7 +96,8 @@ static void read_arguments(Walk *walk, const IrNode *call, const Value *argument
             touch(walk, call, object, false);
         else if (object)
             access_partly(walk, object, call, (TraceAccess){0});
-        else if (type->kind == IR_TYPE_RECORD && !is_self_contained(type) && walk->mode == TRACE_PROVE)
+        else if (type->kind == IR_TYPE_RECORD && !is_self_contained(type) &&
+                 walk->mode == TRACE_PROVE)
             access_partly(walk, somewhere(walk, call), call, (TraceAccess){0});
     }
 }
@@ -134,7 +143,8 @@ static void construct(Walk *walk, const IrNode *call, const Path *object, const 
     Value size = size_given(walk, call, arguments);
     const Path *storage = known_allocate(walk, call, bytes_for(walk, type, size));
     const Path *first = pointer_as(walk, storage, type->fields[0].type->target);
-    memory_put(walk, path_field(walk->symbols, object, &type->fields[0]), (Value){.pointer = first});
+    memory_put(walk, path_field(walk->symbols, object, &type->fields[0]),
+               (Value){.pointer = first});
     memory_put(walk, path_field(walk->symbols, object, &type->fields[1]), size);
     if (size.number && size.number->count && type_is_scalar(first->type))
         loop_made_up(walk, call, size.number, fill_element, (void *)first);
@@ -150,9 +160,11 @@ static void mutate(Walk *walk, const IrNode *call, const Path *object, const Val
     } else if (!type || !type->is_container || adopts(call, type) || is_named(call, "swap")) {
         memory_put(walk, object, (Value){0});
     } else {
-        bool is_sized = is_named(call, "resize") || is_named(call, "assign") || is_named(call, "operator=");
+        bool is_sized =
+            is_named(call, "resize") || is_named(call, "assign") || is_named(call, "operator=");
         Value size = is_sized ? size_given(walk, call, arguments) : (Value){0};
-        const Path *data = memory_get(walk, path_field(walk->symbols, object, &type->fields[0]), call).pointer;
+        const Path *data =
+            memory_get(walk, path_field(walk->symbols, object, &type->fields[0]), call).pointer;
         if (data && data->root->kind == ROOT_HEAP && !is_named(call, "reserve"))
             ((Root *)data->root)->bytes = bytes_for(walk, type, size);
         if (!is_named(call, "reserve"))
@@ -167,12 +179,14 @@ static Value pointer_into(Walk *walk, const IrNode *call, const Path *object) {
     if (type_is_like(type, call->type->target))
         return (Value){.pointer = object};
     if (type->is_container) {
-        const Path *data = memory_get(walk, path_field(walk->symbols, object, &type->fields[0]), call).pointer;
+        const Path *data =
+            memory_get(walk, path_field(walk->symbols, object, &type->fields[0]), call).pointer;
         object = data && data->root->kind != ROOT_CHOICE ? path_prefix(data, 0) : NULL;
     } else if (type->kind != IR_TYPE_RECORD || !is_self_contained(type)) {
         object = NULL;
     }
-    return (Value){.pointer = object ? path_anywhere(walk->symbols, object, call->type->target) : NULL};
+    return (Value){.pointer =
+                       object ? path_anywhere(walk->symbols, object, call->type->target) : NULL};
 }
 
 Value container_run(Walk *walk, const IrNode *node, const Value *arguments) {
@@ -188,7 +202,8 @@ Value container_run(Walk *walk, const IrNode *node, const Value *arguments) {
     read_arguments(walk, node, arguments, effect != IR_EFFECT_READS);
     if (object && effect == IR_EFFECT_CONSTRUCTS)
         construct(walk, node, object, arguments);
-    if (object && effect == IR_EFFECT_DESTROYS && walk->mode == TRACE_PROVE && object->root->kind != ROOT_CHOICE)
+    if (object && effect == IR_EFFECT_DESTROYS && walk->mode == TRACE_PROVE &&
+        object->root->kind != ROOT_CHOICE)
         access_record(walk, object, node, (TraceAccess){.is_write = true, .is_partial = true});
     if (object && effect == IR_EFFECT_MUTATES)
         mutate(walk, node, object, arguments);
