@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_TEXT_BYTES = 1500, MAX_GUARD_WEIGHT = 60 };
+enum { MAX_TEXT_BYTES = 1500, MAX_GUARD_WEIGHT = 60, MAX_ACCESSOR_DEPTH = 4 };
 
 typedef struct {
     Survey *survey;
@@ -44,30 +44,6 @@ static bool names_field(const IrNode *node, const void *field) {
 
 static bool declares_name(const IrNode *node, const void *name) {
     return node->kind == IR_DECLARE && strcmp(node->var->name, name) == 0;
-}
-
-/* A call of a method that does nothing but return the field. */
-static bool calls_accessor(const IrNode *node, const void *field) {
-    const IrFunction *method = node->kind == IR_CALL && !node->is_virtual ? node->function : NULL;
-    if (!method || !method->is_method || method->parameter_count != 1 || !method->body ||
-        method->body->kid_count != 1 || method->body->kids[0]->kind != IR_RETURN ||
-        !method->body->kids[0]->kid_count || g_str_has_prefix(method->name, "operator") ||
-        strchr(method->qualified, '<'))
-        return false;
-    const IrNode *result = method->body->kids[0]->kids[0];
-    if (!result || (result->kind != IR_LOAD && result->kind != IR_ADDRESS) ||
-        !names_field(result->kids[0], field))
-        return false;
-    const IrNode *object = result->kids[0]->kids[0];
-    return object->kind == IR_DEREF && object->kids[0]->kind == IR_LOAD &&
-           names_variable(object->kids[0]->kids[0], method->parameters[0]);
-}
-
-/* The IR does not tell `return n` by reference from `return &n`; the method's text does. */
-static bool returns_reference(const IrNode *call) {
-    IrSpan span = call->function->body->span;
-    return span.file && span.file->text && !span.begins_in_macro &&
-           !memchr(span.file->text + span.begin, '&', span.end - span.begin);
 }
 
 /* In C, a global that only a callee names is in scope if this file declares it further up. */
@@ -169,14 +145,7 @@ static bool put_member(Speller *speller, const Path *path) {
     }
     if (is_container_part(path))
         return put_container_part(speller, owner, path);
-    if (is_public || find_node(loop, names_field, field))
-        return field->name[0] && put_place(speller, owner) && put(speller, ".") &&
-               put(speller, field->name);
-    const IrNode *call = owner == path->parent ? find_node(loop, calls_accessor, field) : NULL;
-    bool is_direct = call && (call->function->body->kids[0]->kids[0]->kind == IR_LOAD ||
-                              returns_reference(call));
-    return is_direct && put_place(speller, owner) && put(speller, ".") &&
-           put(speller, call->function->name) && put(speller, "()");
+    return field->name[0] && (is_public || find_node(loop, names_field, field)) && put_place(speller, owner) && put(speller, ".") && put(speller, field->name);
 }
 
 static bool put_place(Speller *speller, const Path *path) {
@@ -299,6 +268,86 @@ static bool put_guarded(Speller *speller, const Path *path, const char *before, 
            put(speller, " : ") && put(speller, otherwise) && put(speller, ")");
 }
 
+/* The expression that a function returns, if that is all it does; otherwise NULL. */
+static const IrNode *sole_result(const IrFunction *function) {
+    const IrNode *body = function && !function->has_errors ? function->body : NULL;
+    bool is_sole = body && body->kid_count == 1 && body->kids[0]->kind == IR_RETURN && body->kids[0]->kid_count;
+    return is_sole ? body->kids[0]->kids[0] : NULL;
+}
+
+/* Whether an expression only reads, through accessors too. */
+static bool only_reads(const IrNode *node, unsigned calls) {
+    static const IrKind kinds[] = {IR_VAR, IR_DEREF, IR_FIELD, IR_INT, IR_LOAD, IR_ADDRESS, IR_DECAY, IR_OFFSET, IR_CAST, IR_BINARY, IR_CALL};
+    bool is_plain = false;
+    for (size_t i = 0; node && i < G_N_ELEMENTS(kinds); i++)
+        is_plain |= node->kind == kinds[i] && !node->is_volatile && !node->is_atomic;
+    if (is_plain && node->kind == IR_CALL)
+        is_plain = !node->is_virtual && calls < MAX_ACCESSOR_DEPTH && only_reads(sole_result(node->function), calls + 1);
+    for (unsigned i = 0; is_plain && i < node->kid_count; i++)
+        is_plain = only_reads(node->kids[i], calls);
+    return is_plain;
+}
+
+/* The call in the loop's own text whose value, or whose referent, a read is; otherwise NULL. */
+static const IrNode *accessor_call(const TraceRead *read) {
+    const IrNode *node = read->at.node;
+    const TraceCall *call = read->at.call;
+    for (; call->site; call = call->caller) {
+        if (sole_result(call->function) != node)
+            return NULL;
+        node = call->site;
+    }
+    if (node->kind == IR_LOAD && node->kids[0]->kind == IR_DEREF && node->kids[0]->span.begin == node->kids[0]->kids[0]->span.begin &&
+        node->kids[0]->span.end == node->kids[0]->kids[0]->span.end)
+        node = node->kids[0]->kids[0];
+    return node->kind == IR_CALL && only_reads(node, 0) ? node : NULL;
+}
+
+/* Notes the variables of an expression, and says whether each is the same above the loop. */
+static bool note_variables(Speller *speller, const IrNode *node) {
+    const Survey *survey = speller->survey;
+    if (node->kind == IR_VAR) {
+        if (find_node(survey->loop->node, declares_name, node->var->name))
+            return false;
+        for (guint i = 0; i < survey->trace->accesses->len; i++) {
+            const TraceAccess *access = &g_array_index(survey->trace->accesses, TraceAccess, i);
+            if (access->is_write && access->path->root->var && access->path->root->var->key == node->var->key && !access->path->parent)
+                return false;
+        }
+        if (strcmp(node->var->name, "this") != 0)
+            g_ptr_array_add(speller->variables, (gpointer)node->var);
+    }
+    for (unsigned i = 0; i < node->kid_count; i++)
+        if (!note_variables(speller, node->kids[i]))
+            return false;
+    return true;
+}
+
+/* A private member is read by repeating the loop's own call of its accessor. */
+static bool put_accessor(Speller *speller, const Atom *symbol) {
+    const TraceRead *read = symbol_first_read(speller->survey, symbol);
+    const IrNode *call = read && read->path == symbol->path ? accessor_call(read) : NULL;
+    if (!call || call->span.begins_in_macro || call->span.ends_in_macro || !call->span.file->text)
+        return false;
+    g_autofree char *text = g_strndup(call->span.file->text + call->span.begin, call->span.end - call->span.begin);
+    const Cond *cond = reaching_condition(speller->survey, &read->at);
+    if (!cond || !g_regex_match_simple("^[][\\w.:()<>,+* -]+\\z", text, 0, 0) || !note_variables(speller, call))
+        return false;
+    return put(speller, "(") && put_cond(speller, cond) && put(speller, " != 0 ? OSS_SIZE((") && put(speller, text) && put(speller, ")) : 0)");
+}
+
+static bool put_load(Speller *speller, const Atom *symbol) {
+    size_t length = speller->out->len;
+    guint variable_count = speller->variables->len;
+    if (put_guarded(speller, symbol->path, "OSS_SIZE(", ")", "0"))
+        return true;
+    if (speller->out->len >= MAX_TEXT_BYTES)
+        return false;
+    g_string_truncate(speller->out, length);
+    g_ptr_array_set_size(speller->variables, (gint)variable_count);
+    return put_accessor(speller, symbol);
+}
+
 /* In `pattern`, A and B stand for the atom's operands. */
 static bool put_pattern(Speller *speller, const char *pattern, const Atom *atom) {
     for (; *pattern; pattern++)
@@ -316,7 +365,7 @@ static bool put_atom(Speller *speller, const Atom *atom) {
     case ATOM_LOAD:
         return atom->version == 0 && atom->type &&
                (atom->type->kind == IR_TYPE_INT || atom->type->kind == IR_TYPE_BOOL) &&
-               put_guarded(speller, atom->path, "OSS_SIZE(", ")", "0");
+               put_load(speller, atom);
     case ATOM_FLOOR:
         return put_pattern(speller, "((A < 0 ? A - B + 1 : A) / B)", atom);
     case ATOM_DIV:
