@@ -166,6 +166,19 @@ static const Poly *straighten(const Atom *atom, void *data) {
     return poly_int(work->symbols, 0);
 }
 
+/* What sets an indirect reference apart from others. Offsets of whole indirect steps do not:
+ * `a[k[i] + 1]` reaches much the same elements as `a[k[i]]`, but `a[3 * k[i] + 1]` is apart from
+ * `a[3 * k[i]]`. */
+static const Poly *indirect_lane(Symbols *symbols, const Reference *reference) {
+    const Poly *address = reference->address;
+    int64_t step = poly_content(poly_sub(symbols, reference->exact_address, address));
+    if (step == 0 || address->denominator != 1)
+        return address;
+    const Poly *offset = poly_map(symbols, address, first_iteration, symbols);
+    return poly_plus(symbols, poly_sub(symbols, address, offset),
+                     poly_constant_term(offset) % step);
+}
+
 static void place_reference(Survey *survey, Reference *reference) {
     const TraceAccess *access = reference->access;
     reference->address = reference->exact_address = path_address(survey, access->path);
@@ -179,8 +192,8 @@ static void place_reference(Survey *survey, Reference *reference) {
         reference->indirect |= 1U << MIN(access->at.loop->depth, NEST_MAX_DEPTH);
     if (reference->indirect) {
         void **slot = SYMBOLS_SLOT(survey->symbols, MEMO_TWIN, (uintptr_t)reference->array,
-                                   (uintptr_t)reference->address, (uintptr_t)access->at.loop,
-                                   access->is_write);
+                                   (uintptr_t)indirect_lane(survey->symbols, reference),
+                                   (uintptr_t)access->at.loop, access->is_write);
         reference->is_twin = *slot != NULL;
         *slot = reference;
     }

@@ -81,7 +81,8 @@ static bool inherited_trips(Survey *survey, const TraceLoop *loop, Value *value)
     Survey *outer = survey_outer(survey);
     GPtrArray *instances = outer && loop->source ? survey_instances(outer, loop->source) : NULL;
     if (instances)
-        *value = level_mean(outer, instances->pdata[0], level_trips(outer, instances->pdata[0]).poly);
+        *value =
+            level_mean(outer, instances->pdata[0], level_trips(outer, instances->pdata[0]).poly);
     return instances != NULL;
 }
 
@@ -119,8 +120,8 @@ static bool inherit_bound(Survey *survey, const Atom *symbol, Value *value) {
         const TraceLoop *loop = survey->trace->loops->pdata[i];
         const Poly *length = loop->trips ? poly_unclamped(loop->trips) : NULL;
         int64_t sign = 0;
-        if (length && poly_is_int(poly_coefficient(survey->symbols, length, symbol, 1), &sign) && ABS(sign) == 1 &&
-            inherited_trips(survey, loop, value)) {
+        if (length && poly_is_int(poly_coefficient(survey->symbols, length, symbol, 1), &sign) &&
+            ABS(sign) == 1 && inherited_trips(survey, loop, value)) {
             value->value = sign > 0 ? value->value - (double)poly_constant_term(length) : 0;
             return true;
         }
@@ -193,7 +194,8 @@ static Value compute_atom(Survey *survey, const Atom *atom) {
     }
     Value value;
     const Poly *itself = poly_atom(survey->symbols, atom);
-    if (atom_measured(survey, atom, &value) || (link_varies(survey, itself) && link_inherit(survey, itself, &value)))
+    if (atom_measured(survey, atom, &value) ||
+        (link_varies(survey, itself) && link_inherit(survey, itself, &value)))
         return value;
     if (atom->kind == ATOM_SELECT)
         return choice_value(survey, atom);
@@ -244,8 +246,10 @@ static Value product_value(Survey *survey, const Term *term) {
     void **slot = MEMO(survey, MEMO_PRODUCT, whole, 0);
     if (*slot)
         return *(Value *)*slot;
-    bool is_probed = has_probe(survey) && product.kind == BINDING_MEASURED && survey_is_anchored(survey);
-    if ((is_probed && !whole->scope && probe_gives(survey->counter, survey->loop, product_name(survey, term), &value)) ||
+    bool is_probed =
+        has_probe(survey) && product.kind == BINDING_MEASURED && survey_is_anchored(survey);
+    if ((is_probed && !whole->scope &&
+         probe_gives(survey->counter, survey->loop, product_name(survey, term), &value)) ||
         (link_varies(survey, whole) && link_inherit(survey, whole, &value)))
         product = value;
     else if (is_probed)
@@ -267,16 +271,21 @@ double survey_number(Survey *survey, const Poly *a) {
     return survey_value(survey, a).value;
 }
 
+/* In a loop's own survey the sizes too may differ between entries, and so be weighted unevenly. */
 Value level_mean(Survey *survey, Level *level, const Poly *a) {
-    if (!level->block || !poly_has_counter(a))
-        return survey_value(survey, a);
+    Value mean = survey_value(survey, a);
+    bool has_counter = poly_has_counter(a);
+    if (!level->block || !(has_counter || (survey->loop && level != survey->focus && a->weight)))
+        return mean;
     Formula one = {poly_int(survey->symbols, 1), ORIGIN_EXACT};
     const Poly *sum = block_sum(survey, level->block, (Formula){a, ORIGIN_EXACT}, NULL).poly;
     const Poly *count = block_sum(survey, level->block, one, NULL).poly;
-    Value mean = survey_value(survey, a);
-    double entries = poly_is_lost(sum) || poly_is_lost(count) ? 0 : survey_number(survey, count);
-    if (entries > 0)
-        mean.value = survey_number(survey, sum) / entries;
+    if (poly_is_lost(sum) || poly_is_lost(count))
+        return (Value){mean.value, has_counter ? MAX(mean.origin, ORIGIN_ASSUMED) : mean.origin,
+                       mean.kind};
+    Value total = survey_value(survey, sum), entries = survey_value(survey, count);
+    if (entries.value > 0 && (has_counter || total.origin == ORIGIN_EXACT))
+        mean.value = total.value / entries.value;
     return mean;
 }
 

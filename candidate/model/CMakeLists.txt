@@ -29,6 +29,6 @@ target_link_libraries(oss_model PUBLIC oss_analysis
                       PRIVATE oss_report PkgConfig::HWLOC PkgConfig::JANSSON ${CMAKE_DL_LIBS})
 install(FILES ${machine_files} DESTINATION share/offload-scout/machines)
 
-add_executable(modeldump EXCLUDE_FROM_ALL modeldump.c)
+add_executable(modeldump modeldump.c)
 target_link_libraries(modeldump PRIVATE oss_model PkgConfig::JANSSON)
 set_target_properties(modeldump PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)

@@ -75,7 +75,7 @@ void narrow_rows(int n, int pitch, double *a) {
 
 int main(int argc, char **argv) {
     int n = atoi(argv[argc - 1]);
-    double *a = calloc((size_t)4 * n * n, sizeof *a), *b = calloc((size_t)n * n, sizeof *b);
+    double *a = calloc((size_t)(4 * n * n), sizeof *a), *b = calloc((size_t)(n * n), sizeof *b);
     int *start = calloc((size_t)n + 1, sizeof *start), *length = calloc((size_t)n, sizeof *length);
     for (int i = 0; i < n; i++)
         start[i + 1] = start[i] + (length[i] = i % 7);
