@@ -13,8 +13,10 @@ static bool may_hold(const IrType *outer, const IrType *inner) {
     outer = innermost(outer);
     if (outer->kind == IR_TYPE_VOID || outer->kind == IR_TYPE_OTHER || outer->is_library)
         return true;
-    if (outer->kind == inner->kind && (outer->kind == IR_TYPE_RECORD ? outer->key == inner->key
-                                       : outer->kind == IR_TYPE_POINTER || outer->size_bytes == inner->size_bytes))
+    if (outer->kind == inner->kind &&
+        (outer->kind == IR_TYPE_RECORD
+             ? outer->key == inner->key
+             : outer->kind == IR_TYPE_POINTER || outer->size_bytes == inner->size_bytes))
         return true;
     for (unsigned i = 0; i < outer->field_count; i++)
         if (may_hold(outer->fields[i].type, inner))
@@ -30,7 +32,9 @@ static const IrType *type_reached(const Path *path) {
     if (path->type)
         return innermost(path->type);
     const Atom *pointer = path->root->atom;
-    return pointer && pointer->type && pointer->type->kind == IR_TYPE_POINTER ? innermost(pointer->type->target) : NULL;
+    return pointer && pointer->type && pointer->type->kind == IR_TYPE_POINTER
+               ? innermost(pointer->type->target)
+               : NULL;
 }
 
 /* The member that a scalar is, or is an element of. */
@@ -59,29 +63,35 @@ static bool types_may_meet(const Path *a, const Path *b) {
 
 static const Path *owner_of(const Path *path) {
     const Root *root = path->root;
-    const Path *holder = root->kind == ROOT_POINTEE && !root_is_wild(root) ? root->atom->path : NULL;
+    const Path *holder =
+        root->kind == ROOT_POINTEE && !root_is_wild(root) ? root->atom->path : NULL;
     return holder && holder->field && holder->field->owns ? holder->parent : NULL;
 }
 
-/* Whether a pointer is shown to lead into an array: iterations are sure to reach different elements. */
+/* Whether a pointer is shown to lead into an array: iterations are sure to reach different
+ * elements. */
 static bool sweeps(Case *c, const Array *array, const Ref *ref) {
     const Path *first = path_prefix(ref->path, 1);
-    if (!first->index || ref->path->root->kind != ROOT_POINTEE || case_varies(c, first->parent->scope) ||
-        first->type->aliases_all || !event_is_steady(c, &ref->access->at))
+    if (!first->index || ref->path->root->kind != ROOT_POINTEE ||
+        case_varies(c, first->parent->scope) || first->type->aliases_all ||
+        !event_is_steady(c, &ref->access->at))
         return false;
     return subscript_separates(c, first->index) ||
-           (ref->is_write && !array->has_conflicts && ref->path == first && poly_mentions(first->index, c->focus->counter));
+           (ref->is_write && !array->has_conflicts && ref->path == first &&
+            poly_mentions(first->index, c->focus->counter));
 }
 
 static bool is_lone_scalar(const Path *path) {
     return path->type && path->type->kind != IR_TYPE_ARRAY && path->type->kind != IR_TYPE_RECORD &&
-           path->type->kind != IR_TYPE_COMPLEX && (path->field || (!path->depth && path->root->var));
+           path->type->kind != IR_TYPE_COMPLEX &&
+           (path->field || (!path->depth && path->root->var));
 }
 
 static bool is_array_pointer(Case *c, const Array *array, const Path *scalar) {
     for (unsigned i = 0; is_lone_scalar(scalar) && i < array->refs->len; i++) {
         const Ref *ref = array->refs->pdata[i];
-        if (!ref->is_repeat && ref->path->depth == 1 && type_is_like(ref->path->type, scalar->type) && sweeps(c, array, ref))
+        if (!ref->is_repeat && ref->path->depth == 1 &&
+            type_is_like(ref->path->type, scalar->type) && sweeps(c, array, ref))
             return true;
     }
     return false;
@@ -105,14 +115,19 @@ static bool may_meet(Case *c, const Array *a, const Ref *x, const Array *b, cons
     bool is_typed = c->loop->function->unit->strict_aliasing;
     if (is_typed && !types_may_meet(first, second))
         return false;
-    for (; owner_of(first) && owner_of(second); first = owner_of(first), second = owner_of(second)) {
+    for (; owner_of(first) && owner_of(second);
+         first = owner_of(first), second = owner_of(second)) {
         const Path *one = owner_of(first), *other = owner_of(second);
         bool are_smart = !one->field || !other->field;
-        if (!type_is_like(one->type, other->type) || (!are_smart && !one->field->is_base && !other->field->is_base && one->field->key != other->field->key))
+        if (!type_is_like(one->type, other->type) ||
+            (!are_smart && !one->field->is_base && !other->field->is_base &&
+             one->field->key != other->field->key))
             return false;
     }
-    if ((owner_of(x->path) && is_lone_scalar(y->path) && !member_of(x->path) && !x->path->type->aliases_all && x->path->type->kind != IR_TYPE_RECORD) ||
-        (owner_of(y->path) && is_lone_scalar(x->path) && !member_of(y->path) && !y->path->type->aliases_all && y->path->type->kind != IR_TYPE_RECORD))
+    if ((owner_of(x->path) && is_lone_scalar(y->path) && !member_of(x->path) &&
+         !x->path->type->aliases_all && x->path->type->kind != IR_TYPE_RECORD) ||
+        (owner_of(y->path) && is_lone_scalar(x->path) && !member_of(y->path) &&
+         !y->path->type->aliases_all && y->path->type->kind != IR_TYPE_RECORD))
         return false;
     return origins_may_meet(c->judge->origins, c->loop, x->path, y->path) &&
            !is_array_pointer(c, a, y->path) && !is_array_pointer(c, b, x->path);
@@ -134,16 +149,19 @@ static GPtrArray *kinds_of(const Array *array) {
     return kinds;
 }
 
-static void judge_arrays(Case *c, const Array *a, const GPtrArray *xs, const Array *b, const GPtrArray *ys) {
+static void judge_arrays(Case *c, const Array *a, const GPtrArray *xs, const Array *b,
+                         const GPtrArray *ys) {
     for (unsigned i = 0; i < xs->len; i++)
         for (unsigned j = 0; j < ys->len; j++) {
             const Ref *x = xs->pdata[i], *y = ys->pdata[j];
             if (!(x->is_write || y->is_write) || !may_meet(c, a, x, b, y))
                 continue;
-            if (owner_of(x->path) && owner_of(y->path) && !a->has_conflicts && !b->has_conflicts && may_be_one_container(c, a, b))
+            if (owner_of(x->path) && owner_of(y->path) && !a->has_conflicts && !b->has_conflicts &&
+                may_be_one_container(c, a, b))
                 return;
             const Path *first = (x->is_write ? x : y)->path, *second = (x->is_write ? y : x)->path;
-            const char *text = case_text(c, "%s and %s do not overlap", case_array(c, first), case_array(c, second));
+            const char *text = case_text(c, "%s and %s do not overlap", case_array(c, first),
+                                         case_array(c, second));
             case_assume(c, (Assumption){"no-overlap", text, first, second, NULL});
             return;
         }
@@ -151,7 +169,8 @@ static void judge_arrays(Case *c, const Array *a, const GPtrArray *xs, const Arr
 
 static bool is_beyond_pointers(Case *c, const Array *array) {
     const Root *root = array->first->path->root;
-    return root->var && (root->is_fresh || uses_is_unaliased(tracer_uses(c->judge->tracer), root->var));
+    return root->var &&
+           (root->is_fresh || uses_is_unaliased(tracer_uses(c->judge->tracer), root->var));
 }
 
 void alias_judge(Case *c) {
@@ -163,8 +182,10 @@ void alias_judge(Case *c) {
     for (unsigned i = 0; i < c->arrays->len; i++) {
         const Array *array = c->arrays->pdata[i];
         const IrVar *var = array->first->path->root->var;
-        bool is_addressed = has_wild && var && uses_is_addressed(tracer_uses(c->judge->tracer), var);
-        if ((is_beyond_pointers(c, array) && !is_addressed) || (array->is_wild && array->first_write))
+        bool is_addressed =
+            has_wild && var && uses_is_addressed(tracer_uses(c->judge->tracer), var);
+        if ((is_beyond_pointers(c, array) && !is_addressed) ||
+            (array->is_wild && array->first_write))
             continue;
         g_ptr_array_add(arrays, (gpointer)array);
         g_ptr_array_add(kinds, kinds_of(array));
@@ -172,7 +193,8 @@ void alias_judge(Case *c) {
     for (unsigned i = 0; i < arrays->len; i++)
         for (unsigned j = 0; j < i && c->verdict->assumptions->len <= MAX_ASSUMPTIONS; j++) {
             const Array *a = arrays->pdata[j], *b = arrays->pdata[i];
-            bool has_pointer = a->first->path->root->kind == ROOT_POINTEE || b->first->path->root->kind == ROOT_POINTEE;
+            bool has_pointer = a->first->path->root->kind == ROOT_POINTEE ||
+                               b->first->path->root->kind == ROOT_POINTEE;
             if (has_pointer && (a->first_write || b->first_write))
                 judge_arrays(c, a, kinds->pdata[j], b, kinds->pdata[i]);
         }

@@ -37,7 +37,9 @@ static Entry *entry_for(Census *census, uint64_t key) {
     Keyed *keyed = g_hash_table_lookup(census->entries, &key);
     if (!keyed) {
         keyed = g_new(Keyed, 1);
-        *keyed = (Keyed){key, {g_array_new(FALSE, FALSE, sizeof(Sighting)), g_array_new(FALSE, FALSE, sizeof(Sighting)), false}};
+        *keyed = (Keyed){key,
+                         {g_array_new(FALSE, FALSE, sizeof(Sighting)),
+                          g_array_new(FALSE, FALSE, sizeof(Sighting)), false}};
         g_hash_table_add(census->entries, keyed);
     }
     return &keyed->entry;
@@ -49,10 +51,12 @@ static void sight(GArray *list, const IrNode *node, const IrFunction *function) 
 }
 
 static bool is_shared_variable(const IrNode *place) {
-    return place->kind == IR_VAR && (place->var->storage == IR_GLOBAL || place->var->storage == IR_STATIC_LOCAL);
+    return place->kind == IR_VAR &&
+           (place->var->storage == IR_GLOBAL || place->var->storage == IR_STATIC_LOCAL);
 }
 
-static void note_address(Census *census, const IrNode *node, const IrNode *place, const IrFunction *function) {
+static void note_address(Census *census, const IrNode *node, const IrNode *place,
+                         const IrFunction *function) {
     if (place->kind == IR_FIELD && place->type->kind == IR_TYPE_POINTER)
         sight(entry_for(census, place->field->key)->addresses, node, function);
     while (place->kind == IR_FIELD || place->kind == IR_DEREF || place->kind == IR_OFFSET ||
@@ -113,15 +117,19 @@ static void count_node(Census *census, const IrNode *node, const IrFunction *fun
         note_address(census, node, first, function);
     else if (node->kind == IR_LIST)
         note_list(census, node, function);
-    else if (node->kind == IR_DECLARE && node->var->storage == IR_STATIC_LOCAL && node->var->initial)
+    else if (node->kind == IR_DECLARE && node->var->storage == IR_STATIC_LOCAL &&
+             node->var->initial)
         count_node(census, node->var->initial, NULL);
-    else if (node->kind == IR_CAST && first && node->type->kind == IR_TYPE_POINTER && first->type->kind == IR_TYPE_POINTER &&
-             node->type->target->kind != IR_TYPE_VOID && !node->type->target->aliases_all &&
-             first->type->target->kind == IR_TYPE_RECORD && node->type->target->key != first->type->target->key)
+    else if (node->kind == IR_CAST && first && node->type->kind == IR_TYPE_POINTER &&
+             first->type->kind == IR_TYPE_POINTER && node->type->target->kind != IR_TYPE_VOID &&
+             !node->type->target->aliases_all && first->type->target->kind == IR_TYPE_RECORD &&
+             node->type->target->key != first->type->target->key)
         give_up_on(census, first->type, 0);
-    else if (node->kind == IR_ASSIGN && first && first->type->kind == IR_TYPE_POINTER && node->op == IR_OP_NONE &&
-             (first->kind == IR_FIELD || is_shared_variable(first)))
-        sight(entry_for(census, first->kind == IR_FIELD ? first->field->key : first->var->key)->sightings, node->kids[1], function);
+    else if (node->kind == IR_ASSIGN && first && first->type->kind == IR_TYPE_POINTER &&
+             node->op == IR_OP_NONE && (first->kind == IR_FIELD || is_shared_variable(first)))
+        sight(entry_for(census, first->kind == IR_FIELD ? first->field->key : first->var->key)
+                  ->sightings,
+              node->kids[1], function);
     for (unsigned i = 0; i < node->kid_count; i++) {
         if (!node->kids[i])
             continue;

@@ -15,7 +15,9 @@ bool case_is_unsteady(const Atom *atom, void *data) {
     const Case *c = data;
     if (atom->kind == ATOM_COUNTER)
         return atom->scope == c->focus;
-    bool is_own_value = atom->kind == ATOM_LOAD ? atom->version != 0 : atom->kind == ATOM_UNKNOWN && !atom->left && !atom->path;
+    bool is_own_value = atom->kind == ATOM_LOAD
+                            ? atom->version != 0
+                            : atom->kind == ATOM_UNKNOWN && !atom->left && !atom->path;
     return is_own_value && case_varies(c, atom->scope);
 }
 
@@ -35,7 +37,8 @@ bool ref_is_steady(Case *c, const Ref *ref) {
 }
 
 static const Path *holder_of(const Path *path) {
-    return path->root->kind == ROOT_POINTEE && !root_is_wild(path->root) ? path->root->atom->path : NULL;
+    return path->root->kind == ROOT_POINTEE && !root_is_wild(path->root) ? path->root->atom->path
+                                                                         : NULL;
 }
 
 static unsigned count_steps(const Path *path) {
@@ -52,7 +55,8 @@ static uint64_t find_steps(Case *c, Ref *ref) {
     for (unsigned i = ref->count; i-- > 0; step = step->parent ? step->parent : holder_of(step)) {
         ref->steps[i] = step;
         if (i < ref->own)
-            key = (key ^ (step->field ? step->field->key : step->step + 1)) * 0x9E3779B97F4A7C15U + 1;
+            key =
+                (key ^ (step->field ? step->field->key : step->step + 1)) * 0x9E3779B97F4A7C15U + 1;
     }
     return key * 31 + step->root->id;
 }
@@ -65,7 +69,8 @@ static Array *array_for(Case *c, Ref *ref) {
     void **slot = SYMBOLS_SLOT(c->symbols, KEY_ARRAY, find_steps(c, ref));
     if (!*slot) {
         Array *array = *slot = symbols_alloc(c->symbols, sizeof *array);
-        *array = (Array){.refs = g_ptr_array_new(), .first = ref, .is_wild = root_is_wild(ref->path->root)};
+        *array = (Array){
+            .refs = g_ptr_array_new(), .first = ref, .is_wild = root_is_wild(ref->path->root)};
         g_ptr_array_add(c->arrays, array);
     }
     return *slot;
@@ -83,9 +88,11 @@ void references_collect(Case *c) {
         array->is_handed_over |= access->is_guessed;
         if (access->is_guessed)
             continue;
-        unsigned flags = access->is_write | access->is_partial << 1 | access->in_header << 2 | access->update << 3;
-        void **seen = SYMBOLS_SLOT(c->symbols, KEY_REF, (uintptr_t)access->path, flags, (uintptr_t)access->at.loop,
-                                   (uintptr_t)access->at.guard, (uintptr_t)access->constant, (uintptr_t)access->best);
+        unsigned flags = access->is_write | access->is_partial << 1 | access->in_header << 2 |
+                         access->update << 3;
+        void **seen = SYMBOLS_SLOT(c->symbols, KEY_REF, (uintptr_t)access->path, flags,
+                                   (uintptr_t)access->at.loop, (uintptr_t)access->at.guard,
+                                   (uintptr_t)access->constant, (uintptr_t)access->best);
         ref->is_repeat = *seen != NULL;
         *seen = ref;
         g_ptr_array_add(array->refs, ref);
@@ -102,7 +109,8 @@ static bool may_share_storage(const Path *a, const Path *b) {
 bool refs_share_members(const Ref *a, const Ref *b) {
     for (unsigned i = a->own; i < a->count && i < b->count; i++) {
         const Path *x = a->steps[i], *y = b->steps[i];
-        if (x->step != y->step || x->step == STEP_ANYWHERE || (x->index && !type_is_like(x->type, y->type)))
+        if (x->step != y->step || x->step == STEP_ANYWHERE ||
+            (x->index && !type_is_like(x->type, y->type)))
             return true;
         if (x->field && x->field->key != y->field->key)
             return may_share_storage(x, y);
@@ -120,7 +128,8 @@ static void merge_rows(Case *c, Subscripts *s, const Path *a, const Path *b) {
         right_runs &= !s->right[outer]->weight;
         if (!left_runs && !right_runs)
             return;
-        if (s->left[outer] == s->right[outer] && !s->left[outer]->weight && (!a->parent->parent->index))
+        if (s->left[outer] == s->right[outer] && !s->left[outer]->weight &&
+            (!a->parent->parent->index))
             return;
         if (!extent && left_runs && right_runs)
             return;
@@ -129,8 +138,10 @@ static void merge_rows(Case *c, Subscripts *s, const Path *a, const Path *b) {
             s->is_exact = false;
             return;
         }
-        s->left[outer] = poly_add(c->symbols, poly_mul(c->symbols, s->left[outer], extent), s->left[inner]);
-        s->right[outer] = poly_add(c->symbols, poly_mul(c->symbols, s->right[outer], extent), s->right[inner]);
+        s->left[outer] =
+            poly_add(c->symbols, poly_mul(c->symbols, s->left[outer], extent), s->left[inner]);
+        s->right[outer] =
+            poly_add(c->symbols, poly_mul(c->symbols, s->right[outer], extent), s->right[inner]);
         s->count--;
         s->is_merged = true;
         if (a->parent->is_loose || b->parent->is_loose)
@@ -165,7 +176,8 @@ static Subscripts align_from(Case *c, const Ref *a, unsigned i, const Ref *b, un
             return s;
     }
     for (const Ref *ref = a; ref; ref = ref == a && a != b ? b : NULL)
-        s.is_exact &= !ref->access->is_partial || (ref->path->type && ref->path->type->kind == IR_TYPE_RECORD);
+        s.is_exact &= !ref->access->is_partial ||
+                      (ref->path->type && ref->path->type->kind == IR_TYPE_RECORD);
     return s;
 }
 
@@ -174,7 +186,8 @@ Subscripts refs_align(Case *c, const Ref *a, const Ref *b) {
 }
 
 static bool enters_container(const Ref *ref, unsigned at) {
-    return at >= 2 && ref->steps[at - 1]->step == STEP_ROOT && ref->steps[at - 2]->field && ref->steps[at - 2]->field->owns;
+    return at >= 2 && ref->steps[at - 1]->step == STEP_ROOT && ref->steps[at - 2]->field &&
+           ref->steps[at - 2]->field->owns;
 }
 
 Subscripts refs_align_alike(Case *c, const Ref *a, const Ref *b) {
@@ -190,7 +203,8 @@ Subscripts refs_align_alike(Case *c, const Ref *a, const Ref *b) {
 bool refs_have_one_shape(const Ref *a, const Ref *b) {
     for (unsigned i = a->own; a->count == b->count && i < a->count; i++) {
         const Path *x = a->steps[i], *y = b->steps[i];
-        if (x->step != y->step || (x->field ? x->field->key != y->field->key : !type_is_like(x->type, y->type)))
+        if (x->step != y->step ||
+            (x->field ? x->field->key != y->field->key : !type_is_like(x->type, y->type)))
             return false;
     }
     return a->count == b->count;

@@ -56,7 +56,8 @@ void case_block(Case *c, Blocker blocker) {
     GArray *all = c->verdict->blockers;
     for (unsigned i = 0; i < all->len; i++) {
         const Blocker *old = &g_array_index(all, Blocker, i);
-        if (strcmp(old->text, blocker.text) == 0 && old->sites[0].span.file == blocker.sites[0].span.file &&
+        if (strcmp(old->text, blocker.text) == 0 &&
+            old->sites[0].span.file == blocker.sites[0].span.file &&
             old->sites[0].span.line == blocker.sites[0].span.line)
             return;
     }
@@ -76,7 +77,8 @@ void case_require(Case *c, Clause clause) {
     for (unsigned i = 0; i < all->len; i++) {
         const Clause *old = &g_array_index(all, Clause, i);
         if (strcmp(old->kind, clause.kind) == 0 && strcmp(old->variable, clause.variable) == 0 &&
-            g_strcmp0(old->operation, clause.operation) == 0 && g_strcmp0(old->note, clause.note) == 0)
+            g_strcmp0(old->operation, clause.operation) == 0 &&
+            g_strcmp0(old->note, clause.note) == 0)
             return;
     }
     if (clause.variable[0])

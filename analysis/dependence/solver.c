@@ -42,7 +42,8 @@ Answer solver_has_points(Solver *solver, const char *text) {
     isl_set *set = read_set(solver, text);
     isl_bool is_empty = isl_set_is_empty(set);
     isl_set_free(set);
-    bool has_failed = is_empty == isl_bool_error || isl_ctx_last_error(solver->context) != isl_error_none;
+    bool has_failed =
+        is_empty == isl_bool_error || isl_ctx_last_error(solver->context) != isl_error_none;
     Answer answer = has_failed ? ANSWER_UNKNOWN : is_empty ? ANSWER_NO : ANSWER_YES;
     if (g_hash_table_size(solver->answers) == MAX_ANSWERS)
         g_hash_table_remove_all(solver->answers);
@@ -51,7 +52,8 @@ Answer solver_has_points(Solver *solver, const char *text) {
 }
 
 static bool take_number(isl_val *value, int64_t *number) {
-    bool fits = isl_val_is_int(value) == isl_bool_true && isl_val_cmp_si(value, MAX_COEFFICIENT) < 0 &&
+    bool fits = isl_val_is_int(value) == isl_bool_true &&
+                isl_val_cmp_si(value, MAX_COEFFICIENT) < 0 &&
                 isl_val_cmp_si(value, -MAX_COEFFICIENT) > 0;
     *number = fits ? isl_val_get_num_si(value) : 0;
     isl_val_free(value);
@@ -64,7 +66,8 @@ static isl_stat add_rows(isl_constraint *constraint, void *data) {
     g_autofree int64_t *row = g_new(int64_t, count + 1);
     bool fits = take_number(isl_constraint_get_constant_val(constraint), &row[count]);
     for (unsigned i = 0; i < count; i++)
-        fits &= take_number(isl_constraint_get_coefficient_val(constraint, isl_dim_param, (int)i), &row[i]);
+        fits &= take_number(isl_constraint_get_coefficient_val(constraint, isl_dim_param, (int)i),
+                            &row[i]);
     if (fits)
         g_array_append_vals(rows, row, 1);
     if (fits && isl_constraint_is_equality(constraint) == isl_bool_true) {

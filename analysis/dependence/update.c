@@ -4,9 +4,9 @@
 #include <string.h>
 
 static const char *const operators[] = {
-    [UPDATE_SUM] = "+",  [UPDATE_PRODUCT] = "*", [UPDATE_MIN] = "min", [UPDATE_MAX] = "max",
-    [UPDATE_AND] = "&",  [UPDATE_OR] = "|",      [UPDATE_XOR] = "^",   [UPDATE_LOGICAL_AND] = "&&",
-    [UPDATE_LOGICAL_OR] = "||"};
+    [UPDATE_SUM] = "+",   [UPDATE_PRODUCT] = "*",      [UPDATE_MIN] = "min",
+    [UPDATE_MAX] = "max", [UPDATE_AND] = "&",          [UPDATE_OR] = "|",
+    [UPDATE_XOR] = "^",   [UPDATE_LOGICAL_AND] = "&&", [UPDATE_LOGICAL_OR] = "||"};
 
 const TraceInduction *induction_of(const Case *c, const Path *path) {
     for (unsigned i = 0; i < c->focus->induction_count; i++)
@@ -26,7 +26,8 @@ static Clause clause_on(const char *kind, const Path *path, const char *operatio
     const IrVar *var = path->root->var;
     for (const Path *step = path; step->parent; step = step->parent)
         var = step->field ? NULL : var;
-    return (Clause){.kind = kind, .variable = path_bare_name(path), .operation = operation, .var = var};
+    return (Clause){
+        .kind = kind, .variable = path_bare_name(path), .operation = operation, .var = var};
 }
 
 bool induction_resolves(Case *c, const GPtrArray *refs, const Pair *pair) {
@@ -37,13 +38,16 @@ bool induction_resolves(Case *c, const GPtrArray *refs, const Pair *pair) {
         return false;
     const IrVar *var = path->depth ? NULL : path->root->var;
     if (!induction->controls || !var) {
-        Clause clause = clause_on("linear", path, case_keep(c, poly_text(c->symbols, induction->step)));
+        Clause clause =
+            clause_on("linear", path, case_keep(c, poly_text(c->symbols, induction->step)));
         if (!var)
-            clause.note = case_text(c, "%s has to become a variable of its own", case_path(c, path));
+            clause.note =
+                case_text(c, "%s has to become a variable of its own", case_path(c, path));
         case_require(c, clause);
         if (!induction->controls)
             case_need(c, (Need){NEED_LINEAR, pair->write, pair->other, clause.operation});
-    } else if (!path->root->is_fresh && uses_is_live_after(tracer_uses(c->judge->tracer), var, c->loop)) {
+    } else if (!path->root->is_fresh &&
+               uses_is_live_after(tracer_uses(c->judge->tracer), var, c->loop)) {
         case_require(c, clause_on("lastprivate", path, NULL));
     }
     return true;
@@ -54,7 +58,8 @@ static unsigned count_writes(const Case *c, const Path *best, const Path *compan
     unsigned count = 0;
     for (unsigned i = 0; i < c->trace->accesses->len; i++) {
         const TraceAccess *access = &g_array_index(c->trace->accesses, TraceAccess, i);
-        count += access->is_write && case_varies(c, access->at.loop) && access->path == (companion ? companion : best) &&
+        count += access->is_write && case_varies(c, access->at.loop) &&
+                 access->path == (companion ? companion : best) &&
                  (!companion || (access->update == UPDATE_WITH_BEST && access->best == best));
     }
     return count;
@@ -75,7 +80,8 @@ static int count_companions(const Case *c, const Path *best) {
     int count = 0;
     for (unsigned i = 0; i < c->trace->accesses->len; i++) {
         const TraceAccess *access = &g_array_index(c->trace->accesses, TraceAccess, i);
-        if (access->update != UPDATE_WITH_BEST || access->best != best || !case_varies(c, access->at.loop))
+        if (access->update != UPDATE_WITH_BEST || access->best != best ||
+            !case_varies(c, access->at.loop))
             continue;
         if (case_varies(c, access->path->scope) || case_varies(c, best->scope) ||
             !is_touched_only_as(c, access->path, UPDATE_WITH_BEST, best) ||
@@ -94,8 +100,9 @@ static bool companion_resolves(Case *c, const Pair *pair) {
     if (!is_largest && !is_touched_only_as(c, best, UPDATE_MIN, NULL))
         return false;
     Clause clause = clause_on("reduction", path, is_largest ? "maxloc" : "minloc");
-    clause.note = case_text(c, "it goes with the %s %s: reduce the two together, and break ties by iteration",
-                            is_largest ? "largest" : "smallest", case_path(c, best));
+    clause.note =
+        case_text(c, "it goes with the %s %s: reduce the two together, and break ties by iteration",
+                  is_largest ? "largest" : "smallest", case_path(c, best));
     case_require(c, clause);
     case_need(c, (Need){NEED_REDUCTION, pair->write, pair->other, clause.operation});
     return true;
@@ -112,15 +119,20 @@ static bool constant_resolves(Case *c, const Pair *pair) {
     const IrNode *a = pair->write->access->constant, *b = pair->other->access->constant;
     const Path *path = pair->write->path;
     if (!a || !b || a->kind != b->kind || a->integer != b->integer || !pair->subscripts.is_exact ||
-        !type_is_like(path->type, pair->other->path->type) || (path->field && (path->field->is_bit_field || path->field->in_union)) ||
+        !type_is_like(path->type, pair->other->path->type) ||
+        (path->field && (path->field->is_bit_field || path->field->in_union)) ||
         (ref_is_steady(c, pair->write) && ref_is_steady(c, pair->other)))
         return false;
     const IrVar *var = path->depth ? NULL : path->root->var;
-    const IrNode *start = var && var->function == c->loop->function ? uses_definition(tracer_uses(c->judge->tracer), var, c->loop->node) : NULL;
+    const IrNode *start = var && var->function == c->loop->function
+                              ? uses_definition(tracer_uses(c->judge->tracer), var, c->loop->node)
+                              : NULL;
     const IrNode *initial = start ? start->kids[start->kid_count - 1] : NULL;
-    bool is_flag = var && (is_flag_value(a, 0) || is_flag_value(a, 1)) &&
-                   (var->type->kind == IR_TYPE_BOOL || is_flag_value(initial, 0) || is_flag_value(initial, 1));
-    case_require(c, is_flag ? clause_on("reduction", path, a->integer ? "||" : "&&") : clause_on("atomic", path, "write"));
+    bool is_flag =
+        var && (is_flag_value(a, 0) || is_flag_value(a, 1)) &&
+        (var->type->kind == IR_TYPE_BOOL || is_flag_value(initial, 0) || is_flag_value(initial, 1));
+    case_require(c, is_flag ? clause_on("reduction", path, a->integer ? "||" : "&&")
+                            : clause_on("atomic", path, "write"));
     return true;
 }
 
@@ -132,12 +144,17 @@ static Clause clause_for(Case *c, const GPtrArray *refs, const Ref *write, const
     const Path *path = write->path;
     UpdateKind kind = write->access->update;
     bool is_one = !case_varies(c, path->scope) && other->path == path;
-    bool is_section = are_all(refs, kind) && !path_any(path, case_is_unsteady, c) && !path_any(path, case_is_data, c) &&
+    bool is_section = are_all(refs, kind) && !path_any(path, case_is_unsteady, c) &&
+                      !path_any(path, case_is_data, c) &&
                       !path_any(other->path, case_is_unsteady, c);
-    Clause clause = clause_on((is_one || is_section) && !write->access->is_atomic ? "reduction" : "atomic", path, operators[kind]);
+    Clause clause =
+        clause_on((is_one || is_section) && !write->access->is_atomic ? "reduction" : "atomic",
+                  path, operators[kind]);
     clause.is_array = !is_one;
     bool reorders = is_floating(path->type) && (kind == UPDATE_SUM || kind == UPDATE_PRODUCT);
-    const char *order = !reorders ? "" : kind == UPDATE_SUM ? "reorders floating-point sums" : "reorders floating-point products";
+    const char *order = !reorders            ? ""
+                        : kind == UPDATE_SUM ? "reorders floating-point sums"
+                                             : "reorders floating-point products";
     if (is_one && path->depth && !write->access->is_atomic) {
         clause.note = case_text(c, "on %s%s%s", case_path(c, path), reorders ? "; " : "", order);
         clause.var = NULL;
@@ -152,8 +169,9 @@ bool update_resolves(Case *c, const GPtrArray *refs, const Pair *pair) {
     const Path *path = pair->write->path;
     if (!write->update && other->is_write && !other->update)
         return constant_resolves(c, pair);
-    if (!write->update || write->update != other->update || write->best != other->best || !pair->subscripts.is_exact ||
-        !type_is_like(path->type, other->path->type) || (path->field && (path->field->is_bit_field || path->field->in_union)))
+    if (!write->update || write->update != other->update || write->best != other->best ||
+        !pair->subscripts.is_exact || !type_is_like(path->type, other->path->type) ||
+        (path->field && (path->field->is_bit_field || path->field->in_union)))
         return false;
     if (write->update == UPDATE_WITH_BEST)
         return companion_resolves(c, pair);
@@ -165,10 +183,12 @@ bool update_resolves(Case *c, const GPtrArray *refs, const Pair *pair) {
         if (case_varies(c, path->scope) || count_writes(c, path, NULL) != 1)
             return false;
         clause.operation = write->update == UPDATE_MAX ? "maxloc" : "minloc";
-        clause.note = "it is the position of the best element: compare the elements, and break ties by iteration";
+        clause.note = "it is the position of the best element: compare the elements, and break "
+                      "ties by iteration";
     }
     case_require(c, clause);
     if (!write->is_atomic)
-        case_need(c, (Need){strcmp(clause.kind, "atomic") ? NEED_REDUCTION : NEED_ATOMIC, pair->write, pair->other, clause.operation});
+        case_need(c, (Need){strcmp(clause.kind, "atomic") ? NEED_REDUCTION : NEED_ATOMIC,
+                            pair->write, pair->other, clause.operation});
     return true;
 }

@@ -55,8 +55,7 @@ Value access_load(Walk *walk, const Path *path, const IrNode *place, const IrNod
     if (is_shared_with_others(walk, path, place, node) || !path->type)
         return (Value){0};
     Value value = memory_get(walk, path, node);
-    if (value.number && walk_records(walk) &&
-        type_is_integer(path->type)) {
+    if (value.number && walk_records(walk) && type_is_integer(path->type)) {
         TraceRead read = {walk_event(walk, node), path, value.number};
         g_array_append_val(walk->trace->reads, read);
     }
@@ -81,8 +80,10 @@ void access_store(Walk *walk, const Path *path, const IrNode *place, const IrNod
         walk->guard = guard;
         return;
     }
-    access_record(walk, path, node, (TraceAccess){.is_write = true, .constant = stored_constant(node),
-                                                  .is_atomic = place && place->is_atomic});
+    access_record(walk, path, node,
+                  (TraceAccess){.is_write = true,
+                                .constant = stored_constant(node),
+                                .is_atomic = place && place->is_atomic});
     is_shared_with_others(walk, path, place, node);
     bool is_float = path->type && path->type->kind == IR_TYPE_FLOAT;
     memory_put(walk, path, is_float ? (Value){0} : value);

@@ -18,9 +18,13 @@ static Value run_body(Walk *walk, const IrNode *node, const IrFunction *function
     Activation *caller = walk->activation;
     TraceCall *call = symbols_alloc(walk->symbols, sizeof *call);
     *call = (TraceCall){caller->call, node, function};
-    Activation activation = {.caller = caller, .call = call, .function = function, .frame = walk->frame,
+    Activation activation = {.caller = caller,
+                             .call = call,
+                             .function = function,
+                             .frame = walk->frame,
                              .chain = (caller->chain ^ (uintptr_t)node) * 0x9E3779B97F4A7C15U,
-                             .depth = caller->depth + 1, .recursion = recursion};
+                             .depth = caller->depth + 1,
+                             .recursion = recursion};
     const Cond *guard = walk->guard;
     walk->activation = &activation;
     for (unsigned i = 0; i < function->parameter_count; i++) {
@@ -45,8 +49,8 @@ static Value generalised(Walk *walk, const Recursion *recursion, unsigned i) {
         return value;
     if (!value.pointer || recursion->lost >> i & 1)
         return (Value){0};
-    return (Value){.pointer = pointer_offset(walk, pointer_loosen(walk, value.pointer), value.pointer->type,
-                                             walk_unknown(walk, NULL, NULL))};
+    return (Value){.pointer = pointer_offset(walk, pointer_loosen(walk, value.pointer),
+                                             value.pointer->type, walk_unknown(walk, NULL, NULL))};
 }
 
 static void run_deeper_calls(Walk *walk, const Poly *counter, void *data) {
@@ -80,7 +84,8 @@ static void copy_binding(gpointer key, gpointer path, gpointer table) {
 static void recurse(Walk *walk, const IrNode *node, const Activation *again, const Value *arguments,
                     unsigned count) {
     const IrFunction *function = again->function;
-    if (walk->mode != TRACE_PROVE || count != function->parameter_count || count > MAX_RECURSIVE_PARAMETERS) {
+    if (walk->mode != TRACE_PROVE || count != function->parameter_count ||
+        count > MAX_RECURSIVE_PARAMETERS) {
         walk_effect(walk, node, EFFECT_RECURSION, function->name, NULL);
     } else if (again->recursion) {
         widen(again->recursion, arguments);
@@ -97,8 +102,8 @@ static void recurse(Walk *walk, const IrNode *node, const Activation *again, con
     }
 }
 
-static Value follow(Walk *walk, const IrNode *node, const IrFunction *function, const Value *arguments,
-                    unsigned count) {
+static Value follow(Walk *walk, const IrNode *node, const IrFunction *function,
+                    const Value *arguments, unsigned count) {
     for (const Activation *open = walk->activation; open; open = open->caller)
         if (open->function->key == function->key) {
             recurse(walk, node, open, arguments, count);
@@ -113,7 +118,8 @@ static Value follow(Walk *walk, const IrNode *node, const IrFunction *function, 
 static void hand_over(Walk *walk, const IrNode *node, const Value *arguments, unsigned count) {
     for (unsigned i = 0; i < count; i++)
         for (int is_write = 0; arguments[i].pointer && is_write < 2; is_write++)
-            access_partly(walk, arguments[i].pointer, node, (TraceAccess){.is_write = is_write, .is_guessed = true});
+            access_partly(walk, arguments[i].pointer, node,
+                          (TraceAccess){.is_write = is_write, .is_guessed = true});
 }
 
 Value call_run(Walk *walk, const IrNode *node) {

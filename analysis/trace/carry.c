@@ -105,8 +105,9 @@ static void guess_value(Walk *walk, Frame *frame, Carried *carried) {
     carried->step = guess->step;
     carried->kind = guess->step ? CARRY_STEPPED : CARRY_DRIFTING;
     if (guess->step)
-        carried->value = advanced(walk, carried, carried->start,
-                                  poly_mul(symbols, guess->step, poly_atom(symbols, loop->counter)));
+        carried->value =
+            advanced(walk, carried, carried->start,
+                     poly_mul(symbols, guess->step, poly_atom(symbols, loop->counter)));
     else if (is_pointer)
         carried->value = advanced(walk, carried, carried->start, poly_unknown(symbols, loop));
 }
@@ -138,17 +139,20 @@ static bool is_stored_to(Walk *walk, const Frame *frame, const Path *path) {
 static const Poly *step_taken(Walk *walk, Frame *frame, Carried *carried, Value end) {
     const Poly *step = NULL;
     if (end.pointer && carried->value.pointer) {
-        step = pointer_difference(walk, end.pointer, carried->value.pointer, carried->path->type->target);
+        step = pointer_difference(walk, end.pointer, carried->value.pointer,
+                                  carried->path->type->target);
         if (advanced(walk, carried, carried->value, step).pointer != end.pointer)
             return NULL;
     } else if (end.number && carried->value.number) {
         const Atom *atom = poly_as_atom(end.number);
         carried->is_narrow = atom && atom->kind == ATOM_WRAP && atom->type->size_bytes < 4;
-        step = poly_sub(walk->symbols, carried->is_narrow ? atom->left : integer_unwrapped(walk, end.number),
+        step = poly_sub(walk->symbols,
+                        carried->is_narrow ? atom->left : integer_unwrapped(walk, end.number),
                         carried->is_narrow ? carried->value.number
                                            : integer_unwrapped(walk, carried->value.number));
         int64_t amount = 0;
-        if (carried->is_narrow && (!frame->trusts_narrow || !poly_is_int(step, &amount) || llabs(amount) != 1))
+        if (carried->is_narrow &&
+            (!frame->trusts_narrow || !poly_is_int(step, &amount) || llabs(amount) != 1))
             return NULL;
     }
     return step && !scope_varies_in(step->scope, frame->loop) ? step : NULL;
@@ -157,8 +161,9 @@ static const Poly *step_taken(Walk *walk, Frame *frame, Carried *carried, Value 
 static bool stays_in_array(const Path *start, const Path *end) {
     if (end && end->root->kind == ROOT_CHOICE && end != start)
         return stays_in_array(start, end->root->yes) && stays_in_array(start, end->root->no);
-    return end == start || (end && start->index && end->index && end->parent == start->parent &&
-                            end->is_loose == start->is_loose && type_is_like(end->type, start->type));
+    return end == start ||
+           (end && start->index && end->index && end->parent == start->parent &&
+            end->is_loose == start->is_loose && type_is_like(end->type, start->type));
 }
 
 static void check_step(Walk *walk, Frame *frame, Carried *carried) {
@@ -196,9 +201,11 @@ void carry_check(Walk *walk, Frame *frame) {
         Carried *carried = frame->carried->pdata[i];
         if (carried->kind == CARRY_INVARIANT && is_stored_to(walk, frame, carried->path))
             carried->hint->varies = frame->must_repeat = true;
-        if ((carried->kind == CARRY_STEPPED || carried->kind == CARRY_DRIFTING) && walk->guard != COND_FALSE)
+        if ((carried->kind == CARRY_STEPPED || carried->kind == CARRY_DRIFTING) &&
+            walk->guard != COND_FALSE)
             check_step(walk, frame, carried);
-        carried->controls |= carried->kind == CARRY_STEPPED && is_in_condition(walk, frame->loop, carried->path);
+        carried->controls |=
+            carried->kind == CARRY_STEPPED && is_in_condition(walk, frame->loop, carried->path);
         if (carried->kind == CARRY_STEPPED && carried->is_narrow) {
             frame->has_narrow = true;
             frame->must_repeat |= !carried->controls;
@@ -209,7 +216,8 @@ void carry_check(Walk *walk, Frame *frame) {
 
 static Value final_value(Walk *walk, Frame *frame, const Carried *carried) {
     const TraceLoop *loop = frame->loop;
-    Value tested = memory_before(walk, carried->path, carried->node, loop->body_time + 1, frame, COND_TRUE);
+    Value tested =
+        memory_before(walk, carried->path, carried->node, loop->body_time + 1, frame, COND_TRUE);
     const Poly *in_test = tested.pointer && carried->value.pointer
                               ? pointer_difference(walk, tested.pointer, carried->value.pointer,
                                                    carried->path->type->target)
@@ -218,7 +226,8 @@ static Value final_value(Walk *walk, Frame *frame, const Carried *carried) {
                               : NULL;
     if (!in_test || !poly_is_int(in_test, NULL))
         return (Value){0};
-    const Poly *amount = poly_add(walk->symbols, poly_mul(walk->symbols, carried->step, loop->trips), in_test);
+    const Poly *amount =
+        poly_add(walk->symbols, poly_mul(walk->symbols, carried->step, loop->trips), in_test);
     return advanced(walk, carried, carried->start, amount);
 }
 
@@ -231,8 +240,8 @@ void carry_finish(Walk *walk, Frame *frame, GArray *finals) {
         const Carried *carried = frame->carried->pdata[i];
         if (carried->kind != CARRY_STEPPED || !carried->step->count)
             continue;
-        inductions[loop->induction_count++] =
-            (TraceInduction){carried->path, carried->start.number, carried->step, carried->controls};
+        inductions[loop->induction_count++] = (TraceInduction){carried->path, carried->start.number,
+                                                               carried->step, carried->controls};
         if (loop->is_exact) {
             Write final = {.path = carried->path, .value = final_value(walk, frame, carried)};
             g_array_append_val(finals, final);

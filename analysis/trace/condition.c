@@ -10,7 +10,10 @@ static const IrNode *integer_under_casts(const IrNode *node) {
 }
 
 static IrOp mirrored(IrOp op) {
-    return op == IR_OP_LT ? IR_OP_GT : op == IR_OP_GT ? IR_OP_LT : op == IR_OP_LE ? IR_OP_GE : IR_OP_LE;
+    return op == IR_OP_LT   ? IR_OP_GT
+           : op == IR_OP_GT ? IR_OP_LT
+           : op == IR_OP_LE ? IR_OP_GE
+                            : IR_OP_LE;
 }
 
 /* A loop's test `i < x`, for a floating x, is `i <` some integer that depends only on x. */
@@ -20,7 +23,8 @@ static const Cond *compare_with_float(Walk *walk, IrOp op, const IrNode *integer
     const Poly *real = expression_value(walk, limit).number, *threshold = NULL;
     bool rounds_up = op == IR_OP_LT || op == IR_OP_GE;
     if (limit->kind == IR_FLOAT && fabs(limit->real) < 1e15)
-        threshold = poly_int(walk->symbols, (int64_t)(rounds_up ? ceil(limit->real) : floor(limit->real)));
+        threshold =
+            poly_int(walk->symbols, (int64_t)(rounds_up ? ceil(limit->real) : floor(limit->real)));
     else if (real)
         threshold = poly_function(walk->symbols, op, real, NULL, NULL);
     else
@@ -69,7 +73,8 @@ static const Cond *short_circuit(Walk *walk, const IrNode *node) {
     walk->guard = cond_and(symbols, guard, goes_on);
     if (walk->guard != COND_FALSE)
         right = condition_of(walk, node->kids[1]);
-    walk->guard = cond_or(symbols, walk->guard, cond_and(symbols, guard, cond_not(symbols, goes_on)));
+    walk->guard =
+        cond_or(symbols, walk->guard, cond_and(symbols, guard, cond_not(symbols, goes_on)));
     return is_and ? cond_and(symbols, left, right) : cond_or(symbols, left, right);
 }
 
@@ -86,7 +91,8 @@ static const Cond *truth(Walk *walk, const IrNode *node) {
     if (value.pointer)
         return cond_not(walk->symbols, pointer_is_null(walk, value.pointer));
     if (value.number && type_is_integer(node->type))
-        return integer_compare(walk, IR_OP_NE, value.number, poly_int(walk->symbols, 0), node->type);
+        return integer_compare(walk, IR_OP_NE, value.number, poly_int(walk->symbols, 0),
+                               node->type);
     return value.function ? COND_TRUE : walk_unknown_cond(walk, node);
 }
 

@@ -45,7 +45,8 @@ static bool leads_to_fresh(const Path *pointer) {
     return root->is_fresh || root_is_wild(root) || pointer->step == STEP_ANYWHERE;
 }
 
-static Value evaluate_past(Walk *walk, const IrNode *at, const IrNode *value, const IrVar *defined) {
+static Value evaluate_past(Walk *walk, const IrNode *at, const IrNode *value,
+                           const IrVar *defined) {
     if (walk->past && walk->past->depth > MAX_PAST_DEPTH)
         return (Value){0};
     Visit visit;
@@ -61,7 +62,8 @@ static bool is_own_local(const Walk *walk, const IrVar *var) {
 
 /* What a variable holds when `at` begins, in terms of what is there at the loop. */
 static Value defined_value(Walk *walk, const IrVar *var, const IrNode *at) {
-    const IrNode *definition = var->is_restrict ? NULL : uses_definition(walk->tracer->uses, var, at);
+    const IrNode *definition =
+        var->is_restrict ? NULL : uses_definition(walk->tracer->uses, var, at);
     if (!definition || !type_is_scalar(var->type))
         return (Value){0};
     void **slot = SYMBOLS_SLOT(walk->symbols, KEY_DEFINITION, (uintptr_t)definition);
@@ -78,7 +80,8 @@ static const IrNode *initial_part(const IrNode *initial, const Path *path) {
     const IrNode *list = initial_part(initial, path->parent);
     int64_t position = path->field ? path->field - path->parent->type->fields : -1;
     if (!list || list->kind != IR_LIST || list->is_unordered || path->is_loose ||
-        (path->index && !poly_is_int(path->index, &position)) || (path->field && path->field->in_union))
+        (path->index && !poly_is_int(path->index, &position)) ||
+        (path->field && path->field->in_union))
         return NULL;
     return position >= 0 && position < list->kid_count ? list->kids[position] : NULL;
 }
@@ -87,7 +90,8 @@ static Value constant_value(Walk *walk, const Path *path) {
     const IrVar *var = path->root->var;
     if (!var || var_is_automatic(var) || !(var->is_const || walk->starts_program))
         return (Value){0};
-    const IrVar *owner = var->initial ? var : g_hash_table_lookup(walk->tracer->initials, &var->key);
+    const IrVar *owner =
+        var->initial ? var : g_hash_table_lookup(walk->tracer->initials, &var->key);
     const IrNode *initial = owner ? initial_part(owner->initial, path) : NULL;
     if (!initial || !type_is_like(initial->type, path->type) || path->type->kind == IR_TYPE_FLOAT)
         return (Value){0};
@@ -117,7 +121,8 @@ Value context_past(Walk *walk, const Path *path) {
         else if (!path->depth)
             value = defined_value(walk, var, from);
     } else if (from && ((var && var->is_const) ||
-                        !uses_memory_changes(uses, walk->focus->function, path->type, from, walk->focus->node))) {
+                        !uses_memory_changes(uses, walk->focus->function, path->type, from,
+                                             walk->focus->node))) {
         value = context_initial(walk, path);
     }
     walk->past->has_failed |= !value_is_known(value);
@@ -126,7 +131,8 @@ Value context_past(Walk *walk, const Path *path) {
 
 static const Cond *held_at(Walk *walk, const IrNode *test, bool holds) {
     if (test->kind == IR_BINARY && test->op == (holds ? IR_OP_LOGICAL_AND : IR_OP_LOGICAL_OR))
-        return cond_and(walk->symbols, held_at(walk, test->kids[0], holds), held_at(walk, test->kids[1], holds));
+        return cond_and(walk->symbols, held_at(walk, test->kids[0], holds),
+                        held_at(walk, test->kids[1], holds));
     Visit visit;
     visit_begin(walk, &visit, test, NULL);
     const Cond *condition = condition_of(walk, test);
@@ -149,7 +155,8 @@ static const Cond *counter_bound(Walk *walk, const IrNode *loop) {
         uses_changes_in(uses, var, loop, &first) != 1)
         return COND_TRUE;
     const IrNode *start = uses_start_of(uses, var, loop);
-    const Poly *from = start ? evaluate_past(walk, start, start->kids[start->kid_count - 1], var).number : NULL;
+    const Poly *from =
+        start ? evaluate_past(walk, start, start->kids[start->kid_count - 1], var).number : NULL;
     const Poly *now = context_initial(walk, memory_variable(walk, var)).number;
     if (!from || !now)
         return COND_TRUE;
@@ -169,7 +176,8 @@ const Cond *context_facts(Walk *walk) {
         if (uses_jump_into(walk->tracer->uses, walk->focus->function, node))
             break;
         const IrNode *test = around->kids[is_body ? IR_LOOP_CONDITION : 0];
-        facts = cond_and(walk->symbols, facts, held_at(walk, test, is_body || node == around->kids[1]));
+        facts =
+            cond_and(walk->symbols, facts, held_at(walk, test, is_body || node == around->kids[1]));
         if (is_body)
             facts = cond_and(walk->symbols, facts, counter_bound(walk, around));
     }

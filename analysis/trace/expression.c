@@ -25,7 +25,8 @@ static const Path *place_of(Walk *walk, const IrNode *node) {
     case IR_FIELD:
         return pointer_field(walk, expression_place(walk, node->kids[0]), node->field);
     case IR_STRING:
-        return pointer_as(walk, path_root(walk->symbols, (Root){.kind = ROOT_CONSTANT, .node = node}),
+        return pointer_as(walk,
+                          path_root(walk->symbols, (Root){.kind = ROOT_CONSTANT, .node = node}),
                           node->type);
     case IR_TEMPORARY: {
         const Path *path = memory_declare(walk, node->var);
@@ -33,7 +34,8 @@ static const Path *place_of(Walk *walk, const IrNode *node) {
         return path;
     }
     default:
-        walk_effect(walk, node, EFFECT_OPAQUE, node->kind == IR_OPAQUE ? node->text : "an expression", NULL);
+        walk_effect(walk, node, EFFECT_OPAQUE,
+                    node->kind == IR_OPAQUE ? node->text : "an expression", NULL);
         return NULL;
     }
 }
@@ -72,7 +74,7 @@ static const Poly *written_length(Walk *walk, const IrNode *array) {
 static Value decay(Walk *walk, const IrNode *node) {
     const IrNode *array = node->kids[0];
     const Path *path = expression_place(walk, array);
-    const Poly *length = array->type->length > 0      ? poly_int(walk->symbols, array->type->length)
+    const Poly *length = array->type->length > 0     ? poly_int(walk->symbols, array->type->length)
                          : walk->mode == TRACE_COUNT ? written_length(walk, array)
                                                      : NULL;
     return (Value){.pointer = pointer_first(walk, path, node->type->target, length)};
@@ -92,7 +94,8 @@ static Value offset(Walk *walk, const IrNode *node, const Path *pointer, const P
     return (Value){.pointer = pointer_offset(walk, pointer, type, count)};
 }
 
-static void count_floating(Walk *walk, const IrNode *node, const IrType *left, const IrType *right) {
+static void count_floating(Walk *walk, const IrNode *node, const IrType *left,
+                           const IrType *right) {
     const IrType *type = left->kind == IR_TYPE_COMPLEX ? left : right;
     unsigned complexes = (left->kind == IR_TYPE_COMPLEX) + (right->kind == IR_TYPE_COMPLEX);
     if (node->op == IR_OP_ADD || node->op == IR_OP_SUB) {
@@ -124,8 +127,8 @@ static Value uninterpreted(Walk *walk, const IrNode *node, const Poly *a, const 
 static Value convert(Walk *walk, const IrNode *node, Value value, const IrType *from,
                      const IrType *to) {
     if (to->kind == IR_TYPE_BOOL && value.number && type_is_integer(from))
-        return condition_value(walk, integer_compare(walk, IR_OP_NE, value.number,
-                                                     poly_int(walk->symbols, 0), from));
+        return condition_value(
+            walk, integer_compare(walk, IR_OP_NE, value.number, poly_int(walk->symbols, 0), from));
     if (to->kind == IR_TYPE_INT && value.number && type_is_integer(from))
         return (Value){.number = integer_convert(walk, value.number, from, to)};
     if (to->kind == IR_TYPE_POINTER && type_is_integer(from))
@@ -155,7 +158,8 @@ static Value binary(Walk *walk, const IrNode *node) {
     const IrNode *left = node->kids[0], *right = node->kids[1];
     Value a = expression_value(walk, left), b = expression_value(walk, right);
     if (node->op == IR_OP_SUB && a.pointer && b.pointer)
-        return (Value){.number = pointer_difference(walk, a.pointer, b.pointer, left->type->target)};
+        return (Value){.number =
+                           pointer_difference(walk, a.pointer, b.pointer, left->type->target)};
     return arithmetic(walk, node, a, b, left->type, right->type);
 }
 
@@ -187,7 +191,8 @@ static Value combined(Walk *walk, const IrNode *node, Value old, Value operand) 
     /* `c++` on a char may be typed as a char, though it is done in an int. */
     if (type->kind == IR_TYPE_INT && type->size_bytes < 4)
         return (Value){.number = poly_wrap(walk->symbols, result.number, type)};
-    return type->kind == IR_TYPE_BOOL && in == type ? (Value){0} : convert(walk, node, result, in, type);
+    return type->kind == IR_TYPE_BOOL && in == type ? (Value){0}
+                                                    : convert(walk, node, result, in, type);
 }
 
 static Value assign(Walk *walk, const IrNode *node) {
@@ -240,8 +245,9 @@ void expression_store(Walk *walk, const Path *path, const IrNode *node, const Ir
 }
 
 static Value list_value(Walk *walk, const IrNode *node) {
-    const Path *root = path_root(walk->symbols, (Root){.kind = ROOT_HEAP, .node = node,
-                                                       .is_fresh = true, .born = walk_scope(walk)});
+    const Path *root = path_root(
+        walk->symbols,
+        (Root){.kind = ROOT_HEAP, .node = node, .is_fresh = true, .born = walk_scope(walk)});
     const Path *path = pointer_as(walk, root, node->type);
     fill_from_list(walk, path, node);
     return memory_get(walk, path, node);
@@ -269,11 +275,13 @@ static Value choice(Walk *walk, const IrNode *node) {
 }
 
 static Value allocate(Walk *walk, const IrNode *node) {
-    const Poly *count = node->kid_count && node->kids[0]
-                            ? value_number(walk, expression_value(walk, node->kids[0]), node->kids[0])
-                            : poly_int(walk->symbols, 1);
+    const Poly *count =
+        node->kid_count && node->kids[0]
+            ? value_number(walk, expression_value(walk, node->kids[0]), node->kids[0])
+            : poly_int(walk->symbols, 1);
     int64_t size = node->type->target->size_bytes;
-    const Path *root = known_allocate(walk, node, size < 0 ? NULL : poly_scale(walk->symbols, count, size, 1));
+    const Path *root =
+        known_allocate(walk, node, size < 0 ? NULL : poly_scale(walk->symbols, count, size, 1));
     return (Value){.pointer = pointer_as(walk, root, node->type->target)};
 }
 
@@ -303,8 +311,10 @@ static Value evaluate(Walk *walk, const IrNode *node) {
     case IR_DECAY:
         return decay(walk, node);
     case IR_OFFSET: {
-        const Path *pointer = value_pointer(walk, expression_value(walk, node->kids[0]), node->kids[0]);
-        const Poly *count = value_number(walk, expression_value(walk, node->kids[1]), node->kids[1]);
+        const Path *pointer =
+            value_pointer(walk, expression_value(walk, node->kids[0]), node->kids[0]);
+        const Poly *count =
+            value_number(walk, expression_value(walk, node->kids[1]), node->kids[1]);
         return offset(walk, node, pointer, count);
     }
     case IR_UNARY:
@@ -314,7 +324,8 @@ static Value evaluate(Walk *walk, const IrNode *node) {
     case IR_CAST:
         if (node->type->kind == IR_TYPE_BOOL)
             return condition_value(walk, condition_of(walk, node));
-        return convert(walk, node, expression_value(walk, node->kids[0]), node->kids[0]->type, node->type);
+        return convert(walk, node, expression_value(walk, node->kids[0]), node->kids[0]->type,
+                       node->type);
     case IR_ASSIGN:
         return assign(walk, node);
     case IR_CHOICE:
@@ -331,7 +342,8 @@ static Value evaluate(Walk *walk, const IrNode *node) {
     case IR_NEW:
         return allocate(walk, node);
     case IR_DELETE:
-        known_free(walk, node, value_pointer(walk, expression_value(walk, node->kids[0]), node->kids[0]));
+        known_free(walk, node,
+                   value_pointer(walk, expression_value(walk, node->kids[0]), node->kids[0]));
         return (Value){0};
     case IR_THROW:
     case IR_OPAQUE:

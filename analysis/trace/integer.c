@@ -1,9 +1,9 @@
 /* C's integer arithmetic on polynomials.
  *
- * Signed arithmetic does not overflow. An unsigned result is left unreduced, since sums and products
- * stay right modulo the range, and is wrapped where its true value matters: in a comparison, a
- * division or a wider type. Subscripts and loop bounds are unwrapped again. One that wraps there is
- * far out of bounds, unless its constants are large, as a hash's are. */
+ * Signed arithmetic does not overflow. An unsigned result is left unreduced, since sums and
+ * products stay right modulo the range, and is wrapped where its true value matters: in a
+ * comparison, a division or a wider type. Subscripts and loop bounds are unwrapped again. One that
+ * wraps there is far out of bounds, unless its constants are large, as a hash's are. */
 #include "analysis/trace/walk.h"
 
 #include <stdlib.h>
@@ -64,7 +64,8 @@ const Poly *integer_convert(Walk *walk, const Poly *a, const IrType *from, const
         return a;
     if (to->size_bytes > from->size_bytes) {
         a = integer_exact(walk, a, from);
-        return from->is_signed && !to->is_signed && to->size_bytes < WIDE_BYTES ? wrap(walk, a, to) : a;
+        return from->is_signed && !to->is_signed && to->size_bytes < WIDE_BYTES ? wrap(walk, a, to)
+                                                                                : a;
     }
     if (to->size_bytes == from->size_bytes && to->is_signed == from->is_signed)
         return a;
@@ -101,7 +102,8 @@ static const Poly *bit_operation(Walk *walk, IrOp op, const Poly *a, const Poly 
         const Poly *size = poly_int(symbols, y + 1);
         return poly_is_nonnegative(a)
                    ? poly_apply(symbols, ATOM_MOD, a, size)
-                   : poly_sub(symbols, a, poly_mul(symbols, size, poly_apply(symbols, ATOM_FLOOR, a, size)));
+                   : poly_sub(symbols, a,
+                              poly_mul(symbols, size, poly_apply(symbols, ATOM_FLOOR, a, size)));
     }
     return poly_function(symbols, op, a, b, type);
 }
@@ -158,7 +160,8 @@ const Cond *integer_compare(Walk *walk, IrOp op, const Poly *a, const Poly *b, c
     if (!walk->header || walk->header != walk->frame)
         return integer_order(walk, op, exact[0], exact[1]);
     const Poly *plain[] = {integer_unwrapped(walk, exact[0]), integer_unwrapped(walk, exact[1])};
-    if (!moves_with(walk, plain[0], walk->frame->loop) && !moves_with(walk, plain[1], walk->frame->loop))
+    if (!moves_with(walk, plain[0], walk->frame->loop) &&
+        !moves_with(walk, plain[1], walk->frame->loop))
         return integer_order(walk, op, exact[0], exact[1]);
     if (op == IR_OP_NE)
         return integer_order(walk, op, a->weight ? plain[0] : nearest_zero(walk, a, type),

@@ -13,7 +13,8 @@ static const Poly *number_at(Walk *walk, const KnownCall *call, unsigned i) {
 
 static const Path *pointer_at(Walk *walk, const KnownCall *call, unsigned i) {
     const IrNode *node = argument_node(call, i);
-    return node->type->kind == IR_TYPE_POINTER ? value_pointer(walk, call->arguments[i], node) : NULL;
+    return node->type->kind == IR_TYPE_POINTER ? value_pointer(walk, call->arguments[i], node)
+                                               : NULL;
 }
 
 static const Poly *mpi_count(const KnownCall *call, unsigned buffer) {
@@ -30,7 +31,8 @@ static void touch_arguments(Walk *walk, const KnownCall *call) {
         if (!pointer)
             continue;
         const IrType *target = argument_node(call, i)->type->target;
-        bool is_one = letter == 'o' || call->known->kind == LIBRARY_MATH || call->known->kind == LIBRARY_ABS;
+        bool is_one =
+            letter == 'o' || call->known->kind == LIBRARY_MATH || call->known->kind == LIBRARY_ABS;
         TraceAccess model = {.elements = mpi_count(call, i), .is_guessed = letter == 'k'};
         if (is_one && target->kind != IR_TYPE_VOID && letter == 'o') {
             access_store(walk, pointer_as(walk, pointer, target), NULL, call->node, (Value){0});
@@ -51,7 +53,9 @@ static Value run_math(Walk *walk, const KnownCall *call) {
     const IrType *type = argument_node(call, 0)->type;
     const Poly *first = call->arguments[0].number;
     if (call->known->kind == LIBRARY_ABS && type_is_integer(type))
-        return (Value){.number = first ? poly_apply(walk->symbols, ATOM_MAX, first, poly_scale(walk->symbols, first, -1, 1)) : NULL};
+        return (Value){.number = first ? poly_apply(walk->symbols, ATOM_MAX, first,
+                                                    poly_scale(walk->symbols, first, -1, 1))
+                                       : NULL};
     bool compares = call->known->kind == LIBRARY_MIN || call->known->kind == LIBRARY_MAX;
     if (call->known->kind == LIBRARY_ABS)
         name = type->kind == IR_TYPE_FLOAT ? "fabs" : "cabs";
@@ -62,8 +66,10 @@ static Value run_math(Walk *walk, const KnownCall *call) {
     const Poly *last = call->arguments[call->count - 1].number;
     if (!walk->header || call->count > 2 || !first || !last)
         return (Value){0};
-    const Poly *tagged = poly_function(walk->symbols, IR_OP_NONE, first, poly_int(walk->symbols, g_str_hash(name)), NULL);
-    return (Value){.number = poly_function(walk->symbols, IR_OP_NONE, tagged, last, call->node->type)};
+    const Poly *tagged = poly_function(walk->symbols, IR_OP_NONE, first,
+                                       poly_int(walk->symbols, g_str_hash(name)), NULL);
+    return (Value){.number =
+                       poly_function(walk->symbols, IR_OP_NONE, tagged, last, call->node->type)};
 }
 
 typedef struct {
@@ -74,13 +80,17 @@ typedef struct {
 static void copy_element(Walk *walk, const Poly *counter, void *data) {
     const Copy *copy = data;
     if (copy->from)
-        access_load(walk, pointer_offset(walk, copy->from, copy->from->type, counter), NULL, copy->node);
+        access_load(walk, pointer_offset(walk, copy->from, copy->from->type, counter), NULL,
+                    copy->node);
     if (copy->to)
-        access_store(walk, pointer_offset(walk, copy->to, copy->to->type, counter), NULL, copy->node, (Value){0});
+        access_store(walk, pointer_offset(walk, copy->to, copy->to->type, counter), NULL,
+                     copy->node, (Value){0});
 }
 
-/* The first of the elements that so many bytes consist of, and their number; NULL if it is unclear. */
-static const Path *as_elements(Walk *walk, const Path *pointer, const Poly *bytes, const Poly **count) {
+/* The first of the elements that so many bytes consist of, and their number; NULL if it is unclear.
+ */
+static const Path *as_elements(Walk *walk, const Path *pointer, const Poly *bytes,
+                               const Poly **count) {
     const IrType *type = pointer->root->kind == ROOT_CHOICE ? NULL : pointer->type;
     if (!type || pointer->step == STEP_ANYWHERE)
         return NULL;
@@ -107,7 +117,9 @@ static void copy_elements(Walk *walk, Copy copy, const Poly *count) {
 
 static void run_copy(Walk *walk, const KnownCall *call) {
     const Poly *bytes = integer_unwrapped(walk, number_at(walk, call, call->count - 1));
-    const Path *pointers[2] = {pointer_at(walk, call, 0), call->known->kind == LIBRARY_FILL ? NULL : pointer_at(walk, call, 1)};
+    const Path *pointers[2] = {pointer_at(walk, call, 0), call->known->kind == LIBRARY_FILL
+                                                              ? NULL
+                                                              : pointer_at(walk, call, 1)};
     const Path *firsts[2] = {NULL, NULL};
     const Poly *counts[2] = {NULL, NULL};
     for (int i = 0; i < 2; i++) {
@@ -124,14 +136,19 @@ static void run_copy(Walk *walk, const KnownCall *call) {
     }
     for (int i = 1; i >= 0; i--)
         if (firsts[i])
-            copy_elements(walk, (Copy){call->node, i ? NULL : firsts[0], i ? firsts[1] : NULL}, counts[i]);
+            copy_elements(walk, (Copy){call->node, i ? NULL : firsts[0], i ? firsts[1] : NULL},
+                          counts[i]);
         else if (pointers[i])
-            access_partly(walk, pointer_loosen(walk, pointers[i]), call->node, (TraceAccess){.is_write = !i});
+            access_partly(walk, pointer_loosen(walk, pointers[i]), call->node,
+                          (TraceAccess){.is_write = !i});
 }
 
 const Path *known_allocate(Walk *walk, const IrNode *node, const Poly *bytes) {
-    const Path *root = path_root(walk->symbols, (Root){.kind = ROOT_HEAP, .node = node, .bytes = bytes,
-                                                       .is_fresh = true, .born = walk_scope(walk)});
+    const Path *root = path_root(walk->symbols, (Root){.kind = ROOT_HEAP,
+                                                       .node = node,
+                                                       .bytes = bytes,
+                                                       .is_fresh = true,
+                                                       .born = walk_scope(walk)});
     walk_effect(walk, node, EFFECT_ALLOCATES, "an allocation", root);
     return root;
 }
@@ -151,16 +168,19 @@ static Value run_allocate(Walk *walk, const KnownCall *call) {
     for (unsigned i = 0; i < call->count; i++) {
         char letter = library_argument(call->known, i);
         if (letter == 'n')
-            bytes = bytes ? poly_mul(walk->symbols, bytes, number_at(walk, call, i)) : number_at(walk, call, i);
+            bytes = bytes ? poly_mul(walk->symbols, bytes, number_at(walk, call, i))
+                          : number_at(walk, call, i);
         if (letter == 'f' && pointer_at(walk, call, i))
             known_free(walk, call->node, pointer_at(walk, call, i));
     }
     touch_arguments(walk, call);
     Value fresh = {.pointer = known_allocate(walk, call->node, bytes)};
-    const Path *receiver = library_argument(call->known, 0) == 'p' ? pointer_at(walk, call, 0) : NULL;
+    const Path *receiver =
+        library_argument(call->known, 0) == 'p' ? pointer_at(walk, call, 0) : NULL;
     if (!receiver)
         return fresh;
-    access_store(walk, pointer_as(walk, receiver, argument_node(call, 0)->type->target), NULL, call->node, fresh);
+    access_store(walk, pointer_as(walk, receiver, argument_node(call, 0)->type->target), NULL,
+                 call->node, fresh);
     return (Value){.number = walk->mode == TRACE_COUNT ? poly_int(walk->symbols, 0) : NULL};
 }
 

@@ -12,7 +12,8 @@
 #define UPDATES(what, which)                                                                       \
     {.names = (which), .kind = LIBRARY_ATOMIC, .arguments = "m.", .update = UPDATE_##what}
 
-/* Mathematical functions also match with an f or an l at the end. The first prefix that fits wins. */
+/* Mathematical functions also match with an f or an l at the end. The first prefix that fits wins.
+ */
 static const Library table[] = {
     DOES(MATH, "r",
          "sqrt cbrt rsqrt exp exp2 exp10 expm1 log log2 log10 log1p logb ilogb pow powi hypot sin "
@@ -67,8 +68,9 @@ static const Library table[] = {
         "__assert_rtn __glibcxx_assert_fail __throw_* err errx pthread_exit MPI_Abort"),
     HAS(IO, "r", "printf vprintf puts putchar perror remove rename system fopen open fwrite fputs"),
     HAS(IO, ".r", "fprintf vfprintf dprintf write pwrite"),
-    HAS(IO, ".", "fputc putc fflush fclose close fseek ftell rewind lseek feof ferror fgetc getc "
-                 "getchar ungetc"),
+    HAS(IO, ".",
+        "fputc putc fflush fclose close fseek ftell rewind lseek feof ferror fgetc getc "
+        "getchar ungetc"),
     HAS(IO, "w.", "fread fgets"),
     HAS(IO, "rw", "scanf"),
     HAS(IO, ".w", "read pread"),
@@ -153,7 +155,8 @@ static bool may_be_library(const Program *program, const IrFunction *function) {
         return false;
     if (function->is_system)
         return !strstr(function->qualified, "::") || g_str_has_prefix(function->qualified, "std::");
-    return !program_definition(program, function) && strcmp(function->qualified, function->name) == 0;
+    return !program_definition(program, function) &&
+           strcmp(function->qualified, function->name) == 0;
 }
 
 /* C++ overloads some of these names for valarrays and iterators. */

@@ -12,27 +12,32 @@ typedef struct {
 } Limits;
 
 /* The loop goes on while `gap`, which falls by `fall` in each iteration, is not negative. */
-static void limit_by(Walk *walk, Limits *limits, const Poly *gap, const Poly *first, const Poly *fall) {
+static void limit_by(Walk *walk, Limits *limits, const Poly *gap, const Poly *first,
+                     const Poly *fall) {
     Symbols *symbols = walk->symbols;
     AtomKind division = poly_is_int(fall, NULL) ? ATOM_FLOOR : ATOM_DIV;
     const Poly *trips = poly_apply(symbols, division, poly_add(symbols, first, fall), fall);
     limits->trips = limits->trips ? poly_apply(symbols, ATOM_MIN, limits->trips, trips) : trips;
     limits->domain = cond_and(symbols, limits->domain, cond_at_least_zero(symbols, gap));
-    limits->domain = cond_and(symbols, limits->domain, cond_at_least_zero(symbols, poly_plus(symbols, fall, -1)));
+    limits->domain = cond_and(symbols, limits->domain,
+                              cond_at_least_zero(symbols, poly_plus(symbols, fall, -1)));
 }
 
 /* A loop with one test and no other way out is taken to end, which gives `!=` and a stride that is
  * a variable their direction. */
-static bool add_test(Walk *walk, Limits *limits, const TraceLoop *loop, const Cond *test, bool is_alone) {
+static bool add_test(Walk *walk, Limits *limits, const TraceLoop *loop, const Cond *test,
+                     bool is_alone) {
     Symbols *symbols = walk->symbols;
     bool holds = test->no == COND_FALSE;
     const Poly *gap = test->test;
     const Poly *rise = poly_coefficient(symbols, gap, loop->counter, 1);
-    const Poly *first = poly_sub(symbols, gap, poly_mul(symbols, rise, poly_atom(symbols, loop->counter)));
+    const Poly *first =
+        poly_sub(symbols, gap, poly_mul(symbols, rise, poly_atom(symbols, loop->counter)));
     if (scope_varies_in(first->scope, loop) || scope_varies_in(rise->scope, loop))
         return false;
     if (!rise->count) {
-        const Cond *plain = test->is_equality ? cond_is_zero(symbols, gap) : cond_at_least_zero(symbols, gap);
+        const Cond *plain =
+            test->is_equality ? cond_is_zero(symbols, gap) : cond_at_least_zero(symbols, gap);
         limits->runs = cond_and(symbols, limits->runs, holds ? plain : cond_not(symbols, plain));
         return true;
     }
@@ -59,19 +64,21 @@ static Limits limits_of(Walk *walk, const TraceLoop *loop, const Cond *test) {
     unsigned varying = 0;
     for (const Cond *rest = test; rest->test; rest = rest->no == COND_FALSE ? rest->yes : rest->no)
         varying += scope_varies_in(rest->test->scope, loop);
-    for (const Cond *rest = test; rest->test; rest = rest->no == COND_FALSE ? rest->yes : rest->no) {
+    for (const Cond *rest = test; rest->test;
+         rest = rest->no == COND_FALSE ? rest->yes : rest->no) {
         if (rest->no != COND_FALSE && rest->yes != COND_FALSE) {
             limits.has_other_tests = true;
             break;
         }
-        limits.has_other_tests |= !add_test(walk, &limits, loop, rest, varying == 1 && !loop->leaves_early);
+        limits.has_other_tests |=
+            !add_test(walk, &limits, loop, rest, varying == 1 && !loop->leaves_early);
     }
     Symbols *symbols = walk->symbols;
     limits.domain = cond_and(symbols, limits.domain, limits.runs);
     if (limits.trips)
-        limits.trips = poly_select(symbols, limits.runs,
-                                   poly_apply(symbols, ATOM_MAX, poly_int(symbols, 0), limits.trips),
-                                   poly_int(symbols, 0));
+        limits.trips = poly_select(
+            symbols, limits.runs, poly_apply(symbols, ATOM_MAX, poly_int(symbols, 0), limits.trips),
+            poly_int(symbols, 0));
     return limits;
 }
 
@@ -89,7 +96,8 @@ static void set_limits(Walk *walk, Frame *frame, const Cond *test) {
         const Poly *counter = poly_atom(symbols, loop->counter);
         loop->trips = limits.trips ? poly_plus(symbols, limits.trips, 1) : NULL;
         loop->domain = cond_or(symbols, cond_is_zero(symbols, counter),
-                               cond_substitute(symbols, limits.domain, loop->counter, poly_plus(symbols, counter, -1)));
+                               cond_substitute(symbols, limits.domain, loop->counter,
+                                               poly_plus(symbols, counter, -1)));
     }
     if (frame->has_narrow && (!loop->is_exact || limits.assumes_end)) {
         frame->trusts_narrow = false;
@@ -140,7 +148,8 @@ static const Cond *run_made_up(Walk *walk, const MadeUp *made_up) {
 static void run_passes(Walk *walk, Frame *frame, const MadeUp *made_up) {
     Trace *trace = walk->trace;
     GArray *records[] = {trace->accesses, trace->reads, trace->work, trace->effects, walk->jumps};
-    unsigned lengths[G_N_ELEMENTS(records)], loops = trace->loops->len, journal = walk->journal->len;
+    unsigned lengths[G_N_ELEMENTS(records)], loops = trace->loops->len,
+                                             journal = walk->journal->len;
     for (size_t i = 0; i < G_N_ELEMENTS(records); i++)
         lengths[i] = records[i]->len;
     unsigned jumps = walk->jumps->len;
@@ -150,7 +159,8 @@ static void run_passes(Walk *walk, Frame *frame, const MadeUp *made_up) {
         frame->gives_up = pass >= MAX_PASSES;
         g_ptr_array_set_size(frame->carried, 0);
         walk->guard = COND_TRUE;
-        const Cond *test = made_up ? run_made_up(walk, made_up) : run_iteration(walk, frame->loop->at.node);
+        const Cond *test =
+            made_up ? run_made_up(walk, made_up) : run_iteration(walk, frame->loop->at.node);
         carry_check(walk, frame);
         frame->loop->leaves_early = walk->jumps->len > jumps;
         set_limits(walk, frame, test);
@@ -205,7 +215,8 @@ static void run_loop(Walk *walk, const IrNode *node, const MadeUp *made_up) {
     walk->guard = loop->at.guard;
     memory_forget_loop(walk, loop, journal);
     for (unsigned i = 0; i < finals->len; i++)
-        memory_put(walk, g_array_index(finals, Write, i).path, g_array_index(finals, Write, i).value);
+        memory_put(walk, g_array_index(finals, Write, i).path,
+                   g_array_index(finals, Write, i).value);
     pass_on_jumps(walk, &frame);
 }
 

@@ -19,7 +19,7 @@ static Overlap overlap_of_steps(Walk *walk, const Path *a, const Path *b, const 
         return above;
     if (a->step == STEP_FIELD)
         return a->field->in_union || !type_is_like(a->parent->type, b->parent->type) ? MAY_OVERLAP
-                                                                                    : APART;
+                                                                                     : APART;
     bool varies = across && (scope_varies_in(a->index->scope, across) ||
                              scope_varies_in(b->index->scope, across));
     if (varies || !type_is_like(a->type, b->type))
@@ -46,7 +46,8 @@ Overlap memory_overlap(Walk *walk, const Path *a, const Path *b, const TraceLoop
     if (is_overlaid(a) || is_overlaid(b))
         return MAY_OVERLAP;
     bool is_one_root = a->root == b->root;
-    if (!is_one_root && memory_overlap(walk, a->root->atom->path, b->root->atom->path, across) == APART &&
+    if (!is_one_root &&
+        memory_overlap(walk, a->root->atom->path, b->root->atom->path, across) == APART &&
         a->root->atom->path->root == b->root->atom->path->root && walk->mode == TRACE_COUNT)
         return APART;
     unsigned depth = MIN(a->depth, b->depth);
@@ -91,8 +92,10 @@ const Path *memory_variable(Walk *walk, const IrVar *var) {
 }
 
 const Path *memory_declare(Walk *walk, const IrVar *var) {
-    const Path *path = path_root(walk->symbols, (Root){.kind = ROOT_VARIABLE, .var = var,
-                                                       .is_fresh = true, .born = walk_scope(walk),
+    const Path *path = path_root(walk->symbols, (Root){.kind = ROOT_VARIABLE,
+                                                       .var = var,
+                                                       .is_fresh = true,
+                                                       .born = walk_scope(walk),
                                                        .call_depth = walk->activation->depth});
     g_hash_table_insert(walk->locals, (gpointer)&var->key, (gpointer)path);
     return path;
@@ -107,7 +110,8 @@ typedef struct {
 static Value left_by(Walk *walk, const Path *path, const Write *write) {
     if (walk->past)
         walk->past->has_failed = true;
-    return value_of_atom(walk, atom_load(walk->symbols, path, write->time, write->loop), path->type);
+    return value_of_atom(walk, atom_load(walk->symbols, path, write->time, write->loop),
+                         path->type);
 }
 
 static Value never_stored(Walk *walk, const Path *path) {
@@ -166,15 +170,16 @@ static Value get_scalar(Walk *walk, const Path *path, const IrNode *node) {
         return context_past(walk, path);
     /* A deeper call, which is not walked, may have stored there since. */
     if (walk->recursions && memory_history(walk, path)->latest &&
-        !(root->var && uses_is_unaliased(walk->tracer->uses, root->var) && !root->var->is_captured &&
-          uses_is_simple(walk->tracer->uses, root->var)))
+        !(root->var && uses_is_unaliased(walk->tracer->uses, root->var) &&
+          !root->var->is_captured && uses_is_simple(walk->tracer->uses, root->var)))
         return (Value){0};
     return memory_before(walk, path, node, G_MAXUINT, walk->frame, walk->guard);
 }
 
 Value memory_get(Walk *walk, const Path *path, const IrNode *node) {
     if (type_is_scalar(path->type)) {
-        bool is_followed = type_leaves(path->type) || (walk->header && path->type->kind == IR_TYPE_FLOAT);
+        bool is_followed =
+            type_leaves(path->type) || (walk->header && path->type->kind == IR_TYPE_FLOAT);
         return is_followed ? get_scalar(walk, path, node) : (Value){0};
     }
     unsigned count = type_leaves(path->type);

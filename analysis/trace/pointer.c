@@ -52,7 +52,8 @@ const Path *pointer_as(Walk *walk, const Path *pointer, const IrType *type) {
         return zeroth(walk, root, type, false);
     bool fits = pointer->type && !pointer->index && type_is_scalar(type) &&
                 type->size_bytes == pointer->type->size_bytes;
-    return fits ? path_anywhere(walk->symbols, pointer, type) : path_anywhere(walk->symbols, root, type);
+    return fits ? path_anywhere(walk->symbols, pointer, type)
+                : path_anywhere(walk->symbols, root, type);
 }
 
 const Path *pointer_field(Walk *walk, const Path *record, const IrField *field) {
@@ -61,7 +62,8 @@ const Path *pointer_field(Walk *walk, const Path *record, const IrField *field) 
     return path_field(walk->symbols, record, field);
 }
 
-const Path *pointer_first(Walk *walk, const Path *array, const IrType *element, const Poly *length) {
+const Path *pointer_first(Walk *walk, const Path *array, const IrType *element,
+                          const Poly *length) {
     if (IS_CHOICE(array))
         return BOTH_SIDES(pointer_first, walk, array, element, length);
     return path_index(walk->symbols, array, element, poly_int(walk->symbols, 0), length, false);
@@ -126,9 +128,9 @@ const Cond *pointer_is_null(Walk *walk, const Path *pointer) {
     const Root *root = pointer->root;
     if (root->kind == ROOT_CHOICE) {
         Symbols *symbols = walk->symbols;
-        return cond_or(symbols, cond_and(symbols, root->condition, pointer_is_null(walk, root->yes)),
-                       cond_and(symbols, cond_not(symbols, root->condition),
-                                pointer_is_null(walk, root->no)));
+        return cond_or(
+            symbols, cond_and(symbols, root->condition, pointer_is_null(walk, root->yes)),
+            cond_and(symbols, cond_not(symbols, root->condition), pointer_is_null(walk, root->no)));
     }
     if (root == walk->null->root)
         return COND_TRUE;

@@ -84,10 +84,13 @@ static const Cond *dispatch(Walk *walk, const IrNode *node, const IrNode *from, 
         *otherwise = node;
     } else if (node->kind == IR_CASE) {
         const Poly *low = value_number(walk, expression_value(walk, node->kids[0]), node->kids[0]);
-        const Cond *matches = integer_compare(walk, node->kids[1] ? IR_OP_GE : IR_OP_EQ, value, low, type);
+        const Cond *matches =
+            integer_compare(walk, node->kids[1] ? IR_OP_GE : IR_OP_EQ, value, low, type);
         if (node->kids[1]) {
-            const Poly *high = value_number(walk, expression_value(walk, node->kids[1]), node->kids[1]);
-            matches = cond_and(walk->symbols, matches, integer_compare(walk, IR_OP_LE, value, high, type));
+            const Poly *high =
+                value_number(walk, expression_value(walk, node->kids[1]), node->kids[1]);
+            matches = cond_and(walk->symbols, matches,
+                               integer_compare(walk, IR_OP_LE, value, high, type));
         }
         add_jump(walk, JUMP_TO, node, cond_and(walk->symbols, unmatched, matches));
         unmatched = cond_and(walk->symbols, unmatched, cond_not(walk->symbols, matches));
@@ -240,7 +243,8 @@ static void run(Walk *walk, const IrNode *node) {
 }
 
 void statement_run(Walk *walk, const IrNode *node) {
-    if (!node || (walk->guard == COND_FALSE && node->kind != IR_DECLARE && !has_landing(walk, node)))
+    if (!node ||
+        (walk->guard == COND_FALSE && node->kind != IR_DECLARE && !has_landing(walk, node)))
         return;
     if (walk_enter(walk)) {
         run(walk, node);

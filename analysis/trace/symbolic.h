@@ -95,9 +95,9 @@ typedef struct {
     const Path *yes, *no;
     struct History *history; /* the tracer's */
     unsigned call_depth;     /* of the call that declared a variable */
-    bool is_fresh;         /* made during the trace */
-    const TraceLoop *born; /* if so, the loop whose every iteration makes its own, or NULL */
-    const Path *home;      /* where a pointer to it was first stored, or NULL: its name */
+    bool is_fresh;           /* made during the trace */
+    const TraceLoop *born;   /* if so, the loop whose every iteration makes its own, or NULL */
+    const Path *home;        /* where a pointer to it was first stored, or NULL: its name */
 } Root;
 
 typedef enum {

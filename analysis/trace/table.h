@@ -20,7 +20,22 @@ struct Symbols {
     bool is_exhausted; /* conditions grew too large, and those made since are wrong */
 };
 
-typedef enum { KEY_ATOM = 1, KEY_POLY, KEY_RANK, KEY_COND, KEY_ITE, KEY_PATH, KEY_ROOT, KEY_FAMILY, KEY_CARRIED, KEY_HINT, KEY_GUESS, KEY_DEFINITION, KEY_FORGOTTEN, KEY_VARIABLE } KeyKind;
+typedef enum {
+    KEY_ATOM = 1,
+    KEY_POLY,
+    KEY_RANK,
+    KEY_COND,
+    KEY_ITE,
+    KEY_PATH,
+    KEY_ROOT,
+    KEY_FAMILY,
+    KEY_CARRIED,
+    KEY_HINT,
+    KEY_GUESS,
+    KEY_DEFINITION,
+    KEY_FORGOTTEN,
+    KEY_VARIABLE
+} KeyKind;
 
 /* The value kept for a key of `words` words, which starts as NULL. The pointer stays valid. */
 void **symbols_slot(Symbols *symbols, const uintptr_t *key, size_t words);

@@ -61,12 +61,14 @@ void walk_work(Walk *walk, const IrNode *node, WorkKind kind, unsigned count, co
     if (walk->mode != TRACE_COUNT || !walk_records(walk))
         return;
     const IrType *part = type->kind == IR_TYPE_COMPLEX ? type->target : type;
-    TraceWork work = {walk_event(walk, node), kind, count, (unsigned)MAX(part->size_bytes, 0), name};
+    TraceWork work = {walk_event(walk, node), kind, count, (unsigned)MAX(part->size_bytes, 0),
+                      name};
     g_array_append_val(walk->trace->work, work);
 }
 
 bool walk_enter(Walk *walk) {
-    walk->is_too_large |= !walk->steps_left || walk->depth > MAX_DEPTH || walk->symbols->is_exhausted;
+    walk->is_too_large |=
+        !walk->steps_left || walk->depth > MAX_DEPTH || walk->symbols->is_exhausted;
     if (walk->is_too_large)
         return false;
     walk->steps_left--;
@@ -110,10 +112,18 @@ static Trace *walk_from(Tracer *tracer, const IrFunction *function, const IrLoop
     g_autoptr(GHashTable) locals = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GPtrArray) journal = g_ptr_array_new();
     g_autoptr(GArray) jumps = g_array_new(FALSE, FALSE, sizeof(Jump));
-    Walk walk = {.tracer = tracer, .trace = trace, .symbols = trace->symbols, .mode = mode,
-                 .focus = loop, .starts_program = !loop && function == tracer->program->main,
-                 .locals = locals, .journal = journal, .jumps = jumps, .guard = COND_TRUE,
-                 .activation = &base, .base = &base,
+    Walk walk = {.tracer = tracer,
+                 .trace = trace,
+                 .symbols = trace->symbols,
+                 .mode = mode,
+                 .focus = loop,
+                 .starts_program = !loop && function == tracer->program->main,
+                 .locals = locals,
+                 .journal = journal,
+                 .jumps = jumps,
+                 .guard = COND_TRUE,
+                 .activation = &base,
+                 .base = &base,
                  .null = path_root(trace->symbols, (Root){.kind = ROOT_CONSTANT}),
                  .steps_left = loop ? LOOP_STEPS : FUNCTION_STEPS};
     const IrNode *start = loop ? loop->node : function->body;

@@ -51,7 +51,8 @@ static bool holds_all_of(const IrType *wide, const IrType *narrow) {
         return type_is_integer(wide);
     if (wide->kind != narrow->kind || wide->size_bytes < narrow->size_bytes)
         return false;
-    return wide->is_signed == narrow->is_signed || (wide->is_signed && wide->size_bytes > narrow->size_bytes);
+    return wide->is_signed == narrow->is_signed ||
+           (wide->is_signed && wide->size_bytes > narrow->size_bytes);
 }
 
 /* Without the conversions that keep every value. */
@@ -91,7 +92,8 @@ static bool fits_target(const Match *match, const IrNode *value) {
     if (type->kind == IR_TYPE_FLOAT)
         return true;
     value = bare(value);
-    return holds_all_of(type, value->type) || (value->kind == IR_INT && value->integer >= 0 && value->integer < 128);
+    return holds_all_of(type, value->type) ||
+           (value->kind == IR_INT && value->integer >= 0 && value->integer < 128);
 }
 
 static const IrNode *unrounded(const IrNode *node) {
@@ -128,7 +130,8 @@ static const IrNode *returned(const IrNode *node) {
 }
 
 static bool is_parameter(const IrNode *node) {
-    return node->kind == IR_LOAD && node->kids[0]->kind == IR_VAR && node->kids[0]->var->storage == IR_PARAMETER;
+    return node->kind == IR_LOAD && node->kids[0]->kind == IR_VAR &&
+           node->kids[0]->var->storage == IR_PARAMETER;
 }
 
 /* fmax, or a function that is written as one. */
@@ -137,7 +140,9 @@ static UpdateKind extreme_of_call(const Match *match, const IrNode *call) {
         return UPDATE_NONE;
     const Library *known = library_find(match->program, call->function);
     if (known)
-        return known->kind == LIBRARY_MAX ? UPDATE_MAX : known->kind == LIBRARY_MIN ? UPDATE_MIN : UPDATE_NONE;
+        return known->kind == LIBRARY_MAX   ? UPDATE_MAX
+               : known->kind == LIBRARY_MIN ? UPDATE_MIN
+                                            : UPDATE_NONE;
     const IrFunction *function = program_definition(match->program, call->function);
     const IrNode *body = function ? sole_statement(function->body) : NULL, *choice = returned(body);
     const IrNode *parts[3] = {NULL, NULL, NULL}, *rival = NULL;
@@ -146,7 +151,8 @@ static UpdateKind extreme_of_call(const Match *match, const IrNode *call) {
             parts[i] = bare(choice)->kids[i];
     } else if (body && (body->kind == IR_IF || (body->kind == IR_BLOCK && body->kid_count == 2))) {
         const IrNode *branch = body->kind == IR_IF ? body : body->kids[0];
-        const IrNode *otherwise = branch->kind == IR_IF && branch->kid_count > 2 ? branch->kids[2] : NULL;
+        const IrNode *otherwise =
+            branch->kind == IR_IF && branch->kid_count > 2 ? branch->kids[2] : NULL;
         parts[0] = branch->kind == IR_IF ? branch->kids[0] : NULL;
         parts[1] = parts[0] ? returned(branch->kids[1]) : NULL;
         parts[2] = returned(otherwise || body == branch ? otherwise : body->kids[1]);
@@ -159,16 +165,23 @@ static UpdateKind extreme_of_call(const Match *match, const IrNode *call) {
 }
 
 static UpdateKind kind_of_operator(const Match *match, IrOp op, const IrNode *other) {
-    static const UpdateKind kinds[] = {
-        [IR_OP_ADD] = UPDATE_SUM, [IR_OP_SUB] = UPDATE_SUM, [IR_OP_MUL] = UPDATE_PRODUCT,
-        [IR_OP_DIV] = UPDATE_PRODUCT, [IR_OP_AND] = UPDATE_AND, [IR_OP_OR] = UPDATE_OR,
-        [IR_OP_XOR] = UPDATE_XOR, [IR_OP_MIN] = UPDATE_MIN, [IR_OP_MAX] = UPDATE_MAX,
-        [IR_OP_LOGICAL_AND] = UPDATE_LOGICAL_AND, [IR_OP_LOGICAL_OR] = UPDATE_LOGICAL_OR,
-        [IR_OP_COMPLEMENT] = UPDATE_NONE};
+    static const UpdateKind kinds[] = {[IR_OP_ADD] = UPDATE_SUM,
+                                       [IR_OP_SUB] = UPDATE_SUM,
+                                       [IR_OP_MUL] = UPDATE_PRODUCT,
+                                       [IR_OP_DIV] = UPDATE_PRODUCT,
+                                       [IR_OP_AND] = UPDATE_AND,
+                                       [IR_OP_OR] = UPDATE_OR,
+                                       [IR_OP_XOR] = UPDATE_XOR,
+                                       [IR_OP_MIN] = UPDATE_MIN,
+                                       [IR_OP_MAX] = UPDATE_MAX,
+                                       [IR_OP_LOGICAL_AND] = UPDATE_LOGICAL_AND,
+                                       [IR_OP_LOGICAL_OR] = UPDATE_LOGICAL_OR,
+                                       [IR_OP_COMPLEMENT] = UPDATE_NONE};
     const IrType *type = match->place->type;
     if (op == IR_OP_DIV && type_is_integer(type))
         return UPDATE_NONE;
-    if (type->kind == IR_TYPE_BOOL && (op <= IR_OP_DIV || (op == IR_OP_XOR && bare(other)->type->kind != IR_TYPE_BOOL)))
+    if (type->kind == IR_TYPE_BOOL &&
+        (op <= IR_OP_DIV || (op == IR_OP_XOR && bare(other)->type->kind != IR_TYPE_BOOL)))
         return UPDATE_NONE;
     return kinds[op];
 }
@@ -180,7 +193,7 @@ static UpdateKind either_side(Match *match, const IrNode *node, UpdateKind kind,
     bool is_logical = kind == UPDATE_LOGICAL_AND || kind == UPDATE_LOGICAL_OR;
     for (int side = 0; kind && side <= commutes; side++) {
         const IrNode *inner = node->kids[side];
-        if ((kind == UPDATE_MIN || kind == UPDATE_MAX) && !fits_target(match, node->kids[!side]) )
+        if ((kind == UPDATE_MIN || kind == UPDATE_MAX) && !fits_target(match, node->kids[!side]))
             continue;
         while (is_logical && inner->kind == IR_CAST && inner->type->kind == IR_TYPE_BOOL)
             inner = inner->kids[0];
@@ -197,13 +210,15 @@ static UpdateKind either_side(Match *match, const IrNode *node, UpdateKind kind,
 static UpdateKind chain_of_choice(Match *match, const IrNode *node) {
     const IrNode *rival = NULL, *yes = unrounded(node->kids[1]), *no = unrounded(node->kids[2]);
     UpdateKind kind = picks(node->kids[0], yes, &rival);
-    if (kind && is_same(rival, no, NULL, NULL) && (reads_target(match, yes) || reads_target(match, no))) {
+    if (kind && is_same(rival, no, NULL, NULL) &&
+        (reads_target(match, yes) || reads_target(match, no))) {
         const IrNode *test = node->kids[0];
         while (test->kind == IR_CAST)
             test = test->kids[0];
         const IrNode *all[] = {yes, no, unrounded(test->kids[0]), unrounded(test->kids[1])};
         for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
-            if (reads_target(match, all[i]) ? !add_read(match, all[i]) : !fits_target(match, all[i]))
+            if (reads_target(match, all[i]) ? !add_read(match, all[i])
+                                            : !fits_target(match, all[i]))
                 return UPDATE_NONE;
         match->needs_purity = true;
         return kind;
@@ -218,8 +233,11 @@ static UpdateKind chain_step(Match *match, const IrNode *node) {
     case IR_LOAD:
         return reads_target(match, node) && add_read(match, node) ? UNCHANGED : UPDATE_NONE;
     case IR_CAST: {
-        bool is_alike = node->type->kind == type->kind || (type->kind == IR_TYPE_BOOL && type_is_integer(node->type));
-        UpdateKind kind = is_alike && node->type->size_bytes >= type->size_bytes ? chain(match, node->kids[0]) : UPDATE_NONE;
+        bool is_alike = node->type->kind == type->kind ||
+                        (type->kind == IR_TYPE_BOOL && type_is_integer(node->type));
+        UpdateKind kind = is_alike && node->type->size_bytes >= type->size_bytes
+                              ? chain(match, node->kids[0])
+                              : UPDATE_NONE;
         bool keeps_order = holds_all_of(node->type, type) || type->kind != IR_TYPE_INT;
         match->is_reordered |= !keeps_order;
         return kind;
@@ -277,8 +295,11 @@ static UpdateKind find_contest(Match *match, const IrNode *test, const IrNode *v
     const IrNode *rival = NULL;
     UpdateKind kind = picks(test, value, &rival);
     if (kind)
-        return reads_target(match, rival) && fits_target(match, value) && add_read(match, rival) ? kind : UPDATE_NONE;
-    for (int side = 0; side < 2 && type_is_integer(match->place->type) && fits_target(match, value); side++) {
+        return reads_target(match, rival) && fits_target(match, value) && add_read(match, rival)
+                   ? kind
+                   : UPDATE_NONE;
+    for (int side = 0; side < 2 && type_is_integer(match->place->type) && fits_target(match, value);
+         side++) {
         match->read_count = 0;
         if (is_same(test->kids[side], test->kids[!side], bare(value), match) && match->read_count) {
             match->is_position = true;
@@ -299,7 +320,8 @@ static UpdateKind match_branch(Match *match, const IrNode *node, const IrNode **
     UpdateKind kind = UPDATE_NONE;
     for (unsigned i = 0; i < count; i++) {
         const IrNode *statement = is_list ? body->kids[i] : body;
-        if (count > MAX_NODES || !statement || statement->kind != IR_ASSIGN || statement->op != IR_OP_NONE)
+        if (count > MAX_NODES || !statement || statement->kind != IR_ASSIGN ||
+            statement->op != IR_OP_NONE)
             return UPDATE_NONE;
         if (!kind && is_accumulator(statement->kids[0]->type)) {
             match->place = statement->kids[0];
@@ -336,7 +358,8 @@ UpdateMark update_begin(const Walk *walk) {
 }
 
 /* The one place that the update reads and writes, or NULL. */
-static const Path *confirm(const Walk *walk, const Match *match, const IrNode *assignment, UpdateMark mark) {
+static const Path *confirm(const Walk *walk, const Match *match, const IrNode *assignment,
+                           UpdateMark mark) {
     const GArray *accesses = walk->trace->accesses;
     const Path *path = NULL;
     unsigned companions = 0, writes = 0;
@@ -362,7 +385,8 @@ void update_end(Walk *walk, const IrNode *node, UpdateMark mark) {
         return;
     Match match = {.program = walk->tracer->program};
     const IrNode *assignment = node;
-    UpdateKind kind = node->kind == IR_IF ? match_branch(&match, node, &assignment) : match_assignment(&match, node);
+    UpdateKind kind = node->kind == IR_IF ? match_branch(&match, node, &assignment)
+                                          : match_assignment(&match, node);
     const Path *path = kind ? confirm(walk, &match, assignment, mark) : NULL;
     for (unsigned i = mark.accesses; path && i < accesses->len; i++) {
         TraceAccess *access = &g_array_index(accesses, TraceAccess, i);

@@ -250,7 +250,8 @@ static unsigned copy_flow(Uses *uses, const IrVar *var, const IrNode *value) {
     if (var && value->kind == IR_LOAD && value->kids[0]->kind == IR_VAR &&
         value->kids[0]->var == var && var_is_automatic(var))
         return 0;
-    return var && var->type->kind == IR_TYPE_POINTER ? FLOW_HELD | uses_value_flow(uses, var) : FLOW_ANY;
+    return var && var->type->kind == IR_TYPE_POINTER ? FLOW_HELD | uses_value_flow(uses, var)
+                                                     : FLOW_ANY;
 }
 
 unsigned uses_flow(Uses *uses, const IrNode *node) {
@@ -272,7 +273,8 @@ unsigned uses_flow(Uses *uses, const IrNode *node) {
         case IR_ASSIGN:
             if (user->kids[0] == node)
                 return flow | FLOW_WRITTEN;
-            flow |= copy_flow(uses, user->kids[0]->kind == IR_VAR ? user->kids[0]->var : NULL, node);
+            flow |=
+                copy_flow(uses, user->kids[0]->kind == IR_VAR ? user->kids[0]->var : NULL, node);
             break;
         case IR_DECLARE:
             return flow | copy_flow(uses, user->var, node);
@@ -547,16 +549,17 @@ static const Use *set_before(Uses *uses, const IrVar *var, uint32_t order) {
 
 const IrNode *uses_start_of(Uses *uses, const IrVar *var, const IrNode *loop) {
     const Use *use = set_before(uses, var, repeats_from(loop));
-    bool is_start = use && node_contains(loop, use->node) && node_contains(dominated_by(use->node), loop);
+    bool is_start =
+        use && node_contains(loop, use->node) && node_contains(dominated_by(use->node), loop);
     return is_start ? use->node : NULL;
 }
 
 const IrNode *uses_definition(Uses *uses, const IrVar *var, const IrNode *at) {
     const Use *use = set_before(uses, var, at->order);
-    bool reaches = use && node_contains(dominated_by(use->node), at) &&
-                   !uses_changes_between(uses, var, use->node, at) &&
-                   (use->kind == USE_DECLARE ||
-                    !uses_lands_between(uses, var->function, use->node, at));
+    bool reaches =
+        use && node_contains(dominated_by(use->node), at) &&
+        !uses_changes_between(uses, var, use->node, at) &&
+        (use->kind == USE_DECLARE || !uses_lands_between(uses, var->function, use->node, at));
     return reaches ? use->node : NULL;
 }
 

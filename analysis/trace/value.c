@@ -40,8 +40,9 @@ static const Path **put_leaves(Walk *walk, const Path *path, const IrType *type,
     if (type_is_scalar(type))
         *next++ = path;
     for (int64_t i = 0; type->kind == IR_TYPE_ARRAY && i < type->length; i++) {
-        const Path *element = path_index(walk->symbols, path, type->target, poly_int(walk->symbols, i),
-                                         poly_int(walk->symbols, type->length), false);
+        const Path *element =
+            path_index(walk->symbols, path, type->target, poly_int(walk->symbols, i),
+                       poly_int(walk->symbols, type->length), false);
         next = put_leaves(walk, element, type->target, next);
     }
     for (unsigned i = 0; type->kind == IR_TYPE_RECORD && i < type->field_count; i++)

@@ -1,9 +1,10 @@
 /* The state of the tracer as it walks the IR, and what its parts share.
  *
- * Both sides of a branch are walked in turn, each under its guard, and a jump only narrows the guard
- * until its target is reached. A store is kept with its guard, so a load becomes a choice between
- * what may have been stored. A loop's body is walked for a symbolic iteration: what it inherits from
- * the iteration before is guessed, checked at the end, and walked again if a guess was wrong. */
+ * Both sides of a branch are walked in turn, each under its guard, and a jump only narrows the
+ * guard until its target is reached. A store is kept with its guard, so a load becomes a choice
+ * between what may have been stored. A loop's body is walked for a symbolic iteration: what it
+ * inherits from the iteration before is guessed, checked at the end, and walked again if a guess
+ * was wrong. */
 #ifndef OSS_ANALYSIS_WALK_H
 #define OSS_ANALYSIS_WALK_H
 
@@ -41,8 +42,8 @@ typedef struct Frame {
     unsigned start_time; /* of this pass */
     GPtrArray *carried;  /* what this pass has read from before its iteration */
     bool must_repeat;
-    bool gives_up;     /* nothing is guessed any more */
-    bool has_narrow;   /* some counter is taken not to wrap, which needs a trip count */
+    bool gives_up;   /* nothing is guessed any more */
+    bool has_narrow; /* some counter is taken not to wrap, which needs a trip count */
     bool trusts_narrow;
 } Frame;
 
@@ -111,7 +112,8 @@ void walk_effect(Walk *walk, const IrNode *node, EffectKind kind, const char *na
                  const Path *path);
 void walk_work(Walk *walk, const IrNode *node, WorkKind kind, unsigned count, const IrType *type,
                const char *name);
-/* Pays for one node, and for one level of nesting until walk_leave. False once the budget is spent. */
+/* Pays for one node, and for one level of nesting until walk_leave. False once the budget is spent.
+ */
 bool walk_enter(Walk *walk);
 void walk_leave(Walk *walk);
 const Poly *walk_unknown(Walk *walk, const IrType *type, const IrNode *node);
