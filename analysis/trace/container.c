@@ -20,6 +20,9 @@ static bool is_reference_at(const IrNode *call, unsigned i) {
     const IrFunction *function = call->function;
     if (i < function->parameter_count && function->parameters[i]->is_reference)
         return true;
+    /* `this`; and an implicit call, which declares no parameters and takes all by address. */
+    if ((i == 0 && function->is_method) || function->parameter_count == 0)
+        return true;
     return call->kids[i]->kind == IR_ADDRESS &&
            (call->kids[i]->kids[0]->kind != IR_DEREF ||
             call->kids[i]->type->target->kind == IR_TYPE_RECORD);
@@ -88,6 +91,12 @@ static void touch(Walk *walk, const IrNode *call, const Path *object, bool is_wr
     }
 }
 
+static void read_range(Walk *walk, const IrNode *call, const Path *first, const IrType *element) {
+    access_partly(walk, first, call, (TraceAccess){0});
+    if (walk->mode == TRACE_PROVE && owns_storage(element))
+        access_partly(walk, somewhere(walk, call), call, (TraceAccess){0});
+}
+
 static void read_arguments(Walk *walk, const IrNode *call, const Value *arguments, unsigned first) {
     for (unsigned i = first; i < call->kid_count; i++) {
         const Path *object = object_at(walk, call, arguments, i);
@@ -95,7 +104,7 @@ static void read_arguments(Walk *walk, const IrNode *call, const Value *argument
         if (object && is_reference_at(call, i))
             touch(walk, call, object, false);
         else if (object)
-            access_partly(walk, object, call, (TraceAccess){0});
+            read_range(walk, call, object, type->target);
         else if (type->kind == IR_TYPE_RECORD && !is_self_contained(type) &&
                  walk->mode == TRACE_PROVE)
             access_partly(walk, somewhere(walk, call), call, (TraceAccess){0});

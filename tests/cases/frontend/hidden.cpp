@@ -124,6 +124,7 @@ void containers(int n, Vector &v, std::vector<Vector> &rows, std::list<double> &
     for (int i = 0; i < n; i++) v[i] = std::accumulate(v.begin(), v.end(), 0.0); // expect: not-parallel
     for (int i = 0; i < n; i++) { Vector own(v.begin(), v.end()); v[i] = own[0]; } // expect: not-parallel
     for (int i = 0; i < n; i++) { Vector own = v; v[i] = own[0] + 1; } // expect: not-parallel
+    for (int i = 0; i < n; i++) { std::vector<Vector> own(rows.begin(), rows.end()); rows[i][0] = 1; } // expect: not-parallel
     for (int i = 0; i < n; i++) std::span(v).subspan(1)[i] = v[i]; // expect: serial
     for (int i = 0; i < n; i++) v.rbegin()[i] = v[i]; // expect: not-parallel
     for (int i = 0; i < n; i++) map.find(0)->second *= i + map.at(0); // expect: not-parallel
@@ -142,8 +143,7 @@ void containers(int n, Vector &v, std::vector<Vector> &rows, std::list<double> &
 void pointers(int n, std::unique_ptr<double[]> &owned, std::shared_ptr<double[]> a,
               std::atomic<int> &next, std::complex<double> *z) {
     for (int i = 0; i < n; i++) owned[i] = i; // expect: parallel
-    std::shared_ptr<double[]> b = a;
-    for (int i = 0; i < n; i++) a[i] = b[i + 1]; // expect: not-parallel
+    for (int i = 0; i < n; i++) { auto b = a; a[i] = b[i + 1]; } // expect: not-parallel
     double *raw = owned.get();
     for (int i = 0; i < n; i++) owned[i] = raw[i + 1]; // expect: not-parallel
     for (int i = 0; i < n; i++) owned[i] = next++; // expect: not-parallel
