@@ -36,4 +36,6 @@ def read_table(path: Path) -> list[dict[str, str]]:
 def summarise(label: str, ratios: list[float]) -> None:
     close = sum(0.5 <= ratio <= 2 for ratio in ratios)
     error = math.exp(sum(abs(math.log(ratio)) for ratio in ratios) / len(ratios))
-    print(f"{label}: {close} of {len(ratios)} within 2 times; geometric mean error {error:.2f} times")
+    print(
+        f"{label}: {close} of {len(ratios)} within 2 times; geometric mean error {error:.2f} times"
+    )

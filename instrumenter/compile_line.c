@@ -24,8 +24,10 @@ static const char TAKES_VALUE[] =
 static const char MAKES_NO_CODE[] = "-E -M -MM -fsyntax-only -### --preprocess --analyze "
                                     "--generate-dependencies --generate-nonsystem-dependencies";
 static const char DOES_NOT_LINK[] = "-c -S -r --compile --assemble --precompile";
-static const char NVCC_DOES_NOT_LINK[] = "-dc -dw -lib -dlink -cuda --device-c --device-w --lib --device-link --cuda";
-static const char NVCC_MAKES_NO_HOST_CODE[] = "-ptx -cubin -fatbin -optix-ir -dryrun --ptx --cubin --fatbin --optix-ir --dryrun";
+static const char NVCC_DOES_NOT_LINK[] =
+    "-dc -dw -lib -dlink -cuda --device-c --device-w --lib --device-link --cuda";
+static const char NVCC_MAKES_NO_HOST_CODE[] =
+    "-ptx -cubin -fatbin -optix-ir -dryrun --ptx --cubin --fatbin --optix-ir --dryrun";
 
 static void add_word(CompileLine *line, const char *word, unsigned depth);
 
@@ -47,7 +49,8 @@ static void add_response(CompileLine *line, const char *text, unsigned depth) {
 
 static void add_word(CompileLine *line, const char *word, unsigned depth) {
     g_autofree char *text = NULL;
-    if (word[0] == '@' && depth < DEEPEST_RESPONSE_FILE && g_file_test(word + 1, G_FILE_TEST_IS_REGULAR) &&
+    if (word[0] == '@' && depth < DEEPEST_RESPONSE_FILE &&
+        g_file_test(word + 1, G_FILE_TEST_IS_REGULAR) &&
         g_file_get_contents(word + 1, &text, NULL, NULL)) {
         line->has_response_file = true;
         add_response(line, text, depth + 1);
@@ -69,7 +72,8 @@ char *response_file_text(char *const *words, unsigned count) {
 
 static bool is_header(const char *word, const char *language) {
     const char *dot = strrchr(word, '.');
-    return language ? g_str_has_suffix(language, "-header") : dot && is_in(dot, ".h .hh .hp .hpp .hxx .h++ .H .HPP .cuh .tcc");
+    return language ? g_str_has_suffix(language, "-header")
+                    : dot && is_in(dot, ".h .hh .hp .hpp .hxx .h++ .H .HPP .cuh .tcc");
 }
 
 static bool is_source(const char *word, const char *language) {
@@ -78,15 +82,20 @@ static bool is_source(const char *word, const char *language) {
 }
 
 /* The value of an option in any of its spellings, or NULL if the word is not that option. */
-static const char *value_of(const char *word, const char *next, const char *short_name, const char *long_names) {
+static const char *value_of(const char *word, const char *next, const char *short_name,
+                            const char *long_names) {
     const char *equals = strchr(word, '=');
     g_autofree char *name = equals ? g_strndup(word, (size_t)(equals - word)) : g_strdup(word);
     if (strcmp(word, short_name) == 0 || is_in(name, long_names))
         return equals ? equals + 1 : next;
-    return g_str_has_prefix(word, short_name) && !is_in(name, "-optf -odir -objtemp -optix-ir -openmp") ? word + strlen(short_name) : NULL;
+    return g_str_has_prefix(word, short_name) &&
+                   !is_in(name, "-optf -odir -objtemp -optix-ir -openmp")
+               ? word + strlen(short_name)
+               : NULL;
 }
 
-static void read_option(CompileLine *line, const char *word, const char *next, const char **language) {
+static void read_option(CompileLine *line, const char *word, const char *next,
+                        const char **language) {
     const char *value;
     if ((value = value_of(word, next, "-x", "--language --x")))
         *language = strcmp(value, "none") == 0 ? NULL : value + (line->is_nvcc && value[0] == '=');
@@ -96,19 +105,25 @@ static void read_option(CompileLine *line, const char *word, const char *next, c
         line->depfile = value;
     else if (g_str_has_prefix(word, "-Wp,-MD,") || g_str_has_prefix(word, "-Wp,-MMD,"))
         line->depfile = strchr(word + strlen("-Wp,"), ',') + 1;
-    line->writes_depfile |= line->depfile || is_in(word, "-MD -MMD --generate-dependencies-with-compile --generate-nonsystem-dependencies-with-compile");
-    line->makes_code &= !is_in(word, MAKES_NO_CODE) && !(line->is_nvcc && is_in(word, NVCC_MAKES_NO_HOST_CODE));
-    line->links &= !is_in(word, DOES_NOT_LINK) && !(line->is_nvcc && is_in(word, NVCC_DOES_NOT_LINK));
+    line->writes_depfile |=
+        line->depfile || is_in(word, "-MD -MMD --generate-dependencies-with-compile "
+                                     "--generate-nonsystem-dependencies-with-compile");
+    line->makes_code &=
+        !is_in(word, MAKES_NO_CODE) && !(line->is_nvcc && is_in(word, NVCC_MAKES_NO_HOST_CODE));
+    line->links &=
+        !is_in(word, DOES_NOT_LINK) && !(line->is_nvcc && is_in(word, NVCC_DOES_NOT_LINK));
 }
 
 static void read_words(CompileLine *line) {
     const char *language = NULL;
     bool has_input = false;
     for (unsigned i = line->compiler + 1; i < line->words->len; i++) {
-        const char *word = line->words->pdata[i], *next = i + 1 < line->words->len ? line->words->pdata[i + 1] : "";
+        const char *word = line->words->pdata[i],
+                   *next = i + 1 < line->words->len ? line->words->pdata[i + 1] : "";
         if (word[0] == '-' && word[1]) {
             read_option(line, word, next, &language);
-            has_input |= g_str_has_prefix(word, "-l") || g_str_has_prefix(word, "-Wl,--whole-archive");
+            has_input |=
+                g_str_has_prefix(word, "-l") || g_str_has_prefix(word, "-Wl,--whole-archive");
             i += is_in(word, TAKES_VALUE);
         } else if (!is_header(word, language)) {
             has_input = true;
@@ -125,8 +140,11 @@ static void read_words(CompileLine *line) {
 
 CompileLine *compile_line_new(char *const *argv) {
     CompileLine *line = g_new0(CompileLine, 1);
-    *line = (CompileLine){.given = argv, .words = g_ptr_array_new_with_free_func(g_free),
-                          .sources = g_array_new(false, false, sizeof(LineSource)), .makes_code = true, .links = true};
+    *line = (CompileLine){.given = argv,
+                          .words = g_ptr_array_new_with_free_func(g_free),
+                          .sources = g_array_new(false, false, sizeof(LineSource)),
+                          .makes_code = true,
+                          .links = true};
     for (char *const *word = argv; *word; word++)
         add_word(line, *word, word == argv ? DEEPEST_RESPONSE_FILE : 0);
     for (;; line->compiler++) {
@@ -145,7 +163,8 @@ void compile_line_free(CompileLine *line) {
     g_free(line);
 }
 
-Command *compile_line_command(const CompileLine *line, const LineSource *source, const char *include_folder) {
+Command *compile_line_command(const CompileLine *line, const LineSource *source,
+                              const char *include_folder) {
     g_autoptr(GPtrArray) flags = g_ptr_array_new();
     if (source->language) {
         g_ptr_array_add(flags, "-x");
@@ -154,12 +173,14 @@ Command *compile_line_command(const CompileLine *line, const LineSource *source,
     for (unsigned i = line->compiler + 1; i < line->words->len; i++) {
         char *word = line->words->pdata[i];
         unsigned count = is_in(word, TAKES_VALUE) && i + 1 < line->words->len ? 2 : 1;
-        for (unsigned j = 0; word[0] == '-' && !value_of(word, "", "-x", "--language --x") && j < count; j++)
+        for (unsigned j = 0;
+             word[0] == '-' && !value_of(word, "", "-x", "--language --x") && j < count; j++)
             g_ptr_array_add(flags, line->words->pdata[i + j]);
         i += count - 1;
     }
     g_ptr_array_add(flags, "-isystem");
     g_ptr_array_add(flags, (void *)include_folder);
     g_ptr_array_add(flags, NULL);
-    return command_new(NULL, line->words->pdata[source->index], line->words->pdata[line->compiler], (const char *const *)flags->pdata);
+    return command_new(NULL, line->words->pdata[source->index], line->words->pdata[line->compiler],
+                       (const char *const *)flags->pdata);
 }

@@ -10,10 +10,10 @@ typedef struct {
 } LineSource;
 
 typedef struct {
-    char *const *given; /* the line as it was */
-    GPtrArray *words;   /* of char *: the same, with response files read */
-    unsigned compiler;  /* the index of its name, after any wrapper such as ccache */
-    GArray *sources;    /* of LineSource: the C, C++ and CUDA files that it compiles */
+    char *const *given;           /* the line as it was */
+    GPtrArray *words;             /* of char *: the same, with response files read */
+    unsigned compiler;            /* the index of its name, after any wrapper such as ccache */
+    GArray *sources;              /* of LineSource: the C, C++ and CUDA files that it compiles */
     const char *output, *depfile; /* NULL unless named */
     bool is_nvcc, has_response_file, writes_depfile;
     bool makes_code; /* it does not only preprocess, check or answer a question */
@@ -25,7 +25,8 @@ void compile_line_free(CompileLine *line);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CompileLine, compile_line_free)
 
 /* How one of its sources is parsed. `include_folder` holds our own headers. */
-Command *compile_line_command(const CompileLine *line, const LineSource *source, const char *include_folder);
+Command *compile_line_command(const CompileLine *line, const LineSource *source,
+                              const char *include_folder);
 
 /* The text of a response file that holds these words. */
 char *response_file_text(char *const *words, unsigned count);

@@ -22,26 +22,32 @@ bool construct_has_inside(const Job *job, const IrDirective *directive) {
 
 bool construct_shares_by_default(const IrDirective *directive) {
     const IrClause *clause = directive_clause(directive, "default");
-    return directive->is_exact && (!clause || (clause->item_count && !strcmp(clause->items[0], "shared")));
+    return directive->is_exact &&
+           (!clause || (clause->item_count && !strcmp(clause->items[0], "shared")));
 }
 
 /* A cancelled construct is left by way of its own barrier. */
 bool construct_allows_barrier(const Job *job, const IrDirective *directive) {
-    return directive->statement && !(constructs_within(job->unit, directive->statement->span) & OMP_CANCEL);
+    return directive->statement &&
+           !(constructs_within(job->unit, directive->statement->span) & OMP_CANCEL);
 }
 
 /* Tasks are made in this file, or in a callee of the one thread that a team picks to make them. */
 bool construct_may_leave_tasks(const Job *job, const IrDirective *directive) {
     IrSpan file = {.file = directive->span.file, .begin = 0, .end = UINT_MAX};
-    unsigned inside = directive->constructs | constructs_within(job->unit, directive->statement->span);
-    return constructs_within(job->unit, file) & (OMP_TASK | OMP_TASKLOOP) || inside & (OMP_SINGLE | OMP_MASKED | OMP_SECTIONS | OMP_TARGET);
+    unsigned inside =
+        directive->constructs | constructs_within(job->unit, directive->statement->span);
+    return constructs_within(job->unit, file) & (OMP_TASK | OMP_TASKLOOP) ||
+           inside & (OMP_SINGLE | OMP_MASKED | OMP_SECTIONS | OMP_TARGET);
 }
 
 /* Whether a clause, such as reduction(task, ...), needs the construct's own barrier. */
 static bool needs_own_barrier(const IrDirective *directive) {
     for (unsigned i = 0; i < directive->clause_count; i++) {
         const IrClause *clause = &directive->clauses[i];
-        bool has_modifier = clause->modifier && (!strcmp(clause->name, "lastprivate") || (!strcmp(clause->name, "reduction") && strchr(clause->modifier, ',')));
+        bool has_modifier = clause->modifier &&
+                            (!strcmp(clause->name, "lastprivate") ||
+                             (!strcmp(clause->name, "reduction") && strchr(clause->modifier, ',')));
         if (has_modifier || !strcmp(clause->name, "copyprivate") || !strcmp(clause->name, "nowait"))
             return true;
     }
@@ -50,13 +56,16 @@ static bool needs_own_barrier(const IrDirective *directive) {
 
 bool construct_can_defer_barrier(const Job *job, const IrDirective *directive) {
     return directive->constructs & (OMP_FOR | OMP_SECTIONS | OMP_SINGLE | OMP_SCOPE) &&
-           !(directive->constructs & (OMP_DISTRIBUTE | OMP_TARGET | OMP_TEAMS)) && directive->is_exact &&
-           directive->is_replaceable && !needs_own_barrier(directive) && construct_allows_barrier(job, directive);
+           !(directive->constructs & (OMP_DISTRIBUTE | OMP_TARGET | OMP_TEAMS)) &&
+           directive->is_exact && directive->is_replaceable && !needs_own_barrier(directive) &&
+           construct_allows_barrier(job, directive);
 }
 
 /* A variable or a member, as a key that is the same in every use. */
 static const void *storage_of(const IrNode *place) {
-    return place->kind == IR_VAR ? (const void *)place->var : place->kind == IR_FIELD ? (const void *)place->field : NULL;
+    return place->kind == IR_VAR     ? (const void *)place->var
+           : place->kind == IR_FIELD ? (const void *)place->field
+                                     : NULL;
 }
 
 /* Visits the nodes under `root` and those of the functions that they call, until `test` holds. */
@@ -86,30 +95,38 @@ static bool differs_by_thread(const IrNode *node, void *data) {
     static const char *const private[] = {"private", "lastprivate", "linear", "reduction"};
     Header *header = data;
     const IrNode *place = node->kind == IR_ASSIGN ? node->kids[0] : NULL;
-    if (node->kind == IR_DECLARE || (place && place->kind == IR_VAR && place->var->function == header->function && !node->op && node->parent->kind >= IR_BLOCK))
+    if (node->kind == IR_DECLARE ||
+        (place && place->kind == IR_VAR && place->var->function == header->function && !node->op &&
+         node->parent->kind >= IR_BLOCK))
         g_hash_table_add(header->counters, (void *)(place ? place->var : node->var));
     if (place)
         return !g_hash_table_contains(header->counters, storage_of(place));
     if (node->kind == IR_VAR && !g_hash_table_contains(header->counters, node->var)) {
         for (size_t i = 0; i < G_N_ELEMENTS(private); i++)
-            if (node->var->function == header->function && directive_listing(header->directive, private[i], node->var->name))
+            if (node->var->function == header->function &&
+                directive_listing(header->directive, private[i], node->var->name))
                 return true;
         if (node->var->is_thread_local || directive_is_threadprivate(header->unit, node->var))
             return true;
     }
     if (storage_of(node) && !g_hash_table_contains(header->counters, storage_of(node)))
         g_hash_table_add(header->reads, (void *)storage_of(node));
-    return node->kind == IR_OPAQUE || node->kind == IR_NEW || node->is_volatile || node->is_atomic ||
-           (node->kind == IR_CALL && !(node->function && (node->function->body || node->function->effect == IR_EFFECT_READS)));
+    return node->kind == IR_OPAQUE || node->kind == IR_NEW || node->is_volatile ||
+           node->is_atomic ||
+           (node->kind == IR_CALL &&
+            !(node->function &&
+              (node->function->body || node->function->effect == IR_EFFECT_READS)));
 }
 
 static bool changes_header(const IrNode *node, void *data) {
-    return node->kind == IR_ASSIGN && g_hash_table_contains(((Header *)data)->reads, storage_of(node->kids[0]));
+    return node->kind == IR_ASSIGN &&
+           g_hash_table_contains(((Header *)data)->reads, storage_of(node->kids[0]));
 }
 
 /* A combined construct may work out its loops' bounds once, where each thread would do so again. */
 static bool has_steady_bounds(const Job *job, const IrDirective *directive, const IrLoop *loop) {
-    g_autoptr(GHashTable) counters = g_hash_table_new(NULL, NULL), reads = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) counters = g_hash_table_new(NULL, NULL),
+                          reads = g_hash_table_new(NULL, NULL);
     Header header = {job->unit, directive, loop->function, counters, reads};
     g_autoptr(GPtrArray) nodes = nodes_under(loop->node);
     for (unsigned i = 0, left = directive->depth; i < nodes->len && left > 0; i++) {
@@ -129,7 +146,8 @@ static bool is_steady_everywhere(const Job *job, const ProbeSite *site) {
         return false;
     for (unsigned i = 0; i < site->instances->len; i++) {
         const IrFunction *function = site->instances->pdata[i];
-        const IrLoop *loop = function->is_pattern ? NULL : loop_in_instance(site->node->loop, function);
+        const IrLoop *loop =
+            function->is_pattern ? NULL : loop_in_instance(site->node->loop, function);
         if (loop && !has_steady_bounds(job, site->directive, loop))
             return false;
     }
@@ -150,15 +168,22 @@ static bool is_also_lastprivate(const IrDirective *directive, const IrClause *cl
 }
 
 static Side side_of(const IrDirective *directive, const IrClause *clause) {
-    static const char *const outer[] = {"num_threads", "proc_bind", "copyin", "severity", "message", NULL};
-    static const char *const inner[] = {"schedule", "collapse", "ordered", "order", "safelen", "simdlen", "lastprivate", "nogroup", "untied", "mergeable", "grainsize", "num_tasks", "final", "priority", "aligned", "nontemporal", NULL};
-    bool is_tasks = directive->constructs & OMP_TASKLOOP, is_simd = directive->constructs & OMP_SIMD;
+    static const char *const outer[] = {"num_threads", "proc_bind", "copyin",
+                                        "severity",    "message",   NULL};
+    static const char *const inner[] = {
+        "schedule",    "collapse", "ordered", "order",       "safelen",   "simdlen",
+        "lastprivate", "nogroup",  "untied",  "mergeable",   "grainsize", "num_tasks",
+        "final",       "priority", "aligned", "nontemporal", NULL};
+    bool is_tasks = directive->constructs & OMP_TASKLOOP,
+         is_simd = directive->constructs & OMP_SIMD;
     bool is_masked = directive->constructs & OMP_MASKED && !is_tasks;
     const char *name = clause->name, *argument = clause->argument ? clause->argument : "";
     if (is_named(clause, outer) || is_named(clause, inner))
         return is_named(clause, outer) ? TO_OUTER : TO_INNER;
     if (!strcmp(name, "if") && clause->modifier)
-        return strcmp(clause->modifier, "parallel") == 0 ? TO_OUTER : is_tasks ? TO_INNER : TO_NEITHER;
+        return strcmp(clause->modifier, "parallel") == 0 ? TO_OUTER
+               : is_tasks                                ? TO_INNER
+                                                         : TO_NEITHER;
     if (!strcmp(name, "if"))
         return is_tasks || is_simd ? TO_NEITHER : TO_OUTER;
     if (!strcmp(name, "default") || !strcmp(name, "shared"))
@@ -181,7 +206,8 @@ typedef struct {
 
 /* Under default(none), what the inner construct privatises must be shared by the outer one. */
 static void share_listed(const IrClause *clause, Halves *halves) {
-    static const char *const implying[] = {"firstprivate", "lastprivate", "linear", "reduction", NULL};
+    static const char *const implying[] = {"firstprivate", "lastprivate", "linear", "reduction",
+                                           NULL};
     for (unsigned i = 0; is_named(clause, implying) && i < clause->item_count; i++)
         if (g_hash_table_add(halves->shared, (void *)clause->items[i]))
             g_string_append_printf(halves->outer, " shared(%s)", clause->items[i]);
@@ -189,21 +215,28 @@ static void share_listed(const IrClause *clause, Halves *halves) {
 
 /* Adds a schedule whose chunk size is evaluated as often as in the combined construct: by clang
  * once, beforehand, and by gcc in each thread. Returns whether it could. */
-static bool hoist_chunk(Job *job, const ProbeSite *site, const IrClause *clause, Halves *halves, Split *split) {
+static bool hoist_chunk(Job *job, const ProbeSite *site, const IrClause *clause, Halves *halves,
+                        Split *split) {
     const char *chunk = strchr(clause->argument, ',');
     if (chunk && clause->modifier && strchr(clause->modifier, ','))
         chunk = strchr(chunk + 1, ',');
     if (!chunk || !g_str_has_prefix(clause->written, "schedule"))
         return false;
     const char *name = JOB_PRINTF(job, "oss_chunk_%s", site->region.id);
-    split->hoisted = JOB_PRINTF(job, "\n#undef OSS_CHUNK\n#ifdef __clang__\n#define OSS_CHUNK(name, size) name\n"
- "oss_size %s = OSS_SIZE((%s));\n#else\n#define OSS_CHUNK(name, size) size\n__attribute__((__unused__)) oss_size %s = 0;\n#endif\n", name, chunk + 1, name);
+    split->hoisted =
+        JOB_PRINTF(job,
+                   "\n#undef OSS_CHUNK\n#ifdef __clang__\n#define OSS_CHUNK(name, size) name\n"
+                   "oss_size %s = OSS_SIZE((%s));\n#else\n#define OSS_CHUNK(name, size) "
+                   "size\n__attribute__((__unused__)) oss_size %s = 0;\n#endif\n",
+                   name, chunk + 1, name);
     g_string_append_printf(halves->outer, " firstprivate(%s)", name);
-    g_string_append_printf(halves->inner, " schedule(%.*s, OSS_CHUNK(%s, (%s)))", (int)(chunk - clause->argument), clause->argument, name, chunk + 1);
+    g_string_append_printf(halves->inner, " schedule(%.*s, OSS_CHUNK(%s, (%s)))",
+                           (int)(chunk - clause->argument), clause->argument, name, chunk + 1);
     return true;
 }
 
-static bool deal_clauses(Job *job, const ProbeSite *site, const char *const *omitted, Halves *halves, Split *split) {
+static bool deal_clauses(Job *job, const ProbeSite *site, const char *const *omitted,
+                         Halves *halves, Split *split) {
     const IrDirective *directive = site->directive;
     Side last = TO_NEITHER;
     for (unsigned i = 0; i < directive->clause_count; i++) {
@@ -215,7 +248,8 @@ static bool deal_clauses(Job *job, const ProbeSite *site, const char *const *omi
         last = side;
         if (side == TO_INNER && !construct_shares_by_default(directive))
             share_listed(clause, halves);
-        if (!strcmp(clause->name, "schedule") && clause->item_count > 1 && !is_literal(clause->items[1])) {
+        if (!strcmp(clause->name, "schedule") && clause->item_count > 1 &&
+            !is_literal(clause->items[1])) {
             if (!hoist_chunk(job, site, clause, halves, split))
                 return false;
             continue;
@@ -250,11 +284,13 @@ bool construct_split(Job *job, const ProbeSite *site, const char *const *omitted
     if (!rest)
         return (split->outer = construct_without(job, directive, omitted)) != NULL;
     const IrClause *sharing = directive_clause(directive, "default");
-    if (rest & ~(unsigned)(OMP_FOR | OMP_SIMD | OMP_SECTIONS | OMP_MASKED | OMP_TASKLOOP) || needs_own_barrier(directive) ||
-        (sharing && strstr(sharing->written, "private")) || (rest & OMP_TASKLOOP && !construct_shares_by_default(directive)) ||
+    if (rest & ~(unsigned)(OMP_FOR | OMP_SIMD | OMP_SECTIONS | OMP_MASKED | OMP_TASKLOOP) ||
+        needs_own_barrier(directive) || (sharing && strstr(sharing->written, "private")) ||
+        (rest & OMP_TASKLOOP && !construct_shares_by_default(directive)) ||
         (rest & OMP_FOR && !is_steady_everywhere(job, site)))
         return false;
-    g_autoptr(GString) outer = g_string_new("parallel"), inner = g_string_new(directive->name + strlen("parallel "));
+    g_autoptr(GString) outer = g_string_new("parallel"),
+                       inner = g_string_new(directive->name + strlen("parallel "));
     g_autoptr(GHashTable) shared = g_hash_table_new(g_str_hash, g_str_equal);
     if (!deal_clauses(job, site, omitted, &(Halves){outer, inner, shared}, split))
         return false;
@@ -269,7 +305,8 @@ void construct_edit(Job *job, const ProbeSite *site, const char *before, const c
     IrSpan span = site->directive->span;
     if (*before || *text)
         edits_wrap(job->edits, span.file, span.begin, *text ? span.end : span.begin,
-                   JOB_PRINTF(job, "%s\n%s%s", before, *text ? "#pragma omp " : "", text), site->close, after);
+                   JOB_PRINTF(job, "%s\n%s%s", before, *text ? "#pragma omp " : "", text),
+                   site->close, after);
     if (*first)
         edits_wrap(job->edits, span.file, span.end, span.end, first, site->close, last);
 }

@@ -11,7 +11,7 @@ typedef struct Node {
     GPtrArray *includers;
     const char *copy; /* the copy's name in the folder of headers; NULL if it has none */
     bool is_pinned;
- bool is_beside_main; /* it was found from the main file by quoted names alone */
+    bool is_beside_main; /* it was found from the main file by quoted names alone */
 } Node;
 
 struct Copies {
@@ -28,10 +28,13 @@ static Node *node_of(const Copies *copies, const IrFile *file) {
 }
 
 /* What follows the offset on the line, as `"name"` or `<name>`; NULL if it is neither. */
-static const char *header_name(Job *job, const Outline *outline, const Line *line, uint32_t offset) {
+static const char *header_name(Job *job, const Outline *outline, const Line *line,
+                               uint32_t offset) {
     Token token = outline_line_token(outline, line, offset);
     const char *start = outline->file->text + token.begin;
-    const char *end = token.kind != TOKEN_END && strchr("<\"", *start) ? strchr(start + 1, *start == '<' ? '>' : '"') : NULL;
+    const char *end = token.kind != TOKEN_END && strchr("<\"", *start)
+                          ? strchr(start + 1, *start == '<' ? '>' : '"')
+                          : NULL;
     return end ? arena_copy(job->arena, start, (size_t)(end + 1 - start)) : NULL;
 }
 
@@ -40,7 +43,9 @@ static const char *name_beside(const Copies *copies, const Node *from, const cha
     if (!header || header[0] != '"' || header[1] == '/' || !from->name)
         return NULL;
     const char *slash = strrchr(from->name, '/');
-    const char *name = JOB_PRINTF(copies->job, "%.*s%.*s", slash ? (int)(slash + 1 - from->name) : 0, from->name, (int)strlen(header) - 2, header + 1);
+    const char *name =
+        JOB_PRINTF(copies->job, "%.*s%.*s", slash ? (int)(slash + 1 - from->name) : 0, from->name,
+                   (int)strlen(header) - 2, header + 1);
     return g_file_test(name, G_FILE_TEST_IS_REGULAR) ? name : NULL;
 }
 
@@ -59,7 +64,8 @@ static void note_include(Copies *copies, const IrInclude *include, GPtrArray *pi
     const char *header = line ? header_name(copies->job, outline, line, line->keyword.end) : NULL;
     const char *beside = line ? name_beside(copies, from, header) : NULL;
     if (line)
-        g_hash_table_insert(copies->obeyed, (void *)(from->file->text + line->begin), (void *)include->file);
+        g_hash_table_insert(copies->obeyed, (void *)(from->file->text + line->begin),
+                            (void *)include->file);
     if (line && outline_token_is(outline, line->keyword, "include_next"))
         g_ptr_array_add(pinned, from);
     if (line && !header && from->file == copies->job->unit->main_file)
@@ -69,8 +75,10 @@ static void note_include(Copies *copies, const IrInclude *include, GPtrArray *pi
     if (!to)
         return;
     if (!to->name) {
- to->name = beside ? beside : to->file->spelled;
- to->is_beside_main = beside && (from->is_beside_main || from->file == copies->job->unit->main_file);}
+        to->name = beside ? beside : to->file->spelled;
+        to->is_beside_main =
+            beside && (from->is_beside_main || from->file == copies->job->unit->main_file);
+    }
     if (!header)
         g_ptr_array_add(pinned, to);
     else if (!beside)
@@ -90,12 +98,22 @@ static void node_free(void *data) {
 
 Copies *copies_new(Job *job, const Command *command) {
     Copies *copies = g_new(Copies, 1);
-    *copies = (Copies){job, command, g_hash_table_new_full(g_str_hash, g_str_equal, NULL, node_free),
-                       g_hash_table_new(NULL, NULL), g_hash_table_new(g_str_hash, g_str_equal), false};
+    *copies = (Copies){job,
+                       command,
+                       g_hash_table_new_full(g_str_hash, g_str_equal, NULL, node_free),
+                       g_hash_table_new(NULL, NULL),
+                       g_hash_table_new(g_str_hash, g_str_equal),
+                       false};
     const IrUnit *unit = job->unit;
     g_autoptr(GPtrArray) pinned = g_ptr_array_new();
     for (unsigned i = 0; i < unit->file_count; i++) {
-        Node node = {unit->files[i], unit->files[i] == unit->main_file ? command->file : NULL, g_ptr_array_new(), g_ptr_array_new(), NULL, false, false};
+        Node node = {unit->files[i],
+                     unit->files[i] == unit->main_file ? command->file : NULL,
+                     g_ptr_array_new(),
+                     g_ptr_array_new(),
+                     NULL,
+                     false,
+                     false};
         g_hash_table_insert(copies->nodes, (void *)node.file->path, g_memdup2(&node, sizeof node));
     }
     for (unsigned i = 0; i < unit->include_count; i++)
@@ -121,7 +139,8 @@ void copies_limit_sites(const Copies *copies) {
     for (unsigned i = 0; i < copies->job->sites->len; i++) {
         ProbeSite *site = copies->job->sites->pdata[i];
         if (!site->skip && node_of(copies, site->span.file)->is_pinned)
-            site->skip = "its file is reached by -include, #include_next, a macro or a system header";
+            site->skip =
+                "its file is reached by -include, #include_next, a macro or a system header";
     }
 }
 
@@ -130,7 +149,8 @@ static void choose(Copies *copies, Node *node, GPtrArray *chosen) {
     if (node->copy || (node->is_pinned && chosen->len))
         return;
     g_autofree char *base = g_path_get_basename(node->file->path);
-    node->copy = JOB_PRINTF(copies->job, "oss%u-%s", chosen->len, g_strcanon(base, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-", '_'));
+    node->copy = JOB_PRINTF(copies->job, "oss%u-%s", chosen->len,
+                            g_strcanon(base, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-", '_'));
     g_ptr_array_add(chosen, node);
     for (unsigned i = 0; i < node->includers->len; i++)
         choose(copies, node->includers->pdata[i], chosen);
@@ -138,23 +158,30 @@ static void choose(Copies *copies, Node *node, GPtrArray *chosen) {
 
 /* What a copy must write to reach the header that its source names, or NULL for the same. A line
  * that the parser skipped is resolved as well as can be, since the compiler may obey it. */
-static const char *redirect(Copies *copies, const Node *from, const Line *line, const char *header, const char *folder) {
+static const char *redirect(Copies *copies, const Node *from, const Line *line, const char *header,
+                            const char *folder) {
     const char *beside = name_beside(copies, from, header);
     g_autofree char *path = beside ? realpath(beside, NULL) : NULL;
     const IrFile *obeyed = g_hash_table_lookup(copies->obeyed, from->file->text + line->begin);
-    const Node *to = obeyed ? node_of(copies, obeyed) : path ? g_hash_table_lookup(copies->nodes, path) : g_hash_table_lookup(copies->written, header);
+    const Node *to = obeyed ? node_of(copies, obeyed)
+                     : path ? g_hash_table_lookup(copies->nodes, path)
+                            : g_hash_table_lookup(copies->written, header);
     if (to && to->copy && to->file != copies->job->unit->main_file)
         return JOB_PRINTF(copies->job, "\"%s%s\"", folder, to->copy);
     g_autofree char *here = g_get_current_dir();
-    return beside ? JOB_PRINTF(copies->job, "\"%s%s%s\"", beside[0] == '/' ? "" : here, beside[0] == '/' ? "" : "/", beside) : NULL;
+    return beside ? JOB_PRINTF(copies->job, "\"%s%s%s\"", beside[0] == '/' ? "" : here,
+                               beside[0] == '/' ? "" : "/", beside)
+                  : NULL;
 }
 
 /* Rewrites the header's name in an #include, or in each __has_include of a condition. */
-static void redirect_line(Copies *copies, const Node *from, const Outline *outline, const Line *line, const char *folder) {
+static void redirect_line(Copies *copies, const Node *from, const Outline *outline,
+                          const Line *line, const char *folder) {
     Job *job = copies->job;
     g_autoptr(GString) text = g_string_new(NULL);
     uint32_t done = line->begin;
-    for (Token token = line->keyword; token.kind != TOKEN_END; token = outline_line_token(outline, line, token.end)) {
+    for (Token token = line->keyword; token.kind != TOKEN_END;
+         token = outline_line_token(outline, line, token.end)) {
         if (outline_token_is(outline, token, "__has_include"))
             token = outline_line_token(outline, line, token.end);
         else if (line->kind != LINE_INCLUDE || token.begin != line->keyword.begin)
@@ -164,7 +191,8 @@ static void redirect_line(Copies *copies, const Node *from, const Outline *outli
         if (!other)
             continue;
         uint32_t begin = outline_line_token(outline, line, token.end).begin;
-        g_string_append_printf(text, "%.*s%s", (int)(begin - done), outline->file->text + done, other);
+        g_string_append_printf(text, "%.*s%s", (int)(begin - done), outline->file->text + done,
+                               other);
         done = begin + (uint32_t)strlen(header);
     }
     if (done > line->begin)
@@ -184,7 +212,8 @@ static Copy *render(Copies *copies, const Node *node, const char *output, const 
     bool is_main = node->file == job->unit->main_file;
     const Outline *outline = job_outline(job, node->file);
     for (unsigned i = 0; i < outline->lines->len; i++)
-        if (OUTLINE_LINE(outline, i)->kind != LINE_PRAGMA && OUTLINE_LINE(outline, i)->kind != LINE_OTHER)
+        if (OUTLINE_LINE(outline, i)->kind != LINE_PRAGMA &&
+            OUTLINE_LINE(outline, i)->kind != LINE_OTHER)
             redirect_line(copies, node, outline, OUTLINE_LINE(outline, i), is_main ? folder : "");
     g_autofree char *beside = g_path_get_dirname(output);
     Copy copy = {is_main ? g_strdup(output) : g_build_filename(beside, folder, node->copy, NULL),
@@ -192,7 +221,10 @@ static Copy *render(Copies *copies, const Node *node, const char *output, const 
     const char *name = job_quote(job, node->name);
     /* clang puts "./" before the name of a header that is beside a file named with no folder. */
     if (node->is_beside_main && !strchr(copies->command->file, '/')) {
-        g_string_printf(copy.text, "#undef OSS_FILE\n#ifdef __clang__\n#define OSS_FILE \"./%s\n#else\n#define OSS_FILE %s\n#endif\n", name + 1, name);
+        g_string_printf(copy.text,
+                        "#undef OSS_FILE\n#ifdef __clang__\n#define OSS_FILE "
+                        "\"./%s\n#else\n#define OSS_FILE %s\n#endif\n",
+                        name + 1, name);
         name = "OSS_FILE";
     }
     edits_render(job->edits, node->file, name, copy.text);
@@ -202,7 +234,8 @@ static Copy *render(Copies *copies, const Node *node, const char *output, const 
 Instrumented *copies_make(Copies *copies, const char *output, bool all_headers) {
     Job *job = copies->job;
     Instrumented *result = g_new(Instrumented, 1);
-    *result = (Instrumented){g_ptr_array_new_with_free_func(copy_free), false, copies->needs_folder};
+    *result =
+        (Instrumented){g_ptr_array_new_with_free_func(copy_free), false, copies->needs_folder};
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     choose(copies, node_of(copies, job->unit->main_file), chosen);
     for (unsigned i = 0; i < job->unit->file_count; i++) {

@@ -21,9 +21,11 @@ static void replace_path(GString *text, const char *path, const char *other) {
     g_string_replace(text, from, to, 0);
 }
 
-static bool repair(const char *path, const GPtrArray *copies, const char *include_folder, GError **error) {
+static bool repair(const char *path, const GPtrArray *copies, const char *include_folder,
+                   GError **error) {
     g_autofree char *before = NULL;
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_get_contents(path, &before, NULL, NULL))
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
+        !g_file_get_contents(path, &before, NULL, NULL))
         return true;
     g_autoptr(GString) text = g_string_new(before);
     /* Headers first, since the main file's path starts theirs. */
@@ -32,9 +34,11 @@ static bool repair(const char *path, const GPtrArray *copies, const char *includ
     if (strcmp(text->str, before) == 0)
         return true;
     g_autofree char *folder = escape(include_folder), *quoted = g_regex_escape_string(folder, -1);
-    g_autofree char *pattern = g_strdup_printf("^%s/oss/\\w+\\.h:\\n|( *\\\\\\n)? +%s/oss/\\w+\\.h", quoted, quoted);
+    g_autofree char *pattern =
+        g_strdup_printf("^%s/oss/\\w+\\.h:\\n|( *\\\\\\n)? +%s/oss/\\w+\\.h", quoted, quoted);
     g_autoptr(GRegex) ours = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, error);
-    g_autofree char *after = ours ? g_regex_replace_literal(ours, text->str, -1, 0, "", 0, error) : NULL;
+    g_autofree char *after =
+        ours ? g_regex_replace_literal(ours, text->str, -1, 0, "", 0, error) : NULL;
     return after && file_write(path, after, strlen(after), error);
 }
 
@@ -53,7 +57,8 @@ static GPtrArray *possible_names(const CompileLine *line) {
     }
     g_ptr_array_add(names, g_strconcat(output, ".d", NULL));
     for (unsigned i = 0; i < line->sources->len; i++) {
-        g_autofree char *base = g_path_get_basename(line->words->pdata[g_array_index(line->sources, LineSource, i).index]);
+        g_autofree char *base = g_path_get_basename(
+            line->words->pdata[g_array_index(line->sources, LineSource, i).index]);
         g_autofree char *stem = without_suffix(base);
         g_ptr_array_add(names, g_strconcat(stem, ".d", NULL));
         g_ptr_array_add(names, g_strconcat(output, "-", stem, ".d", NULL));
@@ -61,7 +66,8 @@ static GPtrArray *possible_names(const CompileLine *line) {
     return names;
 }
 
-bool depfiles_repair(const CompileLine *line, const GPtrArray *copies, const char *include_folder, GError **error) {
+bool depfiles_repair(const CompileLine *line, const GPtrArray *copies, const char *include_folder,
+                     GError **error) {
     g_autoptr(GPtrArray) names = possible_names(line);
     for (unsigned i = 0; line->writes_depfile && i < names->len; i++)
         if (!repair(names->pdata[i], copies, include_folder, error))
@@ -71,5 +77,6 @@ bool depfiles_repair(const CompileLine *line, const GPtrArray *copies, const cha
 
 void diagnostics_repair(GString *text, const GPtrArray *copies) {
     for (unsigned i = copies->len; i-- > 0;)
-        g_string_replace(text, ((Copy *)copies->pdata[i])->path, ((Copy *)copies->pdata[i])->name, 0);
+        g_string_replace(text, ((Copy *)copies->pdata[i])->path, ((Copy *)copies->pdata[i])->name,
+                         0);
 }

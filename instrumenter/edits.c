@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Beyond this column the rest of a line is not indented, or a long line would grow quadratically. */
+/* Beyond this column the rest of a line is not indented, or a long line would grow quadratically.
+ */
 enum { WIDEST_INDENT = 400 };
 
 typedef struct {
@@ -51,11 +52,13 @@ static void add(Edits *edits, const IrFile *file, Edit edit) {
     g_array_append_val(list_of(edits, file), edit);
 }
 
-void edits_replace(Edits *edits, const IrFile *file, uint32_t begin, uint32_t end, const char *text) {
+void edits_replace(Edits *edits, const IrFile *file, uint32_t begin, uint32_t end,
+                   const char *text) {
     add(edits, file, (Edit){begin, end, ++edits->count, g_strdup(text), false});
 }
 
-void edits_rewrite(Edits *edits, const IrFile *file, uint32_t begin, uint32_t end, const char *text) {
+void edits_rewrite(Edits *edits, const IrFile *file, uint32_t begin, uint32_t end,
+                   const char *text) {
     add(edits, file, (Edit){begin, end, ++edits->count, g_strdup(text), true});
 }
 
@@ -64,11 +67,17 @@ void edits_wrap(Edits *edits, const IrFile *file, uint32_t begin, uint32_t end, 
     const Outline *outline = outline_of(edits->outlines, file);
     int rank = ++edits->count;
     bool is_sure = outline_branch_at(outline, begin) == outline_branch_at(outline, close);
-    add(edits, file, (Edit){begin, end, rank,
-               is_sure ? g_strdup(opening) : g_strdup_printf("#define OSS_OPEN_%d\n%s", rank, opening), false});
-    add(edits, file, (Edit){close, close, -rank,
+    add(edits, file,
+        (Edit){begin, end, rank,
+               is_sure ? g_strdup(opening)
+                       : g_strdup_printf("#define OSS_OPEN_%d\n%s", rank, opening),
+               false});
+    add(edits, file,
+        (Edit){close, close, -rank,
                is_sure ? g_strdup(closing)
-                       : g_strdup_printf("#ifdef OSS_OPEN_%d\n#undef OSS_OPEN_%d\n%s\n#endif", rank, rank, closing), false});
+                       : g_strdup_printf("#ifdef OSS_OPEN_%d\n#undef OSS_OPEN_%d\n%s\n#endif", rank,
+                                         rank, closing),
+               false});
 }
 
 bool edits_touch(const Edits *edits, const IrFile *file) {
@@ -76,8 +85,9 @@ bool edits_touch(const Edits *edits, const IrFile *file) {
 }
 
 static Token number_of(const Outline *outline, const Line *line) {
-    return line->keyword.kind == TOKEN_NUMBER ? line->keyword
-                                              : outline_line_token(outline, line, line->keyword.end);
+    return line->keyword.kind == TOKEN_NUMBER
+               ? line->keyword
+               : outline_line_token(outline, line, line->keyword.end);
 }
 
 bool edits_can_number(const Outline *outline) {
@@ -117,7 +127,8 @@ static void advance(Position *at, uint32_t offset) {
 }
 
 static void start_line(GString *out, unsigned long line) {
-    g_string_append_printf(out, "%s#line %lu\n", out->str[out->len - 1] == '\n' ? "" : "\n", MAX(line, 1));
+    g_string_append_printf(out, "%s#line %lu\n", out->str[out->len - 1] == '\n' ? "" : "\n",
+                           MAX(line, 1));
 }
 
 static void apply(const Edit *edit, Position *at, GString *out) {
@@ -140,7 +151,8 @@ static void apply(const Edit *edit, Position *at, GString *out) {
     advance(at, edit->end);
     start_line(out, at->line);
     bool is_blank = text[at->offset] == '\n' || text[at->offset] == '\r';
-    for (uint32_t i = at->line_begin; !is_blank && i < MIN(at->offset, at->line_begin + WIDEST_INDENT); i++)
+    for (uint32_t i = at->line_begin;
+         !is_blank && i < MIN(at->offset, at->line_begin + WIDEST_INDENT); i++)
         g_string_append_c(out, text[i] == '\t' ? '\t' : ' ');
 }
 
@@ -155,7 +167,8 @@ static void renumber_branches(Edits *edits, const Outline *outline) {
     for (unsigned i = 0; i < outline->lines->len; i++) {
         const Line *line = OUTLINE_LINE(outline, i);
         if (line->kind == LINE_ELSE || line->kind == LINE_ENDIF)
-            add(edits, outline->file, (Edit){line->next, line->next, -G_MAXINT / 2, g_strdup(""), false});
+            add(edits, outline->file,
+                (Edit){line->next, line->next, -G_MAXINT / 2, g_strdup(""), false});
     }
 }
 

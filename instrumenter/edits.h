@@ -13,14 +13,16 @@ Edits *edits_new(Outlines *outlines);
 void edits_free(Edits *edits);
 
 /* Puts lines in place of the bytes from `begin` to `end`, which may be none. */
-void edits_replace(Edits *edits, const IrFile *file, uint32_t begin, uint32_t end, const char *text);
+void edits_replace(Edits *edits, const IrFile *file, uint32_t begin, uint32_t end,
+                   const char *text);
 
 /* The same within a line, for text that has as many line ends as what it replaces. */
-void edits_rewrite(Edits *edits, const IrFile *file, uint32_t begin, uint32_t end, const char *text);
+void edits_rewrite(Edits *edits, const IrFile *file, uint32_t begin, uint32_t end,
+                   const char *text);
 
-/* As edits_replace, and puts `closing` at `close`, which must be in the same branch as `begin` or one
- * around it. Whichever branch the compiler takes, it sees both texts or neither. Of two pairs that
- * meet at one place, the one made first is the outer. */
+/* As edits_replace, and puts `closing` at `close`, which must be in the same branch as `begin` or
+ * one around it. Whichever branch the compiler takes, it sees both texts or neither. Of two pairs
+ * that meet at one place, the one made first is the outer. */
 void edits_wrap(Edits *edits, const IrFile *file, uint32_t begin, uint32_t end, const char *opening,
                 uint32_t close, const char *closing);
 

@@ -51,13 +51,15 @@ Filter *filter_read(const char *path, GError **error) {
     if (!g_file_get_contents(path, &text, &size, error))
         return NULL;
     if (strlen(text) != size) {
-        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL, "%s: not plain text; save it as UTF-8", path);
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL, "%s: not plain text; save it as UTF-8",
+                    path);
         return NULL;
     }
     g_autoptr(Filter) filter = g_new(Filter, 1);
     filter->rules = g_array_new(false, true, sizeof(Rule));
     g_array_set_clear_func(filter->rules, rule_clear);
-    g_auto(GStrv) lines = g_regex_split_simple("\r\n|\r|\n", text + (g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0), G_REGEX_RAW, 0);
+    g_auto(GStrv) lines = g_regex_split_simple(
+        "\r\n|\r|\n", text + (g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0), G_REGEX_RAW, 0);
     for (unsigned i = 0; lines[i]; i++) {
         if (!*g_strstrip(lines[i]) || *lines[i] == '#')
             continue;

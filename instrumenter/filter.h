@@ -14,7 +14,8 @@ void filter_free(Filter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)
 
 /* The last rule that matches decides. With no match the answer is the opposite of the first rule's,
- * so a file that starts with `include` lists all that is wanted. A NULL filter allows everything. */
+ * so a file that starts with `include` lists all that is wanted. A NULL filter allows everything.
+ */
 bool filter_allows(const Filter *filter, const IrFunction *function, const char *kind);
 
 #endif

@@ -13,8 +13,9 @@ char *instrument_refusal(const Parsed *parsed) {
     if (!parsed->unit->error_count)
         return NULL;
     const IrError *first = parsed->unit->errors;
-    return g_strdup_printf("libclang cannot parse it: %s:%u: %s", first->span.file ? first->span.file->spelled : "",
-                           first->span.line, first->message);
+    return g_strdup_printf("libclang cannot parse it: %s:%u: %s",
+                           first->span.file ? first->span.file->spelled : "", first->span.line,
+                           first->message);
 }
 
 Instrumented *instrument_unit(const Options *options, const Command *command, const IrUnit *unit,
@@ -23,11 +24,15 @@ Instrumented *instrument_unit(const Options *options, const Command *command, co
     if (!arena)
         g_error("no address space is left: %s", g_strerror(errno));
     g_autoptr(Outlines) outlines = outlines_new(unit);
-    g_autoptr(GHashTable) instances = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GHashTable) weights = g_hash_table_new(NULL, NULL), small = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) instances =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) weights = g_hash_table_new(NULL, NULL),
+                          small = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) sites = g_ptr_array_new();
     g_autoptr(GString) prelude = g_string_new(MARK);
-    Job job = {options, unit, arena, outlines, NULL, instances, weights, small, sites, edits_new(outlines), prelude};
+    Job job = {options,   unit,    arena, outlines, NULL,
+               instances, weights, small, sites,    edits_new(outlines),
+               prelude};
     g_autoptr(Copies) copies = copies_new(&job, command);
     job.limits = limits_new(&job);
     sites_find(&job);
@@ -70,7 +75,8 @@ bool file_write(const char *path, const char *text, size_t size, GError **error)
     bool written = file && fwrite(text, 1, size, file) == size;
     if (file && fclose(file) == 0 && written)
         return true;
-    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno), "cannot write %s: %s", path, g_strerror(errno));
+    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno), "cannot write %s: %s", path,
+                g_strerror(errno));
     return false;
 }
 

@@ -7,8 +7,8 @@
 
 /* An edited copy of a file. */
 typedef struct {
-    char *path;           /* where it belongs */
-    char *name;           /* what gcc calls the source */
+    char *path; /* where it belongs */
+    char *name; /* what gcc calls the source */
     GString *text;
 } Copy;
 

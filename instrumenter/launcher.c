@@ -51,7 +51,8 @@ static void add_runtime(const Launch *launch, GPtrArray *words) {
         ADD_WORDS(words, "-isystem", launch->include_folder);
     if (launch->line->links)
         ADD_WORDS(words, "-L", lib, "-lossrt");
-    if (launch->line->links && !g_strv_contains((const char *const *)launch->line->given, "-static-pie"))
+    if (launch->line->links &&
+        !g_strv_contains((const char *const *)launch->line->given, "-static-pie"))
         ADD_WORDS(words, "-Xlinker", "-rpath", "-Xlinker", lib);
 }
 
@@ -83,7 +84,8 @@ static int run(const GPtrArray *words, char **messages) {
     int status;
     fflush(stdout);
     if (g_spawn_sync(NULL, (char **)words->pdata, NULL,
-                     G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_CHILD_INHERITS_STDIN,
+                     G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN |
+                         G_SPAWN_CHILD_INHERITS_STDIN,
                      prepare_child, NULL, NULL, messages, &status, &error))
         return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     if (!messages)
@@ -105,7 +107,9 @@ static void add_prefix_map(const Launch *launch, const Source *source, GPtrArray
     const char *slash = strrchr(copy->name, '/');
     g_autofree char *from = g_path_get_dirname(copy->path);
     g_autofree char *to = g_strndup(copy->name, slash ? (size_t)(slash + 1 - copy->name) : 0);
-    g_autofree char *map = g_strdup_printf("-f%s-prefix-map=%s/=%s", copies_mention(source->result, "__BASE_FILE__") ? "file" : "debug", from, to);
+    g_autofree char *map = g_strdup_printf(
+        "-f%s-prefix-map=%s/=%s",
+        copies_mention(source->result, "__BASE_FILE__") ? "file" : "debug", from, to);
     if (launch->line->is_nvcc && !strpbrk(map, " ,'\"\\$`;&|<>()*?"))
         ADD_WORDS(words, "-Xcompiler", map);
     else if (!launch->line->is_nvcc && !strchr(to, '='))
@@ -116,7 +120,8 @@ static void add_prefix_map(const Launch *launch, const Source *source, GPtrArray
 
 static GPtrArray *instrumented_words(const Launch *launch, GError **error) {
     const CompileLine *line = launch->line;
-    g_autoptr(GPtrArray) words = g_ptr_array_copy(line->words, (GCopyFunc)(void (*)(void))g_strdup, NULL);
+    g_autoptr(GPtrArray) words =
+        g_ptr_array_copy(line->words, (GCopyFunc)(void (*)(void))g_strdup, NULL);
     for (unsigned i = 0; i < launch->sources->len; i++) {
         const Source *source = &g_array_index(launch->sources, Source, i);
         if (!source->result)
@@ -130,7 +135,8 @@ static GPtrArray *instrumented_words(const Launch *launch, GError **error) {
     add_runtime(launch, words);
     if (line->has_response_file && !line->is_nvcc) {
         unsigned first = line->compiler + 1;
-        g_autofree char *text = response_file_text((char **)words->pdata + first, words->len - first);
+        g_autofree char *text =
+            response_file_text((char **)words->pdata + first, words->len - first);
         g_ptr_array_set_size(words, (int)first);
         g_ptr_array_add(words, g_strconcat("@", launch->scratch, "/arguments", NULL));
         if (!file_write((char *)words->pdata[first] + 1, text, strlen(text), error))
@@ -150,7 +156,8 @@ static bool write_copies(Launch *launch, GPtrArray *copies, GError **error) {
         g_autofree char *folder = g_strdup_printf("%s/%u", launch->scratch, i);
         g_autofree char *path = g_build_filename(folder, base, NULL);
         g_clear_pointer(&source->result, instrumented_free);
-        source->result = instrument_unit(&launch->options, source->command, source->parsed->unit, path, true);
+        source->result =
+            instrument_unit(&launch->options, source->command, source->parsed->unit, path, true);
         mkdir(folder, 0700);
         if (!source->result->has_probes)
             g_clear_pointer(&source->result, instrumented_free);
@@ -177,21 +184,24 @@ static bool compile_copies(Launch *launch, char **fault) {
     g_autofree char *messages = NULL;
     if (write_copies(launch, copies, &error) && copies->len)
         words = instrumented_words(launch, &error);
-    bool done = words && run(words, &messages) == 0 && depfiles_repair(launch->line, copies, launch->include_folder, &error);
+    bool done = words && run(words, &messages) == 0 &&
+                depfiles_repair(launch->line, copies, launch->include_folder, &error);
     g_autoptr(GString) text = g_string_new(messages);
     diagnostics_repair(text, copies);
     if (done)
         fputs(text->str, stderr);
     g_autofree char *first = first_error(text->str);
     if (!done && !*fault && (error || words))
-        *fault = error ? g_strdup(error->message) : g_strconcat("with probes it does not compile: ", first, NULL);
+        *fault = error ? g_strdup(error->message)
+                       : g_strconcat("with probes it does not compile: ", first, NULL);
     return done;
 }
 
 static bool records_sizes(const Launch *launch) {
     bool found = false;
     for (unsigned i = 0; i < launch->sources->len; i++)
-        found |= copies_mention(g_array_index(launch->sources, Source, i).result, "OSS_SIZED_PROBE");
+        found |=
+            copies_mention(g_array_index(launch->sources, Source, i).result, "OSS_SIZED_PROBE");
     return found;
 }
 
@@ -206,10 +216,13 @@ static void remove_outputs(const Launch *launch) {
     if (named && g_file_test(named, G_FILE_TEST_IS_REGULAR))
         unlink(named);
     for (unsigned i = 0; !named && i < launch->sources->len; i++) {
-        g_autofree char *base = g_path_get_basename(g_array_index(launch->sources, Source, i).command->file);
+        g_autofree char *base =
+            g_path_get_basename(g_array_index(launch->sources, Source, i).command->file);
         const char *dot = strrchr(base, '.');
         bool is_assembly = g_strv_contains((const char *const *)line->given, "-S");
-        g_autofree char *name = g_strdup_printf("%.*s.%c", (int)(dot ? (size_t)(dot - base) : strlen(base)), base, is_assembly ? 's' : 'o');
+        g_autofree char *name =
+            g_strdup_printf("%.*s.%c", (int)(dot ? (size_t)(dot - base) : strlen(base)), base,
+                            is_assembly ? 's' : 'o');
         unlink(name);
     }
 }
@@ -221,8 +234,9 @@ static int report_refusals(const Launch *launch, const char *fault) {
         const Source *source = &g_array_index(launch->sources, Source, i);
         const char *reason = source->refusal ? source->refusal : fault;
         if (reason)
-            fprintf(stderr, "ossinstr: %s: %s cannot be instrumented%s: %s\n", launch->options.strict ? "error" : "warning",
-                    source->command->file, launch->options.strict ? "" : ", and is compiled as it is", reason);
+            fprintf(stderr, "ossinstr: %s: %s cannot be instrumented%s: %s\n",
+                    launch->options.strict ? "error" : "warning", source->command->file,
+                    launch->options.strict ? "" : ", and is compiled as it is", reason);
         failed |= reason && launch->options.strict;
     }
     if (failed)
@@ -257,18 +271,23 @@ static int compile(Launch *launch) {
 
 /* A build system's test programs must behave, and print, exactly as they would without us. */
 static bool is_configure_check(const Command *command) {
-    return g_regex_match_simple("/conftest[^/]*$|/CMakeFiles/(CMakeTmp|CMakeScratch|[^/]+/CompilerId\\w+)(/|$)|/meson-private(/|$)", command->path, G_REGEX_RAW, 0) ||
-           g_regex_match_simple("/CMakeFiles/(CMakeTmp|CMakeScratch)(/|$)", command->directory, G_REGEX_RAW, 0);
+    return g_regex_match_simple("/conftest[^/]*$|/CMakeFiles/(CMakeTmp|CMakeScratch|[^/]+/"
+                                "CompilerId\\w+)(/|$)|/meson-private(/|$)",
+                                command->path, G_REGEX_RAW, 0) ||
+           g_regex_match_simple("/CMakeFiles/(CMakeTmp|CMakeScratch)(/|$)", command->directory,
+                                G_REGEX_RAW, 0);
 }
 
 static int instrument_sources(Launch *launch) {
     g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func((GDestroyNotify)command_free);
     for (unsigned i = 0; launch->line->makes_code && i < launch->line->sources->len; i++) {
         const LineSource *named = &g_array_index(launch->line->sources, LineSource, i);
-        g_autoptr(Command) command = compile_line_command(launch->line, named, launch->include_folder);
+        g_autoptr(Command) command =
+            compile_line_command(launch->line, named, launch->include_folder);
         /* The compiler refuses to write over its input, but could not tell from a copy. */
         if (launch->line->output && files_are_same(launch->line->output, command->path)) {
-            fprintf(stderr, "ossinstr: error: the output %s is the source file\n", launch->line->output);
+            fprintf(stderr, "ossinstr: error: the output %s is the source file\n",
+                    launch->line->output);
             return 1;
         }
         if (is_configure_check(command) || file_is_instrumented(command->path))

@@ -21,21 +21,27 @@ struct Limits {
     GHashTable *examined; /* the functions whose jumps are in `entered` */
 };
 
-static void add_range(Limits *limits, const IrFile *file, uint32_t begin, uint32_t end, const char *reason) {
+static void add_range(Limits *limits, const IrFile *file, uint32_t begin, uint32_t end,
+                      const char *reason) {
     Range range = {{.file = file, .begin = begin, .end = end}, reason};
     g_array_append_val(limits->ranges, range);
 }
 
 /* Notes the words that a parenthesis follows, up to `end`, or to the next declaration's end. */
-static void add_names(Limits *limits, const Outline *outline, uint32_t begin, uint32_t end, const char *reason) {
+static void add_names(Limits *limits, const Outline *outline, uint32_t begin, uint32_t end,
+                      const char *reason) {
     int depth = 0;
-    for (Token token = outline_code_token(outline, begin), next; token.kind != TOKEN_END; token = next) {
+    for (Token token = outline_code_token(outline, begin), next; token.kind != TOKEN_END;
+         token = next) {
         if (end ? token.begin >= end : strchr(";{", outline->file->text[token.begin]) != NULL)
             return;
         next = outline_code_token(outline, token.end);
         depth += outline_token_is(outline, token, "(") - outline_token_is(outline, token, ")");
         if (token.kind == TOKEN_WORD && !depth && outline_token_is(outline, next, "("))
-            g_hash_table_insert(limits->names, g_strndup(outline->file->text + token.begin, token.end - token.begin), (void *)reason);
+            g_hash_table_insert(
+                limits->names,
+                g_strndup(outline->file->text + token.begin, token.end - token.begin),
+                (void *)reason);
     }
 }
 
@@ -44,18 +50,22 @@ static void add_device_text(Job *job, Limits *limits, IrSpan span, GHashTable *f
     add_names(limits, job_outline(job, span.file), span.begin, span.end, ON_DEVICE);
     for (unsigned i = 0; i < job->unit->include_count; i++) {
         const IrInclude *include = &job->unit->includes[i];
-        if (include->from == span.file && include->offset >= span.begin && include->offset < span.end &&
-            include->file->text && g_hash_table_add(files, (void *)include->file))
-            add_device_text(job, limits, (IrSpan){.file = include->file, .end = include->file->size + 1}, files);
+        if (include->from == span.file && include->offset >= span.begin &&
+            include->offset < span.end && include->file->text &&
+            g_hash_table_add(files, (void *)include->file))
+            add_device_text(job, limits,
+                            (IrSpan){.file = include->file, .end = include->file->size + 1}, files);
     }
 }
 
 /* The text from `declare target` to its `end`. */
 static IrSpan declared_block(const IrUnit *unit, unsigned index) {
     IrSpan span = unit->directives[index]->span;
-    for (unsigned depth = 1; ++index < unit->directive_count && unit->directives[index]->span.file == span.file;) {
+    for (unsigned depth = 1;
+         ++index < unit->directive_count && unit->directives[index]->span.file == span.file;) {
         const IrDirective *other = unit->directives[index];
-        if (g_str_has_suffix(other->name, "declare target") && !other->list.argument && (!other->clause_count || other->name[0] == 'b'))
+        if (g_str_has_suffix(other->name, "declare target") && !other->list.argument &&
+            (!other->clause_count || other->name[0] == 'b'))
             depth += other->name[0] == 'e' ? -1U : 1;
         if (depth == 0)
             return (IrSpan){.file = span.file, .begin = span.begin, .end = other->span.begin};
@@ -72,7 +82,8 @@ static void add_declaration(Job *job, Limits *limits, unsigned index) {
     unsigned listed = 0;
     for (unsigned i = 0; i <= directive->clause_count; i++) {
         const IrClause *clause = i ? &directive->clauses[i - 1] : &directive->list;
-        for (unsigned j = 0; j < clause->item_count && strcmp(clause->name, "device_type") != 0; j++, listed++)
+        for (unsigned j = 0; j < clause->item_count && strcmp(clause->name, "device_type") != 0;
+             j++, listed++)
             g_hash_table_insert(limits->names, g_strdup(clause->variables[j]), (void *)ON_DEVICE);
     }
     g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
@@ -86,13 +97,15 @@ static const char *reason_inside(const Job *job, const IrDirective *directive) {
         return ON_DEVICE;
     if (directive->constructs & OMP_SIMD)
         return IN_LANES;
-    if (directive->constructs & (OMP_LOOP | OMP_TEAMS | OMP_DISTRIBUTE | OMP_TRANSFORM | OMP_ATOMIC) ||
+    if (directive->constructs &
+            (OMP_LOOP | OMP_TEAMS | OMP_DISTRIBUTE | OMP_TRANSFORM | OMP_ATOMIC) ||
         directive_clause(directive, "order") || (reduction && strstr(reduction->written, "inscan")))
         return "the construct around it restricts what it may hold";
-    if (directive->constructs & OMP_TASK && directive_clause(directive, "untied") && job->options->api == API_OSS &&
- directive->statement && constructs_within(job->unit, directive->statement->span))
- return MAY_MOVE;
- return NULL;
+    if (directive->constructs & OMP_TASK && directive_clause(directive, "untied") &&
+        job->options->api == API_OSS && directive->statement &&
+        constructs_within(job->unit, directive->statement->span))
+        return MAY_MOVE;
+    return NULL;
 }
 
 /* The tasks that an untied one creates have bodies of their own, which stay on one thread. */
@@ -100,9 +113,11 @@ static void add_untied(Job *job, Limits *limits, const IrDirective *untied) {
     const IrUnit *unit = job->unit;
     const IrFile *file = untied->span.file;
     uint32_t begin = untied->span.begin + 1, end = untied->statement->span.end;
-    for (unsigned i = directives_from(unit, file, begin); i < directives_from(unit, file, end); i++) {
+    for (unsigned i = directives_from(unit, file, begin); i < directives_from(unit, file, end);
+         i++) {
         const IrDirective *task = unit->directives[i];
-        if (task->constructs == OMP_TASK && task->span.begin >= begin && construct_has_inside(job, task) && !reason_inside(job, task)) {
+        if (task->constructs == OMP_TASK && task->span.begin >= begin &&
+            construct_has_inside(job, task) && !reason_inside(job, task)) {
             add_range(limits, file, begin, task->span.begin, MAY_MOVE);
             begin = task->statement->span.end;
         }
@@ -116,9 +131,11 @@ static void add_construct(Job *job, Limits *limits, const IrDirective *directive
     if (!reason)
         return;
     /* The range starts one byte in, so that a probe may still go around the construct. */
- if (reason == MAY_MOVE && is_active) add_untied(job, limits, directive);
- else if (directive->statement)
-        add_range(limits, span.file, (is_active ? span.begin : directive->statement->span.begin) + 1,
+    if (reason == MAY_MOVE && is_active)
+        add_untied(job, limits, directive);
+    else if (directive->statement)
+        add_range(limits, span.file,
+                  (is_active ? span.begin : directive->statement->span.begin) + 1,
                   directive->statement->span.end, reason);
     else if (directive->function)
         add_range(limits, span.file, span.begin, directive->function->span.end, reason);
@@ -141,14 +158,19 @@ static uint32_t statement_end_below(const IrUnit *unit, const IrFile *file, uint
 static void add_openacc(Job *job, Limits *limits, const Outline *outline, const Line *line) {
     static const char *const computes[] = {"parallel", "kernels", "serial", "loop", "atomic", NULL};
     Token acc = outline_line_token(outline, line, line->keyword.end);
-    Token word = outline_line_token(outline, line, acc.end), open = outline_line_token(outline, line, word.end);
+    Token word = outline_line_token(outline, line, acc.end),
+          open = outline_line_token(outline, line, word.end);
     if (!outline_token_is(outline, acc, "acc"))
         return;
     Token name = outline_line_token(outline, line, open.end);
-    if (span_has_word((IrSpan){.file = outline->file, .begin = word.begin, .end = word.end}, computes))
-        add_range(limits, outline->file, line->end, statement_end_below(job->unit, outline->file, line->end), ON_DEVICE);
+    if (span_has_word((IrSpan){.file = outline->file, .begin = word.begin, .end = word.end},
+                      computes))
+        add_range(limits, outline->file, line->end,
+                  statement_end_below(job->unit, outline->file, line->end), ON_DEVICE);
     else if (outline_token_is(outline, word, "routine") && outline_token_is(outline, open, "("))
-        g_hash_table_insert(limits->names, g_strndup(outline->file->text + name.begin, name.end - name.begin), (void *)ON_DEVICE);
+        g_hash_table_insert(limits->names,
+                            g_strndup(outline->file->text + name.begin, name.end - name.begin),
+                            (void *)ON_DEVICE);
     else if (outline_token_is(outline, word, "routine"))
         add_names(limits, outline, line->end, 0, ON_DEVICE);
 }
@@ -170,7 +192,8 @@ static void add_pragmas(Job *job, Limits *limits, const IrFile *file) {
         if (!off && outline_token_is(outline, verb, "noinstrument"))
             off = line;
         if (off && outline_token_is(outline, verb, "instrument"))
-            add_range(limits, file, ((const Line *)g_steal_pointer(&off))->end, line->begin, off_reason);
+            add_range(limits, file, ((const Line *)g_steal_pointer(&off))->end, line->begin,
+                      off_reason);
     }
     if (off)
         add_range(limits, file, off->end, file->size, off_reason);
@@ -184,7 +207,8 @@ static void merge_ranges(GArray *ranges) {
     g_array_sort(ranges, compare_ranges);
     unsigned kept = 0;
     for (unsigned i = 0; i < ranges->len; i++) {
-        Range range = g_array_index(ranges, Range, i), *last = kept ? &g_array_index(ranges, Range, kept - 1) : NULL;
+        Range range = g_array_index(ranges, Range, i),
+              *last = kept ? &g_array_index(ranges, Range, kept - 1) : NULL;
         if (!last || last->span.file != range.span.file || last->span.end <= range.span.begin) {
             g_array_index(ranges, Range, kept++) = range;
             continue;
@@ -204,7 +228,10 @@ static int compare_to_range(const void *key, const void *element) {
 
 const char *limit_at(const Limits *limits, const IrFile *file, uint32_t offset) {
     IrSpan place = {.file = file, .begin = offset};
-    const Range *range = limits->ranges->len ? bsearch(&place, limits->ranges->data, limits->ranges->len, sizeof(Range), compare_to_range) : NULL;
+    const Range *range = limits->ranges->len
+                             ? bsearch(&place, limits->ranges->data, limits->ranges->len,
+                                       sizeof(Range), compare_to_range)
+                             : NULL;
     return range ? range->reason : NULL;
 }
 
@@ -231,7 +258,8 @@ static void follow_calls(Limits *limits, const IrUnit *unit) {
             const IrFunction *callee = node_callee(node);
             if (!callee || !callee->body || g_hash_table_contains(limits->called, &callee->key))
                 continue;
-            const char *reason = whole ? whole : limit_at(limits, node->span.file, node->span.end - 1);
+            const char *reason =
+                whole ? whole : limit_at(limits, node->span.file, node->span.end - 1);
             if (reason != ON_DEVICE && reason != IN_LANES)
                 continue;
             g_hash_table_insert(limits->called, (void *)&callee->key, (void *)reason);
@@ -274,18 +302,21 @@ void limits_free(Limits *limits) {
 /* Since C++17 a lambda is constexpr if it can be. One that captures nothing may then be used in a
  * constant expression with nothing to show for it but a keyword nearby. */
 static bool may_be_constant(const Job *job, const IrFunction *function) {
-    static const char *const keywords[] = {"constexpr", "consteval", "constinit", "static_assert", NULL};
+    static const char *const keywords[] = {"constexpr", "consteval", "constinit", "static_assert",
+                                           NULL};
     const char *text = function->span.file->text;
     Token first = token_next(text, function->span.end, function->span.begin);
     if (function->is_constexpr && !token_is(text, first, "["))
         return true;
     if (!token_is(text, first, "[") || constructs_within(job->unit, function->span))
         return false;
-    IrSpan head = {.file = function->span.file, .begin = first.begin, .end = function->body->span.begin};
+    IrSpan head = {
+        .file = function->span.file, .begin = first.begin, .end = function->body->span.begin};
     const IrFunction *outer = function->enclosing;
     if (!outer || span_has_word(head, keywords) || (outer->body && may_be_constant(job, outer)))
         return true;
-    return token_is(text, token_next(text, head.end, first.end), "]") && span_has_word(outer->span, keywords);
+    return token_is(text, token_next(text, head.end, first.end), "]") &&
+           span_has_word(outer->span, keywords);
 }
 
 const char *limit_on_function(const Job *job, const GPtrArray *instances) {
@@ -301,7 +332,8 @@ const char *limit_on_function(const Job *job, const GPtrArray *instances) {
     const IrFunction *function = instances->pdata[0];
     if (may_be_constant(job, function))
         return "it may run at compile time";
-    return span_has_word(function->span, tail_calls) ? "a tail call must be free to leave it" : NULL;
+    return span_has_word(function->span, tail_calls) ? "a tail call must be free to leave it"
+                                                     : NULL;
 }
 
 static bool holds(const IrNode *outer, const IrNode *inner) {
@@ -311,7 +343,8 @@ static bool holds(const IrNode *outer, const IrNode *inner) {
 /* A computed goto may go from anywhere to any label, and takes no cleanup on its way. */
 static bool has_computed_goto(Job *job, const IrFunction *function) {
     const Outline *outline = job_outline(job, function->span.file);
-    for (Token token = outline_token(outline, function->span.begin), next; token.begin < function->span.end; token = next) {
+    for (Token token = outline_token(outline, function->span.begin), next;
+         token.begin < function->span.end; token = next) {
         next = outline_token(outline, token.end);
         if (outline_token_is(outline, token, "goto") && next.kind != TOKEN_WORD)
             return true;
@@ -321,7 +354,8 @@ static bool has_computed_goto(Job *job, const IrFunction *function) {
 
 static bool returns_twice(const IrNode *node) {
     const IrFunction *callee = node_callee(node);
-    return callee && (strstr(callee->name, "setjmp") || !strcmp(callee->name, "vfork") || !strcmp(callee->name, "getcontext"));
+    return callee && (strstr(callee->name, "setjmp") || !strcmp(callee->name, "vfork") ||
+                      !strcmp(callee->name, "getcontext"));
 }
 
 static void examine_jumps(Job *job, const IrFunction *function) {
@@ -336,7 +370,8 @@ static void examine_jumps(Job *job, const IrFunction *function) {
         } else if (node->kind == IR_CASE) {
             for (from = node; from && from->kind != IR_SWITCH;)
                 from = from->parent;
-        } else if (!returns_twice(node) && !(is_computed && (node->kind == IR_LABEL || node->kind == IR_OPAQUE))) {
+        } else if (!returns_twice(node) &&
+                   !(is_computed && (node->kind == IR_LABEL || node->kind == IR_OPAQUE))) {
             continue;
         }
         for (; to && !(from && holds(to, from)); to = to->parent)
@@ -347,5 +382,7 @@ static void examine_jumps(Job *job, const IrFunction *function) {
 const char *limit_on_jumps(Job *job, const IrFunction *function, const IrNode *statement) {
     if (g_hash_table_add(job->limits->examined, (void *)function))
         examine_jumps(job, function);
-    return g_hash_table_contains(job->limits->entered, statement) ? "a goto, a case or longjmp can jump into it" : NULL;
+    return g_hash_table_contains(job->limits->entered, statement)
+               ? "a goto, a case or longjmp can jump into it"
+               : NULL;
 }

@@ -222,7 +222,11 @@ static const char *team_wait_of(Writer *writer, const ProbeSite *site, const cha
     if (construct_may_leave_tasks(job, site->directive))
         return barrier_of(writer, site);
     Descriptor wait = describe_wait(writer, site, "omp-implicit-barrier");
-    return wait.tag ? JOB_PRINTF(job, "{ %sif (oss_team_wait(oss_t%s, &%s)) { OSS_PROBE(oss_g%s, %s);\n#pragma omp barrier\n} }", wait.declaration, team, wait.place, wait.tag, wait.place) : "";
+    return wait.tag ? JOB_PRINTF(job,
+                                 "{ %sif (oss_team_wait(oss_t%s, &%s)) { OSS_PROBE(oss_g%s, "
+                                 "%s);\n#pragma omp barrier\n} }",
+                                 wait.declaration, team, wait.place, wait.tag, wait.place)
+                    : "";
 }
 
 /* Each thread joins the visit of the one that starts the team. Returns whether it could be done. */
@@ -244,8 +248,7 @@ static bool emit_team(Writer *writer, const ProbeSite *site) {
                    tag, tag),
         is_split ? JOB_PRINTF(job, "%s firstprivate(oss_t%s)", split.outer, tag) : "",
         is_split && split.inner ? JOB_PRINTF(job, "%s\n#pragma omp %s", join, split.inner) : join,
-        JOB_PRINTF(job, "%s }", team_wait_of(writer, site, tag)),
-        "}");
+        JOB_PRINTF(job, "%s }", team_wait_of(writer, site, tag)), "}");
     return true;
 }
 

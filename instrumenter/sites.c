@@ -7,11 +7,18 @@ static const void *text_of(const IrFunction *function) {
     return function->body->span.file->text + function->body->span.begin;
 }
 
-ProbeSite *site_add(Job *job, SiteType type, const IrFunction *function, const char *kind, IrSpan span) {
+ProbeSite *site_add(Job *job, SiteType type, const IrFunction *function, const char *kind,
+                    IrSpan span) {
     ProbeSite *site = ARENA_NEW(job->arena, ProbeSite, 1);
     const GPtrArray *instances = g_hash_table_lookup(job->instances, text_of(function));
-    *site = (ProbeSite){.type = type, .kind = kind, .name = "", .span = span, .function = instances->pdata[0],
-                   .instances = instances, .open = span.begin, .close = span.end};
+    *site = (ProbeSite){.type = type,
+                        .kind = kind,
+                        .name = "",
+                        .span = span,
+                        .function = instances->pdata[0],
+                        .instances = instances,
+                        .open = span.begin,
+                        .close = span.end};
     g_ptr_array_add(job->sites, site);
     return site;
 }
@@ -22,7 +29,9 @@ static bool tells(const GPtrArray *instances, const IrFunction *function) {
 }
 
 static void find_function(Job *job, const GPtrArray *instances) {
-    static const char *const unwanted[] = {"naked", "__naked__", "no_instrument_function", "__no_instrument_function__", "__label__", NULL};
+    static const char *const unwanted[] = {
+        "naked",     "__naked__", "no_instrument_function", "__no_instrument_function__",
+        "__label__", NULL};
     const IrFunction *function = instances->pdata[0];
     ProbeSite *site = site_add(job, SITE_FUNCTION, function, "function", function->span);
     site->name = job->unit->is_cxx ? function->signature : function->name;
@@ -33,7 +42,8 @@ static void find_function(Job *job, const GPtrArray *instances) {
     site->open = brace.end;
     bool is_tiny = true;
     for (unsigned i = 0; i < instances->len; i++)
-        is_tiny &= !tells(instances, instances->pdata[i]) || function_is_tiny(job, instances->pdata[i]);
+        is_tiny &=
+            !tells(instances, instances->pdata[i]) || function_is_tiny(job, instances->pdata[i]);
     if (!outline_token_is(outline, brace, "{") || outline->file != function->span.file)
         site->skip = "its body is not written out here";
     else if (is_tiny)
@@ -45,7 +55,9 @@ static void find_function(Job *job, const GPtrArray *instances) {
     for (unsigned i = outline_index(outline, brace.end); i < outline_index(outline, code); i++) {
         static const char *const first[] = {"STDC", "fp", "float_control", NULL};
         const Line *line = OUTLINE_LINE(outline, i);
-        if (line->kind == LINE_PRAGMA && span_has_word((IrSpan){.file = outline->file, .begin = line->begin, .end = line->end}, first))
+        if (line->kind == LINE_PRAGMA &&
+            span_has_word((IrSpan){.file = outline->file, .begin = line->begin, .end = line->end},
+                          first))
             site->skip = "a floating-point pragma must come first in it";
     }
 }
@@ -55,7 +67,8 @@ typedef bool LoopTest(Job *job, const IrLoop *loop);
 static bool holds_everywhere(Job *job, const ProbeSite *site, const IrLoop *loop, LoopTest *test) {
     for (unsigned i = 0; i < site->instances->len; i++) {
         const IrFunction *function = site->instances->pdata[i];
-        const IrLoop *own = tells(site->instances, function) ? loop_in_instance(loop, function) : NULL;
+        const IrLoop *own =
+            tells(site->instances, function) ? loop_in_instance(loop, function) : NULL;
         if (own && !test(job, own))
             return false;
     }
@@ -67,10 +80,13 @@ static bool steps_time(Job *job, const IrLoop *loop) {
     return !directive_of_loop(loop) && loop_steps_time(loop);
 }
 
-/* The statement that is the whole invocation of a macro such as `do { for (...) ...; } while (0)`. */
+/* The statement that is the whole invocation of a macro such as `do { for (...) ...; } while (0)`.
+ */
 static const IrNode *whole_invocation(ProbeSite *site) {
     const IrNode *node = site->node;
-    for (const IrNode *up = node->parent; node->span.begins_in_macro && up->parent && up->span.begin == node->span.begin; up = up->parent) {
+    for (const IrNode *up = node->parent;
+         node->span.begins_in_macro && up->parent && up->span.begin == node->span.begin;
+         up = up->parent) {
         if (up->kind != IR_BLOCK && !(up->kind == IR_LOOP && !up->loop))
             break;
         for (unsigned i = 0; up->kind == IR_BLOCK && i < up->kid_count; i++)
@@ -84,7 +100,8 @@ static const IrNode *whole_invocation(ProbeSite *site) {
 
 static bool is_collapsed(const IrLoop *loop) {
     const IrDirective *directive = directive_around(loop->function, loop->node, OMP_ON_LOOP);
-    return directive && directive->statement != loop->node && (directive_of_loop(loop) || !directive->is_exact);
+    return directive && directive->statement != loop->node &&
+           (directive_of_loop(loop) || !directive->is_exact);
 }
 
 /* `steppers` holds the loops so far whose nests have probes of their own. */
@@ -95,7 +112,8 @@ static void find_loop(Job *job, const IrLoop *loop, GHashTable *steppers) {
     site->region = loop->region;
     const IrNode *statement = whole_invocation(site);
     const IrDirective *directive = directive_on(loop->function, loop->node, OMP_ON_LOOP);
-    bool is_shared = directive && (directive->constructs & ~(unsigned)(OMP_SIMD | OMP_TRANSFORM)) && !directive_outer(directive, OMP_ON_LOOP);
+    bool is_shared = directive && (directive->constructs & ~(unsigned)(OMP_SIMD | OMP_TRANSFORM)) &&
+                     !directive_outer(directive, OMP_ON_LOOP);
     bool is_chosen = !loop->parent || is_shared || g_hash_table_contains(steppers, loop->parent);
     bool is_tiny = is_chosen && !is_shared && holds_everywhere(job, site, loop, loop_is_tiny) &&
                    !constructs_within(job->unit, loop->node->span);
@@ -107,8 +125,12 @@ static void find_loop(Job *job, const IrLoop *loop, GHashTable *steppers) {
         problem = limit_on_jumps(job, loop->function, statement);
     if (!problem && (is_chosen || job->options->count_trips))
         problem = bounds_of_statement(job, statement, &site->open, &site->close);
-    site->only_counts = !is_chosen && !problem && !directive && job->options->count_trips && job->options->api == API_OSS;
-    site->skip = is_tiny ? "it is tiny" : problem ? problem : is_chosen || site->only_counts ? NULL : "it is an inner loop";
+    site->only_counts = !is_chosen && !problem && !directive && job->options->count_trips &&
+                        job->options->api == API_OSS;
+    site->skip = is_tiny                          ? "it is tiny"
+                 : problem                        ? problem
+                 : is_chosen || site->only_counts ? NULL
+                                                  : "it is an inner loop";
 }
 
 static void find_in_function(Job *job, const GPtrArray *instances) {
@@ -128,14 +150,16 @@ static GPtrArray *group_functions(Job *job) {
     GPtrArray *groups = g_ptr_array_new();
     for (unsigned i = 0; i < job->unit->function_count; i++) {
         const IrFunction *function = job->unit->functions[i];
-        if (!function->body->span.file || !function->body->span.file->text || !function->span.file->text)
+        if (!function->body->span.file || !function->body->span.file->text ||
+            !function->span.file->text)
             continue;
         GPtrArray *group = g_hash_table_lookup(job->instances, text_of(function));
         if (!group) {
             g_ptr_array_add(groups, group = g_ptr_array_new());
             g_hash_table_insert(job->instances, (void *)text_of(function), group);
         }
-        bool leads = group->len && !function->pattern && ((const IrFunction *)group->pdata[0])->pattern;
+        bool leads =
+            group->len && !function->pattern && ((const IrFunction *)group->pdata[0])->pattern;
         g_ptr_array_insert(group, leads ? 0 : -1, (void *)function);
     }
     return groups;
@@ -143,7 +167,8 @@ static GPtrArray *group_functions(Job *job) {
 
 static int compare_sites(const void *left, const void *right) {
     const ProbeSite *a = *(ProbeSite *const *)left, *b = *(ProbeSite *const *)right;
-    IrSpan first = {.file = a->span.file, .begin = a->open}, second = {.file = b->span.file, .begin = b->open};
+    IrSpan first = {.file = a->span.file, .begin = a->open},
+           second = {.file = b->span.file, .begin = b->open};
     int order = directive_compare_places(&first, &second);
     if (!order && a->type != SITE_FUNCTION && b->type != SITE_FUNCTION)
         order = (a->close < b->close) - (a->close > b->close);
@@ -168,7 +193,8 @@ static void settle(Job *job) {
     for (unsigned i = 0; i < job->sites->len; i++) {
         ProbeSite *site = job->sites->pdata[i];
         if (!g_hash_table_contains(limits, site->instances))
-            g_hash_table_insert(limits, (void *)site->instances, (void *)limit_on_function(job, site->instances));
+            g_hash_table_insert(limits, (void *)site->instances,
+                                (void *)limit_on_function(job, site->instances));
         const char *limit = g_hash_table_lookup(limits, site->instances);
         if (!limit)
             limit = limit_at(job->limits, site->span.file, site->open);
@@ -180,14 +206,16 @@ static void settle(Job *job) {
         char *key = JOB_PRINTF(job, "%p %s", (const void *)site->function, site->kind);
         unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(counts, key)) + 1;
         g_hash_table_insert(counts, key, GUINT_TO_POINTER(number));
-        site->region = region_make(job->arena, site->function, site->kind,
-                                   site->type == SITE_FUNCTION ? "" : region_ordinal(job->arena, NULL, number), site->span);
+        site->region =
+            region_make(job->arena, site->function, site->kind,
+                        site->type == SITE_FUNCTION ? "" : region_ordinal(job->arena, NULL, number),
+                        site->span);
     }
 }
 
 void sites_find(Job *job) {
     g_autoptr(GPtrArray) groups = group_functions(job);
- weights_note_calls(job);
+    weights_note_calls(job);
     for (unsigned i = 0; i < groups->len; i++)
         find_in_function(job, groups->pdata[i]);
     if (job->options->regions & REGIONS_OPENMP)
@@ -203,8 +231,12 @@ void sites_list(const Job *job, FILE *stream) {
     for (unsigned i = 0; i < job->sites->len; i++) {
         const ProbeSite *site = job->sites->pdata[i];
         const char *file = site->span.file->spelled;
-        fprintf(stream, "%s:%u: %s %s (%s) in %s%s%s\n", file + (g_str_has_prefix(file, "./") ? 2 : 0), site->span.line,
-                site->skip ? "skipped" : site->only_counts ? "counted" : "instrumented", site->kind,
-                site->name, site->function->qualified, site->skip ? ": " : "", site->skip ? site->skip : "");
+        fprintf(stream, "%s:%u: %s %s (%s) in %s%s%s\n",
+                file + (g_str_has_prefix(file, "./") ? 2 : 0), site->span.line,
+                site->skip          ? "skipped"
+                : site->only_counts ? "counted"
+                                    : "instrumented",
+                site->kind, site->name, site->function->qualified, site->skip ? ": " : "",
+                site->skip ? site->skip : "");
     }
 }

@@ -28,13 +28,15 @@ static const IrFunction *function_around(const IrUnit *unit, const IrFile *file,
     const IrFunction *found = NULL;
     for (unsigned i = 0; i < unit->function_count; i++) {
         const IrFunction *function = unit->functions[i];
-        if (surrounds(function->body, file, offset) && (!found || function->body->span.begin > found->body->span.begin))
+        if (surrounds(function->body, file, offset) &&
+            (!found || function->body->span.begin > found->body->span.begin))
             found = function;
     }
     return found;
 }
 
-/* A statement may take the pragma's place only among the statements of a block, or after a label. */
+/* A statement may take the pragma's place only among the statements of a block, or after a label.
+ */
 static const char *check_place(Job *job, ProbeSite *site) {
     const IrFile *file = site->span.file;
     const IrNode *node = site->function->body, *before = NULL;
@@ -42,7 +44,8 @@ static const char *check_place(Job *job, ProbeSite *site) {
     for (unsigned i = 0; i < node->kid_count; i++) {
         const IrNode *kid = node->kids[i];
         if (surrounds(kid, file, site->open)) {
-            in_block = kid->kind == IR_BLOCK || ((kid->kind == IR_LABEL || kid->kind == IR_CASE) && in_block);
+            in_block = kid->kind == IR_BLOCK ||
+                       ((kid->kind == IR_LABEL || kid->kind == IR_CASE) && in_block);
             node = kid;
             before = NULL;
             i = -1U;
@@ -52,9 +55,11 @@ static const char *check_place(Job *job, ProbeSite *site) {
     }
     unsigned index = directives_from(job->unit, file, site->open);
     const IrDirective *above = index ? job->unit->directives[index - 1] : NULL;
-    if (!in_block || (above && above->span.file == file && above->statement && above->statement->span.begin > site->open))
+    if (!in_block || (above && above->span.file == file && above->statement &&
+                      above->statement->span.begin > site->open))
         return "it is not among the statements of a block";
-    site->is_declaration = !job->unit->is_cxx && node->kind == IR_BLOCK && (!before || before->kind == IR_DECLARE);
+    site->is_declaration =
+        !job->unit->is_cxx && node->kind == IR_BLOCK && (!before || before->kind == IR_DECLARE);
     return NULL;
 }
 
@@ -62,7 +67,8 @@ static const char *check_place(Job *job, ProbeSite *site) {
 static void pair(GHashTable *begins, ProbeSite *site) {
     if (strcmp(site->verb, "begin") == 0)
         g_hash_table_insert(begins, (void *)site->name, site);
-    else if ((site->owner = g_hash_table_lookup(begins, site->name)) && strcmp(site->verb, "end") == 0)
+    else if ((site->owner = g_hash_table_lookup(begins, site->name)) &&
+             strcmp(site->verb, "end") == 0)
         site->owner->span.end_line = site->span.line;
 }
 
@@ -96,10 +102,15 @@ void sites_find_pragmas(Job *job, const IrFile *file) {
         ProbeSite *site = site_add(job, SITE_USER, function, "user", span);
         bool is_named = g_strv_contains(named, word);
         site->verb = word;
-        site->name = is_named ? g_strstrip(g_strdelimit(arena_copy(job->arena, file->text + name.begin, name.end - name.begin), "\"", ' ')) : word;
-        site->skip = (is_named ? !*site->name : !g_strv_contains(plain, word))
-                         ? "expected begin(NAME), end(NAME), altend(NAME), on, off, init or finalize"
-                         : check_place(job, site);
+        site->name = is_named
+                         ? g_strstrip(g_strdelimit(arena_copy(job->arena, file->text + name.begin,
+                                                              name.end - name.begin),
+                                                   "\"", ' '))
+                         : word;
+        site->skip =
+            (is_named ? !*site->name : !g_strv_contains(plain, word))
+                ? "expected begin(NAME), end(NAME), altend(NAME), on, off, init or finalize"
+                : check_place(job, site);
         if (is_named)
             pair(begins, site);
     }

@@ -12,18 +12,20 @@ const char *job_quote(Job *job, const char *text) {
 /* The include path comes first, so that the file may be compiled on another machine. */
 void job_include(Job *job, const char *header) {
     g_string_append_printf(job->prelude,
-                           "#if __has_include(<oss/%s>)\n#include <oss/%s>\n#else\n#include \"%s/include/oss/%s\"\n#endif\n",
+                           "#if __has_include(<oss/%s>)\n#include <oss/%s>\n#else\n#include "
+                           "\"%s/include/oss/%s\"\n#endif\n",
                            header, header, job->options->prefix, header);
 }
 
 const char *site_statement(Job *job, const ProbeSite *site, const char *call) {
     return site->is_declaration
-               ? JOB_PRINTF(job, "__attribute__((__unused__)) int oss_u_%s = (%s, 0);", site->region.id, call)
+               ? JOB_PRINTF(job, "__attribute__((__unused__)) int oss_u_%s = (%s, 0);",
+                            site->region.id, call)
                : JOB_PRINTF(job, "%s;", call);
 }
 
 void site_wrap(Job *job, const ProbeSite *site, const char *first, const char *last) {
     edits_wrap(job->edits, site->span.file, site->open, site->open,
-               JOB_PRINTF(job, "%s %s", site->is_expression ? "(__extension__ ({" : "{", first), site->close,
-               site->is_expression ? "; }))" : JOB_PRINTF(job, "%s }", last));
+               JOB_PRINTF(job, "%s %s", site->is_expression ? "(__extension__ ({" : "{", first),
+               site->close, site->is_expression ? "; }))" : JOB_PRINTF(job, "%s }", last));
 }

@@ -47,7 +47,8 @@ static bool is_in_loop(const IrNode *node) {
 }
 
 /* Finds the parameters to which every call, each in a loop, passes a small constant. A compiler
- * unrolls the loop that one bounds, and may then vectorise the caller's, which a probe would stop. */
+ * unrolls the loop that one bounds, and may then vectorise the caller's, which a probe would stop.
+ */
 void weights_note_calls(Job *job) {
     for (unsigned i = 0; i < job->unit->function_count; i++) {
         g_autoptr(GPtrArray) nodes = nodes_under(job->unit->functions[i]->body);
@@ -58,8 +59,9 @@ void weights_note_calls(Job *job) {
                 void *parameter = (void *)callee->parameters[k], *so_far = parameter;
                 g_hash_table_lookup_extended(job->small_parameters, parameter, NULL, &so_far);
                 double value;
-                bool is_small = so_far && k < node->kid_count && is_constant(node->kids[k], &value) &&
-                                value <= UNROLLED_TRIPS && is_in_loop(node) && (!callee->is_external || callee->is_inline);
+                bool is_small = so_far && k < node->kid_count &&
+                                is_constant(node->kids[k], &value) && value <= UNROLLED_TRIPS &&
+                                is_in_loop(node) && (!callee->is_external || callee->is_inline);
                 g_hash_table_insert(job->small_parameters, parameter, is_small ? parameter : NULL);
             }
         }
@@ -84,9 +86,9 @@ static double constant_trips(const Job *job, const IrNode *loop) {
         (step->op != IR_OP_ADD && step->op != IR_OP_SUB))
         return INFINITY;
     const IrVar *counter = variable_of(step->kids[0]);
-    if (!counter || variable_of(test->kids[0]) != counter || !is_bounded(job, test->kids[1], &bound) ||
-        !is_constant(step->kids[1], &stride) || stride == 0 ||
-        !starts_at(loop->kids[IR_LOOP_INIT], counter, &start))
+    if (!counter || variable_of(test->kids[0]) != counter ||
+        !is_bounded(job, test->kids[1], &bound) || !is_constant(step->kids[1], &stride) ||
+        stride == 0 || !starts_at(loop->kids[IR_LOOP_INIT], counter, &start))
         return INFINITY;
     return fmax(1, ceil((fabs(bound - start) + (test->op == IR_OP_LE || test->op == IR_OP_GE)) /
                         fabs(stride)));

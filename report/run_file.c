@@ -214,9 +214,11 @@ static void add_ticks(int64_t *place, uint64_t ticks) {
 
 /* Adds a worker's last wait at the end of a team, as the runtime did for those before. */
 static void settle_wait(const ProcessFile *file, const FileThread *thread, oss_path_record *wait) {
-    const oss_path_record *leader = path_at(thread_at(file, wait->awaited_thread), wait->awaited_path);
+    const oss_path_record *leader =
+        path_at(thread_at(file, wait->awaited_thread), wait->awaited_path);
     oss_path_record *team = path_at(thread, wait->parent);
-    if (!wait->awaited_visit || !leader || !team || leader->visits != wait->awaited_visit || team->ticks < 0)
+    if (!wait->awaited_visit || !leader || !team || leader->visits != wait->awaited_visit ||
+        team->ticks < 0)
         return;
     uint64_t end = leader->ticks < 0 ? file->end_ticks : leader->last_ticks;
     uint64_t ticks = end > wait->last_ticks ? end - wait->last_ticks : 0;

@@ -243,8 +243,8 @@ static void add_threads(const Process *process) {
     Run *run = process->merger->run;
     g_autoptr(GPtrArray) times = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (guint i = 0; i < file->threads->len; i++)
-        g_ptr_array_add(times,
-                        run_times_of_thread(file, file->threads->pdata[i], process->counter_indices));
+        g_ptr_array_add(
+            times, run_times_of_thread(file, file->threads->pdata[i], process->counter_indices));
     add_time_outside(file, times);
     for (guint i = 0; i < file->threads->len; i++) {
         const FileThread *source = file->threads->pdata[i];

@@ -51,13 +51,13 @@ typedef struct Node {
     bool throttled;
     bool in_team; /* it leads or joins teams, whose threads need its times: it is never throttled */
     uint32_t path;
-    uint64_t estimate_ticks;   /* of one throttled visit */
-    int64_t reviewed_ticks;    /* record->ticks at the last review */
-    double extent;             /* the product of the latest entry's sizes */
-    double short_extent;       /* the largest with which a throttled visit has proved short */
+    uint64_t estimate_ticks; /* of one throttled visit */
+    int64_t reviewed_ticks;  /* record->ticks at the last review */
+    double extent;           /* the product of the latest entry's sizes */
+    double short_extent;     /* the largest with which a throttled visit has proved short */
     uint64_t ended_visit, ended_ticks; /* the latest team that it has led to its end */
-    const struct Node *joined; /* the other thread's path that this one last stood for */
-    struct Node *next;         /* in its hash bucket */
+    const struct Node *joined;         /* the other thread's path that this one last stood for */
+    struct Node *next;                 /* in its hash bucket */
     oss_values_record *values;
     int64_t *entry_readings; /* of the counters, when the open visit began */
 } Node;

@@ -16,7 +16,8 @@ static const Node *leader_of(oss_team team) {
 /* Consumers must be told of a wait as it happens, and a recursive visit has no end of its own. */
 oss_team oss_team_of(oss_guard *oss_scope) {
     Thread *thread = thread_self;
-    const Frame *frame = *oss_scope && thread && !thread->busy ? visit_find(thread, oss_scope) : NULL;
+    const Frame *frame =
+        *oss_scope && thread && !thread->busy ? visit_find(thread, oss_scope) : NULL;
     if (!frame)
         return NULL;
     frame->node->in_team = true;

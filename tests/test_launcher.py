@@ -223,7 +223,9 @@ def test_cmake_launchers(project):
         "target_include_directories(w PRIVATE include)\nadd_executable(p main.c)\n"
         "target_link_libraries(p w)\n"
     )
-    launchers = [f"-DCMAKE_C_{step}_LAUNCHER={OSSINSTR};--strict" for step in ("COMPILER", "LINKER")]
+    launchers = [
+        f"-DCMAKE_C_{step}_LAUNCHER={OSSINSTR};--strict" for step in ("COMPILER", "LINKER")
+    ]
     run("cmake", "-B", "out", *launchers, cwd=project)
     run("cmake", "--build", "out", "-j2", cwd=project)
     check_program(project / "out/p")

@@ -28,7 +28,10 @@ def test_a_built_in_machine_loads_and_gives_every_source(path):
 @pytest.mark.parametrize("kind", SAMPLES)
 def test_units_and_the_way_a_file_is_saved_change_nothing(tmp_path, kind):
     machine = json.loads(SAMPLES[kind].read_text())
-    machine["memory_bandwidth"] = {"value": machine["memory_bandwidth"]["value"] * 1e3, "unit": "MB/s"}
+    machine["memory_bandwidth"] = {
+        "value": machine["memory_bandwidth"]["value"] * 1e3,
+        "unit": "MB/s",
+    }
     machine["description"] = "Zoë's"
     text = json.dumps(machine, indent=1, ensure_ascii=False).replace("\n", "\r\n\r\n")
     (tmp_path / "m.json").write_bytes(b"\xef\xbb\xbf" + text.encode("latin-1"))
@@ -93,7 +96,9 @@ def test_a_gpu_is_described_by_its_driver(tmp_path, driver):
 )
 def test_a_driver_failure_is_reported_and_writes_nothing(tmp_path, driver, call, words):
     output = tmp_path / "gpu.json"
-    result = run(OSSCAND, "calibrate", "--device", "-o", output, env={**driver, "FAIL": call}, status=1)
+    result = run(
+        OSSCAND, "calibrate", "--device", "-o", output, env={**driver, "FAIL": call}, status=1
+    )
     assert words in result.stderr and not output.exists()
 
 

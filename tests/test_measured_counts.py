@@ -11,7 +11,9 @@ ENTRIES = sum(i % 7 for i in range(N))
 
 def profile(folder, compiler, source, *options):
     warnings = ("-Wall", "-Wextra", "-Wconversion", "-Werror")
-    run(OSSINSTR, "--strict", *options, compiler, "-O1", *warnings, source, "-o", folder / "program")
+    run(
+        OSSINSTR, "--strict", *options, compiler, "-O1", *warnings, source, "-o", folder / "program"
+    )
     output = run(OSSPROF, "run", "-o", folder / "run", "--", folder / "program", N).stdout
     return annotate(source, "--profile", folder / "run"), output
 

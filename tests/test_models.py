@@ -14,7 +14,9 @@ LAYERS, SIMULATED = "--traffic=1", "--traffic=2"
 def alone(folder, function):
     """A file with one of the kernels, so that only it is simulated."""
     blocks = KERNELS.read_text().split("\n\n")
-    wanted = [block for block in blocks if f" {function}(" in block or block.startswith("#define SH")]
+    wanted = [
+        block for block in blocks if f" {function}(" in block or block.startswith("#define SH")
+    ]
     source = folder / "kernel.c"
     source.write_text("\n".join(wanted))
     return source
@@ -49,7 +51,13 @@ def test_traffic_is_kerncrafts(function, m, n, expected):
 
 @pytest.mark.parametrize(
     "function, m, n",
-    [("five_point", 700, 6000), ("five_point", 7000, 600), ("seven_point", 40, 300), ("triad", 1, 2 * 10**6), ("by_columns", 3000, 1000)],
+    [
+        ("five_point", 700, 6000),
+        ("five_point", 7000, 600),
+        ("seven_point", 40, 300),
+        ("triad", 1, 2 * 10**6),
+        ("by_columns", 3000, 1000),
+    ],
 )
 def test_the_simulator_agrees_with_the_layer_conditions(tmp_path, function, m, n):
     source = alone(tmp_path, function)
@@ -75,7 +83,10 @@ def test_the_suggested_block_is_the_largest_that_restores_the_layer_condition():
 
 @pytest.mark.parametrize(
     "function, m, n, terms, measured",
-    [("five_point", 6000, 6000, [8, 10, 6, 12.7], 36.4), ("triad", 1, 10**8, [6, 10, 10, 21.9], 58.8)],
+    [
+        ("five_point", 6000, 6000, [8, 10, 6, 12.7], 36.4),
+        ("triad", 1, 10**8, [6, 10, 10, 21.9], 58.8),
+    ],
 )
 def test_ecm_terms_are_kerncrafts(function, m, n, terms, measured):
     host = estimate(function, m, n)["host"]
@@ -96,7 +107,9 @@ def test_a_chain_between_iterations_costs_its_latency(function, cycles):
     assert host["overlapping"] == pytest.approx(cycles, rel=0.01)
 
 
-@pytest.mark.skipif(not shutil.which("llvm-mca-22") and not shutil.which("llvm-mca"), reason="needs llvm-mca")
+@pytest.mark.skipif(
+    not shutil.which("llvm-mca-22") and not shutil.which("llvm-mca"), reason="needs llvm-mca"
+)
 def test_llvm_mca_sees_vectors_and_latency():
     mca = shutil.which("llvm-mca-22") or "llvm-mca"
     env = {"OSS_MCA": f"{mca} -mcpu=sandybridge", "OSS_MCA_FLAGS": "-O3 -march=sandybridge"}
@@ -108,7 +121,9 @@ def test_llvm_mca_sees_vectors_and_latency():
 
 
 def test_a_missing_llvm_mca_is_reported():
-    result = run(MODELDUMP, "--host=epyc-7763", "--mca", KERNELS, env={"OSS_MCA": "no-such-mca"}, status=1)
+    result = run(
+        MODELDUMP, "--host=epyc-7763", "--mca", KERNELS, env={"OSS_MCA": "no-such-mca"}, status=1
+    )
     assert "no-such-mca" in result.stderr
 
 

@@ -125,7 +125,9 @@ def test_precompile_step_copies_what_it_cannot_parse(tmp_path):
 
 def test_names_stay_text(tmp_path):
     name = 'q"u\\o??-te $H é.c'
-    rows = measure(build(tmp_path, PROGRAM, name=name, flags=["-std=c99", "-Wall", "-Werror"])[0])[1]
+    rows = measure(build(tmp_path, PROGRAM, name=name, flags=["-std=c99", "-Wall", "-Werror"])[0])[
+        1
+    ]
     assert {row["file"] for row in rows} == {str(tmp_path / name)}
 
 

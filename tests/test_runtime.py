@@ -313,9 +313,17 @@ def test_nested_teams_inherit_the_call_path(tmp_path):
 @pytest.mark.parametrize("with_barrier", [False, True])
 def test_wait_at_the_end_of_a_team(tmp_path, with_barrier):
     plugin = build_plugin(EXAMPLES / "plugins" / "log_consumer.c") if with_barrier else ""
-    measure(tmp_path, build("teams.c", "-fopenmp"), "closing", OMP_WAIT_POLICY="passive", OSS_PLUGINS=plugin)
+    measure(
+        tmp_path,
+        build("teams.c", "-fopenmp"),
+        "closing",
+        OMP_WAIT_POLICY="passive",
+        OSS_PLUGINS=plugin,
+    )
     assert column(tree(tmp_path)) == {"outer": 1, "outer/parallel": 9, "outer/parallel/wait": 9}
-    leader, *workers = (row for row in report(tmp_path, "threads")["rows"] if row["name"] == "parallel")
+    leader, *workers = (
+        row for row in report(tmp_path, "threads")["rows"] if row["name"] == "parallel"
+    )
     busy = sorted(row["total_seconds"] - row["wait_seconds"] for row in (leader, *workers))
     assert busy[0] < 0.06 <= busy[1] and busy[2] >= 0.12
     for row in workers:

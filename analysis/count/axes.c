@@ -26,7 +26,8 @@ const Ends *level_ends(Survey *survey, Level *level, const Poly *a) {
         const Poly *second = poly_substitute(symbols, a, counter, poly_int(symbols, 1));
         ends.step = survey_number(survey, poly_sub(symbols, second, ends.low));
         double rise = survey_number(survey, ends.high) - survey_number(survey, ends.low);
-        /* At the means of outer counters a triangular loop may look empty, so a slope comes first. */
+        /* At the means of outer counters a triangular loop may look empty, so a slope comes first.
+         */
         if (ends.step < 0 || (ends.step == 0 && rise < 0))
             ends = (Ends){ends.high, ends.low, -ends.step};
     }
@@ -81,7 +82,8 @@ static void add_candidate(Survey *survey, GArray *candidates, const Poly *stride
 static bool has_long_step(const TraceLoop *loop) {
     for (unsigned i = 0; i < loop->induction_count; i++) {
         int64_t step = 0;
-        if (loop->inductions[i].controls && !(poly_is_int(loop->inductions[i].step, &step) && ABS(step) == 1))
+        if (loop->inductions[i].controls &&
+            !(poly_is_int(loop->inductions[i].step, &step) && ABS(step) == 1))
             return true;
     }
     return false;
@@ -109,8 +111,11 @@ static void add_candidates(Survey *survey, const Reference *reference, GArray *c
         if (shapes && has_long_step(level->loop)) /* from tile to tile */
             continue;
         reference->array->is_skewed |= shapes;
-        if ((reference->moves & level_bit(level)) && (varying < 2 || path->root != reference->array->path->root))
-            add_candidate(survey, candidates, poly_coefficient(survey->symbols, reference->address, level->loop->counter, 1));
+        if ((reference->moves & level_bit(level)) &&
+            (varying < 2 || path->root != reference->array->path->root))
+            add_candidate(
+                survey, candidates,
+                poly_coefficient(survey->symbols, reference->address, level->loop->counter, 1));
     }
 }
 
@@ -174,7 +179,8 @@ Region region_of(Survey *survey, const Reference *reference) {
         find_axes(survey, array);
     const TraceAccess *access = reference->access;
     Region region = {.array = array,
-                     .address = reference->address, .guard = access->at.guard,
+                     .address = reference->address,
+                     .guard = access->at.guard,
                      .time = access->at.time,
                      .done_time = access->at.time,
                      .is_write = access->is_write,

@@ -112,8 +112,9 @@ static void list_bindings(Counts *counts) {
     poly_find_symbols(counts->footprint.formula, symbols);
     for (guint i = 0; i < symbols->len; i++) {
         const Poly *symbol = poly_atom(survey->symbols, symbols->pdata[i]);
- if (poly_is_lost(symbol)) continue;
- Value value = survey_value(survey, symbol);
+        if (poly_is_lost(symbol))
+            continue;
+        Value value = survey_value(survey, symbol);
         Binding binding = {atom_name(survey, symbols->pdata[i]), value.value, value.kind};
         g_array_append_val(counts->bindings, binding);
     }
@@ -193,7 +194,9 @@ char *count_formula(const Counts *counts, Quantity quantity) {
     if (!quantity.formula)
         return g_strdup("?");
     if (poly_is_lost(quantity.formula))
- return g_strdup_printf("%.6g", quantity.value);
- Symbols *symbols = counts->survey->symbols; const Poly *plain = poly_map(symbols, poly_unclamped(quantity.formula), without_plain_clamp, symbols);
+        return g_strdup_printf("%.6g", quantity.value);
+    Symbols *symbols = counts->survey->symbols;
+    const Poly *plain =
+        poly_map(symbols, poly_unclamped(quantity.formula), without_plain_clamp, symbols);
     return formula_text(counts->survey, plain, false);
 }

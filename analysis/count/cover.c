@@ -8,7 +8,7 @@ typedef struct {
     Survey *survey;
     const Array *array;
     Bound cell[MAX_AXES + 1][2]; /* on each side, where the cell begins and where the next does */
-bool is_order_open; /* some element may be written before it is read, or after */
+    bool is_order_open;          /* some element may be written before it is read, or after */
 } Sweep;
 
 static int compare_bounds(const void *a, const void *b) {
@@ -30,8 +30,9 @@ static unsigned cell_kinds(Sweep *sweep, const Region *const *regions, unsigned 
     if (!read || first_filled < read->time)
         return kinds;
     for (unsigned i = 0; i < count; i++)
-        sweep->is_order_open |= regions[i]->is_write && regions[i]->time < read->done_time &&
-                                (regions[i]->address != read->address || regions[i]->time < read->time);
+        sweep->is_order_open |=
+            regions[i]->is_write && regions[i]->time < read->done_time &&
+            (regions[i]->address != read->address || regions[i]->time < read->time);
     return kinds | 1U << COVER_IN;
 }
 
@@ -84,7 +85,8 @@ static void sweep_side(Sweep *sweep, const Region *const *regions, unsigned coun
     Symbols *symbols = sweep->survey->symbols;
     const Array *array = sweep->array;
     if (side == array_side_count(array)) {
-        unsigned kinds = array->is_skewed && band_is_empty(sweep) ? 0 : cell_kinds(sweep, regions, count);
+        unsigned kinds =
+            array->is_skewed && band_is_empty(sweep) ? 0 : cell_kinds(sweep, regions, count);
         const Poly *points = array->is_skewed && kinds ? band_points(sweep) : poly_int(symbols, 1);
         for (unsigned kind = 0; kind < COVER_KINDS; kind++)
             sizes[kind] = (kinds >> kind) & 1 ? points : NULL;
@@ -125,8 +127,9 @@ bool regions_cover(Survey *survey, const Region *regions, unsigned count,
         all[i] = &regions[i];
     bytes[COVER_ALL] = bytes[COVER_IN] = bytes[COVER_OUT] = NULL;
     Sweep sweep = {.survey = survey, .array = count ? regions->array : NULL};
- if (count) sweep_side(&sweep, all, count, 0, bytes);
+    if (count)
+        sweep_side(&sweep, all, count, 0, bytes);
     for (unsigned kind = 0; kind < COVER_KINDS; kind++)
         bytes[kind] = bytes[kind] ? bytes[kind] : poly_int(survey->symbols, 0);
- return !sweep.is_order_open;
+    return !sweep.is_order_open;
 }

@@ -11,9 +11,9 @@ enum { ELEMENTS_LOG2 = 24, ITERATIONS_LOG2 = 36, DEFAULT_REPEATS = 100, DEFAULT_
 typedef struct {
     unsigned data_degree, work_degree; /* the highest among the nests that it bounds */
     bool is_upper, is_lower, is_divisor, is_stride;
-    bool is_few;      /* it counts threads, or groups of elements */
-    bool is_repeats;  /* it is the bound of a loop that goes over the same data again */
-    bool ends_early;  /* that loop may stop sooner */
+    bool is_few;     /* it counts threads, or groups of elements */
+    bool is_repeats; /* it is the bound of a loop that goes over the same data again */
+    bool ends_early; /* that loop may stop sooner */
 } Role;
 
 static unsigned degree_of(const Poly *a) {
@@ -68,7 +68,8 @@ static bool is_over_groups(Survey *survey, const Level *level) {
         const Path *path = reference->access->path;
         if (!(reference->moves & level_bit(level)) || path->root != reference->array->path->root)
             continue;
-        if (reference->access->is_write || !path->type || (path->type->kind != IR_TYPE_INT && path->type->kind != IR_TYPE_POINTER))
+        if (reference->access->is_write || !path->type ||
+            (path->type->kind != IR_TYPE_INT && path->type->kind != IR_TYPE_POINTER))
             return false;
         looks_up = true;
     }
@@ -129,7 +130,8 @@ static void note_nest(Survey *survey, const Level *inner, const Atom *symbol, Ro
     }
 }
 
-/* Whether a loop's counter moves a fair share of its references, as that of a time loop does not. */
+/* Whether a loop's counter moves a fair share of its references, as that of a time loop does not.
+ */
 static bool is_swept(Survey *survey, const Level *level) {
     GPtrArray *references = survey_references(survey);
     unsigned moved = 0;
@@ -159,7 +161,8 @@ static double problem_elements(Survey *survey) {
 }
 
 static double trips_default(Survey *survey, const Level *level) {
-    if ((level->loop->trips && poly_any(level->loop->trips, counts_threads, NULL)) || is_over_groups(survey, level))
+    if ((level->loop->trips && poly_any(level->loop->trips, counts_threads, NULL)) ||
+        is_over_groups(survey, level))
         return DEFAULT_FEW;
     double groups = 1;
     for (Level *around = level->parent; around->loop; around = around->parent) {
@@ -189,7 +192,9 @@ static double program_default(Survey *survey, const Atom *symbol) {
     if (!place || symbol->scope || survey->loop)
         return 0;
     const IrVar *var = place->step == STEP_ROOT ? place->root->var : NULL;
-    const IrNode *initial = !var ? NULL : var->storage == IR_LOCAL ? find_initial(var->function->body, var) : var->initial;
+    const IrNode *initial = !var                       ? NULL
+                            : var->storage == IR_LOCAL ? find_initial(var->function->body, var)
+                                                       : var->initial;
     GArray *accesses = survey->trace->accesses;
     for (guint i = 0; i < accesses->len && !initial; i++) {
         const TraceAccess *access = &g_array_index(accesses, TraceAccess, i);
@@ -217,6 +222,7 @@ double symbol_default(Survey *survey, const Atom *symbol) {
     if (role.is_divisor && !role.is_upper)
         return 1;
     if (is_size)
-        return exp2(floor(fmin((double)ELEMENTS_LOG2 / role.data_degree, (double)ITERATIONS_LOG2 / role.work_degree)));
+        return exp2(floor(fmin((double)ELEMENTS_LOG2 / role.data_degree,
+                               (double)ITERATIONS_LOG2 / role.work_degree)));
     return role.is_repeats ? DEFAULT_REPEATS : role.is_lower ? 0 : 1;
 }

@@ -183,7 +183,7 @@ static GArray *level_regions(Survey *survey, Level *level) {
         return level->regions;
     GArray *regions = level->regions = survey_array(survey, sizeof(Region));
     const Poly *trips = level_trips(survey, level).poly;
- if (!poly_has_counter(trips) && survey_number(survey, trips) <= 0)
+    if (!poly_has_counter(trips) && survey_number(survey, trips) <= 0)
         return regions;
     g_autoptr(GArray) body = g_array_new(FALSE, FALSE, sizeof(Region));
     gather_body(survey, level, body);
@@ -265,7 +265,9 @@ static Quantity settle(Survey *survey, const Usage *usage, CoverKind kind, Formu
     const Poly *most = poly_int(survey->symbols, 0);
     for (int is_write = kind == COVER_OUT; is_write <= (kind != COVER_IN); is_write++)
         if (usage->placed[is_write].poly)
-            most = usage->placed[is_write].origin == ORIGIN_BOUND ? poly_add(survey->symbols, most, usage->placed[is_write].poly) : poly_unknown(survey->symbols, NULL);
+            most = usage->placed[is_write].origin == ORIGIN_BOUND
+                       ? poly_add(survey->symbols, most, usage->placed[is_write].poly)
+                       : poly_unknown(survey->symbols, NULL);
     if (usage->has_gaps && !poly_is_lost(most) && survey_number(survey, most) < bytes.value)
         bytes = quantity_of(survey, (Formula){most, covered.origin});
     bool is_whole = false;
@@ -310,7 +312,7 @@ static void add_counts(Survey *survey, Level *level, Usage *usage, GArray *array
         return;
     const Poly *covered[COVER_KINDS], *allocated = array_allocated_bytes(survey, array);
     bool is_ordered = regions_cover(survey, usage->regions, usage->region_count, covered);
- Origin origins[] = {origin, is_ordered ? origin : MAX(origin, ORIGIN_BOUND), origin};
+    Origin origins[] = {origin, is_ordered ? origin : MAX(origin, ORIGIN_BOUND), origin};
     ArrayCounts counts = {.name = survey_keep_text(survey, path_array_text(array->path)),
                           .path = array->path,
                           .allocated_bytes = allocated ? survey_number(survey, allocated) : NAN,

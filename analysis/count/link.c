@@ -233,7 +233,8 @@ static bool is_overridden(Survey *survey, const Atom *symbol) {
     Value own, inherited;
     return atom_measured(survey, symbol, &own) ||
            (symbol_given(survey, symbol, &own) &&
-            !(link_inherit(survey, poly_atom(survey->symbols, symbol), &inherited) && inherited.value == own.value));
+            !(link_inherit(survey, poly_atom(survey->symbols, symbol), &inherited) &&
+              inherited.value == own.value));
 }
 
 bool link_varies(Survey *survey, const Poly *a) {
@@ -247,7 +248,8 @@ bool link_varies(Survey *survey, const Poly *a) {
             return false;
         const Poly *first = NULL;
         for (guint i = 0; i < survey->instances->len; i++) {
-            const Poly *there = translate_symbol(survey, symbols->pdata[s], survey->outer, survey->instances->pdata[i]);
+            const Poly *there = translate_symbol(survey, symbols->pdata[s], survey->outer,
+                                                 survey->instances->pdata[i]);
             first = i ? first : there;
             varies |= there && (there != first || poly_has_counter(there) ||
                                 (survey->outer->loop && !poly_is_int(there, NULL)));

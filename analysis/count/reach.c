@@ -34,8 +34,11 @@ Formula level_trips(Survey *survey, Level *level) {
         return level->trips = (Formula){trips_symbol(survey, level), ORIGIN_EXACT};
     const Poly *bare = poly_unclamped(loop->trips);
     bool is_safe = poly_has_counter(bare) && is_nonnegative_in(survey, level->parent, bare);
-    level->may_be_empty = poly_has_counter(bare) && !is_nonnegative_in(survey, level->parent, poly_plus(survey->symbols, bare, -1));
- level->trips = (Formula){is_safe ? bare : loop->trips, loop->leaves_early ? ORIGIN_BOUND : ORIGIN_EXACT};
+    level->may_be_empty =
+        poly_has_counter(bare) &&
+        !is_nonnegative_in(survey, level->parent, poly_plus(survey->symbols, bare, -1));
+    level->trips =
+        (Formula){is_safe ? bare : loop->trips, loop->leaves_early ? ORIGIN_BOUND : ORIGIN_EXACT};
     if (prefers_measurement(survey, level))
         level->trips = (Formula){trips_symbol(survey, level), ORIGIN_EXACT};
     return level->trips;
@@ -43,7 +46,8 @@ Formula level_trips(Survey *survey, Level *level) {
 
 static bool is_unsummable(const Atom *atom, void *unused) {
     (void)unused;
-    return atom->scope && atom->kind != ATOM_COUNTER && atom->kind != ATOM_MIN && atom->kind != ATOM_MAX && atom->kind != ATOM_WRAP;
+    return atom->scope && atom->kind != ATOM_COUNTER && atom->kind != ATOM_MIN &&
+           atom->kind != ATOM_MAX && atom->kind != ATOM_WRAP;
 }
 
 /* 1 where the first test of a guard holds and 0 elsewhere; NULL if that cannot be known. */
@@ -120,7 +124,9 @@ Formula block_sum(Survey *survey, Block *block, Formula weight, const Level *top
 }
 
 Quantity plain_number(Survey *survey, double value, Origin origin) {
-    return (Quantity){value < 0x1p62 ? poly_int(survey->symbols, (int64_t)round(value)) : poly_unknown(survey->symbols, NULL), value, origin};
+    return (Quantity){value < 0x1p62 ? poly_int(survey->symbols, (int64_t)round(value))
+                                     : poly_unknown(survey->symbols, NULL),
+                      value, origin};
 }
 
 Quantity block_reached(Survey *survey, Block *block, Level *top) {
@@ -155,8 +161,7 @@ static Formula block_work(Survey *survey, Block *block, Tally tally) {
 static const Cond *earliest_open_test(Survey *survey, const Cond *guard, GPtrArray *settled) {
     const Cond *earliest = NULL;
     for (; guard->test; guard = guard->yes == COND_FALSE ? guard->no : guard->yes) {
-        const Cond *test =
-            cond_first_test(survey->symbols, guard);
+        const Cond *test = cond_first_test(survey->symbols, guard);
         if (!g_ptr_array_find(settled, test, NULL) && !test_share(survey, guard))
             earliest = test;
     }

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     Array *array;
     Bound low[MAX_AXES + 1], high[MAX_AXES + 1]; /* both inclusive */
-    const Poly *address; /* of its accesses, if they all have the same */
+    const Poly *address;                         /* of its accesses, if they all have the same */
     const Cond *guard;
     unsigned time;      /* of its first access */
     unsigned done_time; /* by which all of it has been touched */
@@ -41,7 +41,8 @@ typedef enum { COVER_ALL, COVER_IN, COVER_OUT, COVER_KINDS } CoverKind;
 
 enum { MAX_COVERED = 40 };
 
-/* The bytes in the union of up to MAX_COVERED regions of one array: all, those read before they are written, and those written. Returns whether those that are read first surely are. */
+/* The bytes in the union of up to MAX_COVERED regions of one array: all, those read before they are
+ * written, and those written. Returns whether those that are read first surely are. */
 bool regions_cover(Survey *survey, const Region *regions, unsigned count,
                    const Poly *bytes[COVER_KINDS]);
 

@@ -145,7 +145,8 @@ static bool put_member(Speller *speller, const Path *path) {
     }
     if (is_container_part(path))
         return put_container_part(speller, owner, path);
-    return field->name[0] && (is_public || find_node(loop, names_field, field)) && put_place(speller, owner) && put(speller, ".") && put(speller, field->name);
+    return field->name[0] && (is_public || find_node(loop, names_field, field)) &&
+           put_place(speller, owner) && put(speller, ".") && put(speller, field->name);
 }
 
 static bool put_place(Speller *speller, const Path *path) {
@@ -271,18 +272,21 @@ static bool put_guarded(Speller *speller, const Path *path, const char *before, 
 /* The expression that a function returns, if that is all it does; otherwise NULL. */
 static const IrNode *sole_result(const IrFunction *function) {
     const IrNode *body = function && !function->has_errors ? function->body : NULL;
-    bool is_sole = body && body->kid_count == 1 && body->kids[0]->kind == IR_RETURN && body->kids[0]->kid_count;
+    bool is_sole = body && body->kid_count == 1 && body->kids[0]->kind == IR_RETURN &&
+                   body->kids[0]->kid_count;
     return is_sole ? body->kids[0]->kids[0] : NULL;
 }
 
 /* Whether an expression only reads, through accessors too. */
 static bool only_reads(const IrNode *node, unsigned calls) {
-    static const IrKind kinds[] = {IR_VAR, IR_DEREF, IR_FIELD, IR_INT, IR_LOAD, IR_ADDRESS, IR_DECAY, IR_OFFSET, IR_CAST, IR_BINARY, IR_CALL};
+    static const IrKind kinds[] = {IR_VAR,   IR_DEREF,  IR_FIELD, IR_INT,    IR_LOAD, IR_ADDRESS,
+                                   IR_DECAY, IR_OFFSET, IR_CAST,  IR_BINARY, IR_CALL};
     bool is_plain = false;
     for (size_t i = 0; node && i < G_N_ELEMENTS(kinds); i++)
         is_plain |= node->kind == kinds[i] && !node->is_volatile && !node->is_atomic;
     if (is_plain && node->kind == IR_CALL)
-        is_plain = !node->is_virtual && calls < MAX_ACCESSOR_DEPTH && only_reads(sole_result(node->function), calls + 1);
+        is_plain = !node->is_virtual && calls < MAX_ACCESSOR_DEPTH &&
+                   only_reads(sole_result(node->function), calls + 1);
     for (unsigned i = 0; is_plain && i < node->kid_count; i++)
         is_plain = only_reads(node->kids[i], calls);
     return is_plain;
@@ -297,7 +301,8 @@ static const IrNode *accessor_call(const TraceRead *read) {
             return NULL;
         node = call->site;
     }
-    if (node->kind == IR_LOAD && node->kids[0]->kind == IR_DEREF && node->kids[0]->span.begin == node->kids[0]->kids[0]->span.begin &&
+    if (node->kind == IR_LOAD && node->kids[0]->kind == IR_DEREF &&
+        node->kids[0]->span.begin == node->kids[0]->kids[0]->span.begin &&
         node->kids[0]->span.end == node->kids[0]->kids[0]->span.end)
         node = node->kids[0]->kids[0];
     return node->kind == IR_CALL && only_reads(node, 0) ? node : NULL;
@@ -311,7 +316,8 @@ static bool note_variables(Speller *speller, const IrNode *node) {
             return false;
         for (guint i = 0; i < survey->trace->accesses->len; i++) {
             const TraceAccess *access = &g_array_index(survey->trace->accesses, TraceAccess, i);
-            if (access->is_write && access->path->root->var && access->path->root->var->key == node->var->key && !access->path->parent)
+            if (access->is_write && access->path->root->var &&
+                access->path->root->var->key == node->var->key && !access->path->parent)
                 return false;
         }
         if (strcmp(node->var->name, "this") != 0)
@@ -329,11 +335,14 @@ static bool put_accessor(Speller *speller, const Atom *symbol) {
     const IrNode *call = read && read->path == symbol->path ? accessor_call(read) : NULL;
     if (!call || call->span.begins_in_macro || call->span.ends_in_macro || !call->span.file->text)
         return false;
-    g_autofree char *text = g_strndup(call->span.file->text + call->span.begin, call->span.end - call->span.begin);
+    g_autofree char *text =
+        g_strndup(call->span.file->text + call->span.begin, call->span.end - call->span.begin);
     const Cond *cond = reaching_condition(speller->survey, &read->at);
-    if (!cond || !g_regex_match_simple("^[][\\w.:()<>,+* -]+\\z", text, 0, 0) || !note_variables(speller, call))
+    if (!cond || !g_regex_match_simple("^[][\\w.:()<>,+* -]+\\z", text, 0, 0) ||
+        !note_variables(speller, call))
         return false;
-    return put(speller, "(") && put_cond(speller, cond) && put(speller, " != 0 ? OSS_SIZE((") && put(speller, text) && put(speller, ")) : 0)");
+    return put(speller, "(") && put_cond(speller, cond) && put(speller, " != 0 ? OSS_SIZE((") &&
+           put(speller, text) && put(speller, ")) : 0)");
 }
 
 static bool put_load(Speller *speller, const Atom *symbol) {

@@ -89,7 +89,8 @@ static const Atom *find_obstacle(const Poly *a, const Atom *counter) {
     return NULL;
 }
 
-/* The atom is sides[1] where the result is at least zero (or is zero, if it tests for that), and sides[0] elsewhere. */
+/* The atom is sides[1] where the result is at least zero (or is zero, if it tests for that), and
+ * sides[0] elsewhere. */
 static const Poly *branch_test(Symbols *symbols, const Atom *atom, const Poly *sides[2]) {
     if (atom->kind == ATOM_MIN || atom->kind == ATOM_MAX) {
         sides[atom->kind == ATOM_MAX] = atom->left;
@@ -131,13 +132,15 @@ static const Poly *clamp(Summing *summing, const Poly *a, const Poly *low, const
     return a;
 }
 
-static const Poly *sum_range(Summing *summing, const Poly *weight, const Poly *begin, const Poly *end, unsigned splits);
+static const Poly *sum_range(Summing *summing, const Poly *weight, const Poly *begin,
+                             const Poly *end, unsigned splits);
 
 /* 1 where `a` is not negative, and 0 elsewhere. */
 static const Poly *step_at_zero(Summing *summing, const Poly *a) {
     Survey *survey = summing->survey;
     bool is_sure = is_nonnegative_in(survey, summing->level->parent, a);
-    return poly_indicator(survey->symbols, is_sure ? COND_TRUE : cond_at_least_zero(survey->symbols, a));
+    return poly_indicator(survey->symbols,
+                          is_sure ? COND_TRUE : cond_at_least_zero(survey->symbols, a));
 }
 
 /* The test of an atom, as step * counter + rest, and the weight on each side of it. */
@@ -147,30 +150,41 @@ typedef struct {
 } Branch;
 
 /* An equality holds in one iteration at most. */
-static const Poly *sum_around_point(Summing *summing, Branch branch, const Poly *begin, const Poly *end, unsigned splits) {
+static const Poly *sum_around_point(Summing *summing, Branch branch, const Poly *begin,
+                                    const Poly *end, unsigned splits) {
     Symbols *symbols = summing->survey->symbols;
     const Poly *scaled = poly_scale(symbols, branch.rest, branch.step < 0 ? 1 : -1, 1);
-    const Poly *point = poly_apply(symbols, ATOM_FLOOR, scaled, poly_int(symbols, ABS(branch.step)));
-    const Poly *extra = poly_substitute(symbols, poly_sub(symbols, branch.weights[1], branch.weights[0]), summing->counter, point);
+    const Poly *point =
+        poly_apply(symbols, ATOM_FLOOR, scaled, poly_int(symbols, ABS(branch.step)));
+    const Poly *extra = poly_substitute(
+        symbols, poly_sub(symbols, branch.weights[1], branch.weights[0]), summing->counter, point);
     const Poly *missed = poly_sub(symbols, scaled, poly_scale(symbols, point, ABS(branch.step), 1));
     extra = poly_mul(symbols, extra, poly_indicator(symbols, cond_is_zero(symbols, missed)));
     extra = poly_mul(symbols, extra, step_at_zero(summing, poly_sub(symbols, point, begin)));
-    extra = poly_mul(symbols, extra, step_at_zero(summing, poly_sub(symbols, poly_plus(symbols, end, -1), point)));
+    extra = poly_mul(symbols, extra,
+                     step_at_zero(summing, poly_sub(symbols, poly_plus(symbols, end, -1), point)));
     return poly_add(symbols, extra, sum_range(summing, branch.weights[0], begin, end, splits));
 }
 
-static const Poly *sum_both_sides(Summing *summing, Branch branch, const Poly *begin, const Poly *end, unsigned splits) {
+static const Poly *sum_both_sides(Summing *summing, Branch branch, const Poly *begin,
+                                  const Poly *end, unsigned splits) {
     Symbols *symbols = summing->survey->symbols;
     int64_t step = branch.step;
     /* The first iteration in which the test has changed. */
-    const Poly *turn = step > 0 ? poly_sub(symbols, poly_int(symbols, step - 1), branch.rest) : poly_plus(symbols, branch.rest, -step);
-    turn = clamp(summing, poly_apply(symbols, ATOM_FLOOR, turn, poly_int(symbols, ABS(step))), begin, end);
+    const Poly *turn = step > 0 ? poly_sub(symbols, poly_int(symbols, step - 1), branch.rest)
+                                : poly_plus(symbols, branch.rest, -step);
+    turn = clamp(summing, poly_apply(symbols, ATOM_FLOOR, turn, poly_int(symbols, ABS(step))),
+                 begin, end);
     const Poly *before = sum_range(summing, branch.weights[step < 0], begin, turn, splits);
-    return poly_is_lost(before) ? before : poly_add(symbols, before, sum_range(summing, branch.weights[step > 0], turn, end, splits));
+    return poly_is_lost(before)
+               ? before
+               : poly_add(symbols, before,
+                          sum_range(summing, branch.weights[step > 0], turn, end, splits));
 }
 
 /* What an atom is throughout the loop, if its test always goes the same way; otherwise NULL. */
-static const Poly *settled_side(Summing *summing, const Poly *test, bool is_equality, const Poly *sides[2]) {
+static const Poly *settled_side(Summing *summing, const Poly *test, bool is_equality,
+                                const Poly *sides[2]) {
     Survey *survey = summing->survey;
     Symbols *symbols = survey->symbols;
     if (is_nonnegative_in(survey, summing->level, poly_plus(symbols, test, -is_equality)))
@@ -180,31 +194,39 @@ static const Poly *settled_side(Summing *summing, const Poly *test, bool is_equa
         return sides[0];
     if (poly_mentions(test, summing->counter))
         return NULL;
-    const Poly *holds = poly_indicator(symbols, (is_equality ? cond_is_zero : cond_at_least_zero)(symbols, test));
-    return poly_add(symbols, sides[0], poly_mul(symbols, holds, poly_sub(symbols, sides[1], sides[0])));
+    const Poly *holds =
+        poly_indicator(symbols, (is_equality ? cond_is_zero : cond_at_least_zero)(symbols, test));
+    return poly_add(symbols, sides[0],
+                    poly_mul(symbols, holds, poly_sub(symbols, sides[1], sides[0])));
 }
 
-static const Poly *sum_range(Summing *summing, const Poly *weight, const Poly *begin, const Poly *end, unsigned splits) {
+static const Poly *sum_range(Summing *summing, const Poly *weight, const Poly *begin,
+                             const Poly *end, unsigned splits) {
     Symbols *symbols = summing->survey->symbols;
     if (begin == end)
         return poly_int(symbols, 0);
-    for (const Atom *atom; !poly_is_lost(weight) && (atom = find_obstacle(weight, summing->counter));) {
+    for (const Atom *atom;
+         !poly_is_lost(weight) && (atom = find_obstacle(weight, summing->counter));) {
         const Poly *sides[2], *slope = NULL, *test = branch_test(symbols, atom, sides);
         bool is_equality = atom->condition && atom->condition->is_equality;
         Branch branch = {0};
         test = test ? poly_scale(symbols, test, test->denominator, 1) : NULL;
         const Poly *simpler = test ? settled_side(summing, test, is_equality, sides) : NULL;
-        if (test && !simpler && splits < MAX_SPLITS && split_linear(symbols, test, summing->counter, &slope, &branch.rest) &&
+        if (test && !simpler && splits < MAX_SPLITS &&
+            split_linear(symbols, test, summing->counter, &slope, &branch.rest) &&
             poly_is_int(slope, &branch.step) && branch.step) {
             for (int side = 0; side < 2; side++)
                 branch.weights[side] = poly_substitute(symbols, weight, atom, sides[side]);
-            return (is_equality ? sum_around_point : sum_both_sides)(summing, branch, begin, end, splits + 1);
+            return (is_equality ? sum_around_point : sum_both_sides)(summing, branch, begin, end,
+                                                                     splits + 1);
         }
-        weight = poly_substitute(symbols, weight, atom, simpler ? simpler : approximate(summing, atom, begin, end));
+        weight = poly_substitute(symbols, weight, atom,
+                                 simpler ? simpler : approximate(summing, atom, begin, end));
         if (poly_mentions(weight, atom))
             return poly_unknown(symbols, NULL);
     }
-    return poly_is_lost(weight) ? poly_unknown(symbols, NULL) : sum_powers(summing, weight, begin, end);
+    return poly_is_lost(weight) ? poly_unknown(symbols, NULL)
+                                : sum_powers(summing, weight, begin, end);
 }
 
 /* The sum of max(0, min(size, extent - size * counter)): the length of a tile. NULL otherwise. */

@@ -73,7 +73,7 @@ struct Level {
     unsigned first_reference, end_reference; /* with those of inner levels */
     Formula trips, totals[TALLY_KINDS];
     bool may_be_empty; /* in some iterations of the loops around it, and not in others */
- bool is_balanced;
+    bool is_balanced;
     GArray *regions; /* see footprint.c */
     Counts *counts;
     NestLoop *nest;

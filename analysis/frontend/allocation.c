@@ -76,7 +76,8 @@ IrNode *lower_new(Lower *l, CXCursor expression) {
     unsigned end = code->len;
     bool is_initialized = end > 0 && (form.has_initializer || call_constructs(last));
     end -= is_initialized;
-    if (!form.is_understood || l->replaces_allocation || end < (unsigned)form.is_array + form.is_placed)
+    if (!form.is_understood || l->replaces_allocation ||
+        end < (unsigned)form.is_array + form.is_placed)
         return lower_opaque(l, expression, "an unusual `new`");
 
     g_autoptr(GPtrArray) steps = g_ptr_array_new();
@@ -90,10 +91,10 @@ IrNode *lower_new(Lower *l, CXCursor expression) {
         return pointer;
     pointer = node_save(l, pointer, steps);
     CXType made = clang_getPointeeType(clang_getCursorType(expression));
-    g_ptr_array_add(steps,
-                    form.is_array
-                        ? fill_array(l, last, node_copy(l, pointer), node_copy(l, count))
-                        : lower_initialization(l, last, node_deref(l, node_copy(l, pointer)), made));
+    g_ptr_array_add(
+        steps, form.is_array
+                   ? fill_array(l, last, node_copy(l, pointer), node_copy(l, count))
+                   : lower_initialization(l, last, node_deref(l, node_copy(l, pointer)), made));
     return node_after(l, steps, pointer);
 }
 
@@ -126,9 +127,10 @@ IrNode *allocation_release(Lower *l, IrNode *pointer, bool is_array) {
         pointer = node_save(l, pointer, steps);
         l->releases++;
         IrNode *first = node_copy(l, pointer);
-        g_ptr_array_add(steps, is_array ? object_each(l, SPECIAL_DESTROY, first)
-                                        : node_perhaps(l, object_special(l, SPECIAL_DESTROY,
-                                                                         node_deref(l, first), NULL)));
+        g_ptr_array_add(steps, is_array
+                                   ? object_each(l, SPECIAL_DESTROY, first)
+                                   : node_perhaps(l, object_special(l, SPECIAL_DESTROY,
+                                                                    node_deref(l, first), NULL)));
         l->releases--;
     }
     return node_after(l, steps, STATEMENT(l, IR_DELETE, pointer));

@@ -4,9 +4,8 @@
 #include <string.h>
 
 static IrNode *pass(Lower *l, IrNode *argument, CXType parameter) {
-    return type_is_reference(parameter) && argument->kind != IR_FUNCTION
-               ? node_address(l, argument)
-               : node_read(l, argument);
+    return type_is_reference(parameter) && argument->kind != IR_FUNCTION ? node_address(l, argument)
+                                                                         : node_read(l, argument);
 }
 
 static void pass_all(Lower *l, const Call *call, CXType function, GPtrArray *kids) {
@@ -28,7 +27,8 @@ IrNode *call_emit(Lower *l, const Call *call) {
     const Closure *closure = closure_of(l, call->callee);
     if (closure && !closure_is_callable(closure))
         return result_of(
-            l, node_opaque(l, function->result, "a lambda that is stored or has state", kids), type);
+            l, node_opaque(l, function->result, "a lambda that is stored or has state", kids),
+            type);
     IrNode *node = node_call(l, function, kids->len, (IrNode *const *)kids->pdata);
     if (call->type && !function->is_method && !type_is_reference(clang_getResultType(type)))
         node->type = call->type; /* some builtins take their type from their arguments */
@@ -68,8 +68,7 @@ bool call_is_special(CXCursor method, Special special) {
 /* What the compiler writes itself, and the like of the library, is spelled out in place. */
 static IrNode *spell_special(Lower *l, const Call *call) {
     Special special = SPECIAL_CONSTRUCT;
-    if (!special_of(call->callee, &special) ||
-        clang_CXXMethod_isVirtual(call->callee))
+    if (!special_of(call->callee, &special) || clang_CXXMethod_isVirtual(call->callee))
         return NULL;
     const IrType *type = call->object->type;
     bool is_library = type->kind != IR_TYPE_RECORD || type->is_container;
@@ -83,8 +82,8 @@ static IrNode *spell_special(Lower *l, const Call *call) {
     IrNode *place = node_settle(l, call->object, steps);
     g_ptr_array_add(steps, object_memberwise(l, special, place, source));
     bool assigns = special == SPECIAL_COPY_ASSIGN || special == SPECIAL_MOVE_ASSIGN;
-    return node_after(l, steps,
-                      assigns ? node_copy(l, place) : node_unknown(l, type_builtin(l, CXType_Void)));
+    return node_after(
+        l, steps, assigns ? node_copy(l, place) : node_unknown(l, type_builtin(l, CXType_Void)));
 }
 
 /* The compiler only gives a value for a call that changes nothing. */
@@ -94,13 +93,16 @@ static IrNode *fold_call(Lower *l, const Call *call) {
             return NULL;
     CXType result = clang_getCursorResultType(call->callee);
     return type_is_reference(result) || strstr(call->name, "constant_")
-               ? NULL : lower_constant(l, call->cursor);
+               ? NULL
+               : lower_constant(l, call->cursor);
 }
 
 IrNode *call_resolve(Lower *l, const Call *call) {
-if (call->callee.kind == CXCursor_ConversionFunction && cursor_is_closure(clang_getCursorSemanticParent(call->callee)))
-  return lambda_as_pointer(l, call);
-IrNode *node = call->object ? spell_special(l, call) : fold_call(l, call); if (!node && (cursor_is_system(call->callee) || g_str_has_prefix(call->name, "__"))) {
+    if (call->callee.kind == CXCursor_ConversionFunction &&
+        cursor_is_closure(clang_getCursorSemanticParent(call->callee)))
+        return lambda_as_pointer(l, call);
+    IrNode *node = call->object ? spell_special(l, call) : fold_call(l, call);
+    if (!node && (cursor_is_system(call->callee) || g_str_has_prefix(call->name, "__"))) {
         node = lower_builtin_call(l, call);
         node = node ? node : lower_container_call(l, call);
     }

@@ -12,12 +12,24 @@ enum { RESPONSE_DEPTH_LIMIT = 16 };
 static const struct {
     const char *name, *spelling;
 } valued[] = {
-    {"--include-path", "-I"},   {"--system-include", "-isystem"}, {"--define-macro", "-D"},
-    {"--undefine-macro", "-U"}, {"--pre-include", "-include"},    {"--gcc-toolchain", "--gcc-toolchain="},
-    {"--sysroot", "--sysroot="}, {"-idirafter", "-idirafter"},    {"-isysroot", "-isysroot"},
-    {"-isystem", "-isystem"},   {"-include", "-include"},         {"-imacros", "-imacros"},
-    {"-iquote", "-iquote"},     {"--std", "-std="},               {"-std", "-std="},
-    {"-I", "-I"},               {"-D", "-D"},                     {"-U", "-U"},
+    {"--include-path", "-I"},
+    {"--system-include", "-isystem"},
+    {"--define-macro", "-D"},
+    {"--undefine-macro", "-U"},
+    {"--pre-include", "-include"},
+    {"--gcc-toolchain", "--gcc-toolchain="},
+    {"--sysroot", "--sysroot="},
+    {"-idirafter", "-idirafter"},
+    {"-isysroot", "-isysroot"},
+    {"-isystem", "-isystem"},
+    {"-include", "-include"},
+    {"-imacros", "-imacros"},
+    {"-iquote", "-iquote"},
+    {"--std", "-std="},
+    {"-std", "-std="},
+    {"-I", "-I"},
+    {"-D", "-D"},
+    {"-U", "-U"},
 };
 
 static const char dropped_with_value[] =
@@ -34,9 +46,9 @@ static const char kept_whole[] =
     "-mpopcnt -maes -msse -msse2 -msse3 -mssse3 -msse4 -msse4.1 -msse4.2 -mavx -mavx2 -mavx512f "
     "-mavx512dq -mavx512vl -mavx512bw -mavx512cd -stdlib=libc++ -stdlib=libstdc++";
 
-static const char *const kept_by_prefix[] = {"-march=", "-ftemplate-depth=", "-fconstexpr-depth=",
-                                             "-fpack-struct=", "--cuda-path=",
-                                             "--gcc-install-dir="};
+static const char *const kept_by_prefix[] = {
+    "-march=",        "-ftemplate-depth=", "-fconstexpr-depth=",
+    "-fpack-struct=", "--cuda-path=",      "--gcc-install-dir="};
 
 Language language_of(const char *file) {
     const char *dot = strrchr(file, '.');
@@ -81,7 +93,8 @@ static void read_response_file(Reader *reader, const char *name) {
         read_text(reader, text + (g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0));
 }
 
-/* The value of the option at `*words`, joined to it or in the next word, or NULL if it is another. */
+/* The value of the option at `*words`, joined to it or in the next word, or NULL if it is another.
+ */
 static const char *value_of(const char *const **words, const char *name) {
     const char *word = **words;
     if (!g_str_has_prefix(word, name))
@@ -159,7 +172,8 @@ static void read_words(Reader *reader, const char *const *words) {
         if (word_in(*words, "-Xclang -Xpreprocessor"))
             continue;
         if (word_in(*words, dropped_with_value))
-            words += words[1] && strcmp(words[1], "-Xclang") == 0 && words[2] ? 2 : words[1] != NULL;
+            words +=
+                words[1] && strcmp(words[1], "-Xclang") == 0 && words[2] ? 2 : words[1] != NULL;
         else if ((language = value_of(&words, "-x")))
             read_language(reader, language);
         else if (g_str_has_prefix(*words, "-stdlib") ||
@@ -193,8 +207,9 @@ Command *command_new(const char *directory, const char *file, const char *compil
     g_autofree char *current = g_get_current_dir();
     command->directory = g_canonicalize_filename(directory ? directory : ".", current);
     command->file = g_strdup(file);
-    g_autofree char *joined =
-        g_path_is_absolute(file) ? g_strdup(file) : g_build_filename(command->directory, file, NULL);
+    g_autofree char *joined = g_path_is_absolute(file)
+                                  ? g_strdup(file)
+                                  : g_build_filename(command->directory, file, NULL);
     command->path = realpath(joined, NULL);
     if (!command->path)
         command->path = g_canonicalize_filename(joined, NULL);

@@ -77,9 +77,10 @@ static json_t *read_array(const char *file, GError **error) {
 
 GPtrArray *commands_load(const char *path, const char *const *extra_flags, unsigned *skipped,
                          GError **error) {
-    g_autofree char *file = g_str_has_suffix(path, ".json") || g_file_test(path, G_FILE_TEST_IS_REGULAR)
-                                ? g_strdup(path)
-                                : g_build_filename(path, "compile_commands.json", NULL);
+    g_autofree char *file =
+        g_str_has_suffix(path, ".json") || g_file_test(path, G_FILE_TEST_IS_REGULAR)
+            ? g_strdup(path)
+            : g_build_filename(path, "compile_commands.json", NULL);
     g_autoptr(json_t) entries = read_array(file, error);
     if (!entries)
         return NULL;

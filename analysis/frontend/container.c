@@ -31,7 +31,8 @@ static IrNode *nothing(Lower *l) {
     return node_unknown(l, type_builtin(l, CXType_Void));
 }
 
-static IrNode *stated_call(Lower *l, const IrType *type, IrEffect effect, const GPtrArray *operands) {
+static IrNode *stated_call(Lower *l, const IrType *type, IrEffect effect,
+                           const GPtrArray *operands) {
     static const char *const names[] = {[IR_EFFECT_MUTATES] = "assignment",
                                         [IR_EFFECT_CONSTRUCTS] = "constructor",
                                         [IR_EFFECT_DESTROYS] = "destructor"};
@@ -77,9 +78,9 @@ static IrNode *release(Lower *l, const IrNode *place) {
     case CLASS_UNIQUE:
         if (has_own_deleter(place->type))
             return node_opaque(l, type_builtin(l, CXType_Void), "a unique_ptr's own deleter", NULL);
-        return allocation_release(
-            l, container_data(l, node_copy(l, place)),
-            clang_Type_getTemplateArgumentAsType(class, 0).kind == CXType_IncompleteArray);
+        return allocation_release(l, container_data(l, node_copy(l, place)),
+                                  clang_Type_getTemplateArgumentAsType(class, 0).kind ==
+                                      CXType_IncompleteArray);
     default:
         return stated_on(l, IR_EFFECT_DESTROYS, place, NULL);
     }
@@ -127,7 +128,8 @@ static bool takes(const Call *call, unsigned position, IrTypeKind kind) {
 
 static IrNode *end_of(Lower *l, IrNode *place, GPtrArray *steps) {
     place = node_settle(l, place, steps);
-    return node_offset(l, IR_OP_ADD, container_data(l, node_copy(l, place)), container_size(l, place));
+    return node_offset(l, IR_OP_ADD, container_data(l, node_copy(l, place)),
+                       container_size(l, place));
 }
 
 /* Leaves out the bounds check of `at`, since subscripts are taken to be in bounds. */
@@ -135,7 +137,8 @@ static IrNode *lower_access(Lower *l, const Call *call, GPtrArray *steps) {
     IrNode *object = call->object;
     const char *name = call->name;
     if (word_in(name, "operator[] at") && takes(call, 0, IR_TYPE_INT))
-        return node_deref(l, node_offset(l, IR_OP_ADD, container_data(l, object), argument(l, call, 0)));
+        return node_deref(
+            l, node_offset(l, IR_OP_ADD, container_data(l, object), argument(l, call, 0)));
     if (call->count > 0)
         return NULL;
     if (word_in(name, "data c_str begin cbegin get operator->"))
@@ -151,7 +154,8 @@ static IrNode *lower_access(Lower *l, const Call *call, GPtrArray *steps) {
         return node_cast(l, container_data(l, object), call->type);
     if (!word_in(name, "size length empty"))
         return NULL;
-    IrNode *size = container_size(l, object->type->is_container ? object : node_settle(l, object, steps));
+    IrNode *size =
+        container_size(l, object->type->is_container ? object : node_settle(l, object, steps));
     return strcmp(name, "empty") == 0
                ? node_binary(l, IR_OP_EQ, call->type, size, node_zero(l, size->type))
                : size;
@@ -162,7 +166,8 @@ static IrNode *exchange(Lower *l, const Call *call, GPtrArray *steps) {
     IrNode *second = node_settle(l, call->arguments[0], steps);
     for (unsigned which = DATA; which <= SIZE; which++) {
         IrNode *kept = node_save(l, node_read(l, member(l, node_copy(l, first), which)), steps);
-        g_ptr_array_add(steps, set(l, first, which, node_read(l, member(l, node_copy(l, second), which))));
+        g_ptr_array_add(steps,
+                        set(l, first, which, node_read(l, member(l, node_copy(l, second), which))));
         g_ptr_array_add(steps, set(l, second, which, kept));
     }
     return nothing(l);
@@ -173,7 +178,8 @@ static bool is_constructor(const Call *call) {
 }
 
 static IrNode *smart_pointer(Lower *l, const Call *call, ClassKind kind, GPtrArray *steps) {
-    bool replaces = word_in(call->name, "reset operator="), gives_up = strcmp(call->name, "release") == 0;
+    bool replaces = word_in(call->name, "reset operator="),
+         gives_up = strcmp(call->name, "release") == 0;
     bool from_other = call->count == 1 && call->arguments[0]->type->is_container;
     if ((!replaces && !gives_up && !is_constructor(call)) || call->count > 1 ||
         (call->count == 1 && !from_other && !takes(call, 0, IR_TYPE_POINTER)))
@@ -201,7 +207,8 @@ static IrNode *make_view(Lower *l, const IrType *type, IrNode *data, IrNode *siz
 static IrNode *construct_view(Lower *l, const Call *call, GPtrArray *steps) {
     const IrType *type = call->object->type;
     IrNode *data = NULL, *size = NULL;
-    if (call->count == 1 && (call->arguments[0]->type->is_container || takes(call, 0, IR_TYPE_ARRAY))) {
+    if (call->count == 1 &&
+        (call->arguments[0]->type->is_container || takes(call, 0, IR_TYPE_ARRAY))) {
         IrNode *whole = node_settle(l, node_place(l, call->arguments[0]), steps);
         data = container_data(l, node_copy(l, whole));
         size = container_size(l, whole);
@@ -209,7 +216,8 @@ static IrNode *construct_view(Lower *l, const Call *call, GPtrArray *steps) {
         data = node_settle(l, argument(l, call, 0), steps);
         size = call->count == 2 ? argument(l, call, 1) : node_unknown(l, type->fields[SIZE].type);
         if (size->type->kind == IR_TYPE_POINTER)
-            size = node_binary(l, IR_OP_SUB, type_builtin(l, CXType_Long), size, node_copy(l, data));
+            size =
+                node_binary(l, IR_OP_SUB, type_builtin(l, CXType_Long), size, node_copy(l, data));
     } else {
         return NULL;
     }
@@ -222,7 +230,8 @@ static IrNode *part_of_view(Lower *l, const Call *call, GPtrArray *steps) {
     IrNode *whole = node_settle(l, call->object, steps);
     IrNode *given = node_settle(l, argument(l, call, 0), steps);
     IrNode *data = container_data(l, node_copy(l, whole));
-    IrNode *rest = node_binary(l, IR_OP_SUB, given->type, container_size(l, whole), node_copy(l, given));
+    IrNode *rest =
+        node_binary(l, IR_OP_SUB, given->type, container_size(l, whole), node_copy(l, given));
     if (strcmp(call->name, "first") == 0)
         return make_view(l, call->type, data, given);
     if (strcmp(call->name, "last") == 0)
@@ -257,11 +266,14 @@ static IrNode *stated_method(Lower *l, const Call *call, GPtrArray *steps) {
         call->arguments[i] = node_settle(l, given, steps);
         IrNode *moved = node_address(l, node_copy(l, call->arguments[i]));
         const IrType *none = type_builtin(l, CXType_Void);
-        g_ptr_array_add(later, node_call(l, function_made_up(l, "std::move", none, IR_EFFECT_MUTATES), 1, &moved));
+        g_ptr_array_add(
+            later,
+            node_call(l, function_made_up(l, "std::move", none, IR_EFFECT_MUTATES), 1, &moved));
     }
     int position = call->object->type->is_container ? size_position(call) : -1;
     if (position >= 0 || (call->object->type->is_container && strcmp(call->name, "clear") == 0)) {
-        IrNode *size = position < 0 ? NULL : node_save(l, argument(l, call, (unsigned)position), steps);
+        IrNode *size =
+            position < 0 ? NULL : node_save(l, argument(l, call, (unsigned)position), steps);
         if (size)
             call->arguments[position] = node_copy(l, size);
         settled.object = node_settle(l, call->object, steps);

@@ -235,8 +235,8 @@ bool type_is_reference(CXType type) {
 }
 
 CXType type_referred(CXType type) {
-type = clang_getCanonicalType(type);
-return type_is_reference(type) ? clang_getPointeeType(type) : type;
+    type = clang_getCanonicalType(type);
+    return type_is_reference(type) ? clang_getPointeeType(type) : type;
 }
 
 bool type_is_array(CXType type) {

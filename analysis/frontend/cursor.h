@@ -32,7 +32,7 @@ bool cursor_exists(CXCursor cursor);
 bool cursor_is_function(CXCursor cursor);
 bool cursor_is_class(CXCursor cursor);
 bool cursor_is_closure(CXCursor cursor); /* the class of a lambda */
-bool cursor_is_method(CXCursor cursor); /* it has a `this` */
+bool cursor_is_method(CXCursor cursor);  /* it has a `this` */
 bool cursor_is_system(CXCursor declaration);
 bool cursor_is_std(CXCursor declaration);
 bool cursor_is_in_template(CXCursor declaration); /* or is one */

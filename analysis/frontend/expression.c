@@ -18,9 +18,9 @@ IrNode *lower_elsewhere(Lower *l, CXCursor expression) {
 
 IrNode *lower_too_deep(Lower *l, const IrType *type) {
     if (l->body->function && !l->body->function->has_errors)
-        parse_add_error(l->parse, l->span,
-                        arena_printf(l->arena, "code is nested more than %d levels deep",
-                                     LOWER_DEPTH_LIMIT));
+        parse_add_error(
+            l->parse, l->span,
+            arena_printf(l->arena, "code is nested more than %d levels deep", LOWER_DEPTH_LIMIT));
     function_mark_broken(l);
     return node_opaque(l, type, "code that is nested too deeply", NULL);
 }
@@ -31,8 +31,8 @@ IrNode *lower_opaque(Lower *l, CXCursor cursor, const char *what) {
     g_autoptr(GPtrArray) contents = g_ptr_array_new();
     for (unsigned i = 0; i < code->len; i++) {
         CXCursor part = CURSOR_AT(code, i);
-        IrNode *node = clang_isExpression(part.kind) ? lower_expression(l, part)
-                                                     : lower_statement(l, part);
+        IrNode *node =
+            clang_isExpression(part.kind) ? lower_expression(l, part) : lower_statement(l, part);
         g_ptr_array_add(contents, node_is_place(node) ? node_address(l, node) : node);
     }
     return node_opaque(l, type_of(l, clang_getCursorType(cursor)), what, contents);
@@ -40,7 +40,8 @@ IrNode *lower_opaque(Lower *l, CXCursor cursor, const char *what) {
 
 IrNode *lower_constant(Lower *l, CXCursor expression) {
     const IrType *type = type_of(l, clang_getCursorType(expression));
-    bool is_integer = type->kind == IR_TYPE_BOOL || (type->kind == IR_TYPE_INT && type->size_bytes <= 8);
+    bool is_integer =
+        type->kind == IR_TYPE_BOOL || (type->kind == IR_TYPE_INT && type->size_bytes <= 8);
     CXEvalResult result =
         is_integer || type->kind == IR_TYPE_FLOAT ? clang_Cursor_Evaluate(expression) : NULL;
     if (!result)
@@ -120,8 +121,8 @@ static IrNode *lower_member(Lower *l, CXCursor expression) {
         IrNode *place = node_field(l, object, field);
         return field->is_reference ? node_deref(l, node_read(l, place)) : place;
     }
-    IrNode *node = NODE(l, IR_OPAQUE, type_of(l, clang_getCursorType(expression)),
-                        node_address(l, object));
+    IrNode *node =
+        NODE(l, IR_OPAQUE, type_of(l, clang_getCursorType(expression)), node_address(l, object));
     node->text = "a hidden member of a class";
     return node;
 }
@@ -193,7 +194,8 @@ static IrNode *lower_rewritten(Lower *l, CXCursor comparison) {
         type_class(clang_getCursorType(clang_Cursor_getArgument(inner, 0))) != CLASS_ITERATOR)
         return lower_expression(l, comparison);
     IrNode *left = lower_value(l, clang_Cursor_getArgument(inner, 0));
-    return node_binary(l, op, type_builtin(l, CXType_Bool), left, lower_value(l, clang_Cursor_getArgument(inner, 1)));
+    return node_binary(l, op, type_builtin(l, CXType_Bool), left,
+                       lower_value(l, clang_Cursor_getArgument(inner, 1)));
 }
 
 static IrNode *lower_unexposed(Lower *l, CXCursor expression, const GArray *code) {
@@ -215,9 +217,10 @@ static IrNode *lower_unexposed(Lower *l, CXCursor expression, const GArray *code
             return node_unknown(l, type_of(l, type));
     }
     /* A comparison that C++20 rewrites in terms of == or <=>. */
-if (code->len == 1 && type.kind == CXType_Bool && clang_getCursorType(CURSOR_AT(code, 0)).kind == CXType_Bool)
-  return lower_rewritten(l, CURSOR_AT(code, 0));
-IrNode *atomic = lower_atomic_builtin(l, expression, code);
+    if (code->len == 1 && type.kind == CXType_Bool &&
+        clang_getCursorType(CURSOR_AT(code, 0)).kind == CXType_Bool)
+        return lower_rewritten(l, CURSOR_AT(code, 0));
+    IrNode *atomic = lower_atomic_builtin(l, expression, code);
     if (atomic)
         return atomic;
     if (code->len == 4 && type_of(l, type)->kind <= IR_TYPE_POINTER &&

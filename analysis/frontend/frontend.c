@@ -130,7 +130,7 @@ static void finish_child(const Child *child, unsigned deadline_seconds) {
     const Outcome *outcome = child->outcome;
     Parsed *parsed = child->parsed;
     g_assert(outcome);
-if (outcome->is_done && outcome->unit) {
+    if (outcome->is_done && outcome->unit) {
         parsed->unit = outcome->unit;
         arena_seal(parsed->arena);
     } else {
@@ -164,7 +164,8 @@ GPtrArray *frontend_parse(const GPtrArray *commands, const ParseOptions *options
             finish_child(&children[ended], deadline_seconds);
             ends[ended] = ends[--running];
             children[ended] = children[running];
-if (options && options->progress) options->progress(results->len - running, commands->len);
+            if (options && options->progress)
+                options->progress(results->len - running, commands->len);
         }
     }
     return results;

@@ -53,7 +53,7 @@ typedef struct {
 typedef struct {
     unsigned jobs;             /* 0: one for each processor */
     unsigned deadline_seconds; /* for each file; 0: FRONTEND_DEADLINE_SECONDS */
-void (*progress)(unsigned done, unsigned total); /* called as each parse ends; or NULL */
+    void (*progress)(unsigned done, unsigned total); /* called as each parse ends; or NULL */
 } ParseOptions;
 
 enum { FRONTEND_DEADLINE_SECONDS = 300, FRONTEND_FILE_LIMIT_MIB = 64 };

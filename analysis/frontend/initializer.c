@@ -71,13 +71,16 @@ static bool is_plain(const IrType *type) {
 
 /* Even a class that is copied as bytes may have a constructor for an element to go through. */
 static bool has_constructors(const IrType *type) {
- if (type->kind != IR_TYPE_RECORD) return type->kind == IR_TYPE_ARRAY && has_constructors(type->target);
- bool is_complete = true, has = false;
- g_autoptr(GArray) methods = cursor_methods(type_origin(type), &is_complete);
- for (unsigned i = 0; i < methods->len; i++)
-  has |= CURSOR_AT(methods, i).kind == CXCursor_Constructor && !clang_CXXMethod_isDefaulted(CURSOR_AT(methods, i));
- for (unsigned i = 0; i < type->field_count; i++) has |= has_constructors(type->fields[i].type);
- return has;
+    if (type->kind != IR_TYPE_RECORD)
+        return type->kind == IR_TYPE_ARRAY && has_constructors(type->target);
+    bool is_complete = true, has = false;
+    g_autoptr(GArray) methods = cursor_methods(type_origin(type), &is_complete);
+    for (unsigned i = 0; i < methods->len; i++)
+        has |= CURSOR_AT(methods, i).kind == CXCursor_Constructor &&
+               !clang_CXXMethod_isDefaulted(CURSOR_AT(methods, i));
+    for (unsigned i = 0; i < type->field_count; i++)
+        has |= has_constructors(type->fields[i].type);
+    return has;
 }
 
 static IrNode *unordered_list(Lower *l, const IrType *type, const GArray *elements) {
@@ -90,7 +93,8 @@ static IrNode *unordered_list(Lower *l, const IrType *type, const GArray *elemen
                                     ? node_decay(l, node)
                                     : node_read(l, node));
     }
-    if (!is_plain(type) || has_constructors(type)) return node_opaque(l, type, "a list of objects with constructors", values);
+    if (!is_plain(type) || has_constructors(type))
+        return node_opaque(l, type, "a list of objects with constructors", values);
     IrNode *list = node_of_all(l, is_aggregate(type) ? IR_LIST : IR_UNKNOWN, type, values);
     list->is_unordered = list->kind == IR_LIST;
     return list;
@@ -109,17 +113,18 @@ static IrNode *element_value(Lower *l, CXCursor element, const IrType *type, boo
         return node_address(l, node);
     if (is_aggregate(type))
         return object_adopt(l, node_read(l, node));
-    return node_cast(l, node->type->kind == IR_TYPE_ARRAY ? node_decay(l, node) : node_read(l, node),
-                     type);
+    return node_cast(
+        l, node->type->kind == IR_TYPE_ARRAY ? node_decay(l, node) : node_read(l, node), type);
 }
 
 static IrNode *plain_list(Lower *l, const IrType *type, const GArray *slots) {
     g_autoptr(GPtrArray) values = g_ptr_array_new();
     for (unsigned i = 0; i < slots->len; i++) {
         bool binds = type->kind == IR_TYPE_RECORD && type->fields[i].is_reference;
-        g_ptr_array_add(values, cursor_exists(CURSOR_AT(slots, i))
-                                    ? element_value(l, CURSOR_AT(slots, i), slot_type(type, i), binds)
-                                    : node_zero(l, slot_type(type, i)));
+        g_ptr_array_add(values,
+                        cursor_exists(CURSOR_AT(slots, i))
+                            ? element_value(l, CURSOR_AT(slots, i), slot_type(type, i), binds)
+                            : node_zero(l, slot_type(type, i)));
     }
     return node_of_all(l, IR_LIST, type, values);
 }
@@ -133,8 +138,8 @@ static IrNode *fill_slot(Lower *l, IrNode *place, CXCursor element, bool binds) 
         g_autoptr(GArray) parts = is_list(element) ? cursor_code(element) : NULL;
         g_ptr_array_add(steps, node_address(l, place));
         for (unsigned i = 0; i < (parts ? parts->len : 1); i++)
-            g_ptr_array_add(steps, node_address(l, lower_expression(l, parts ? CURSOR_AT(parts, i)
-                                                                             : element)));
+            g_ptr_array_add(
+                steps, node_address(l, lower_expression(l, parts ? CURSOR_AT(parts, i) : element)));
         return container_construct(l, type, steps);
     }
     if (initializer_is_in_place(l, element))
@@ -165,9 +170,11 @@ static IrNode *fill_list(Lower *l, CXCursor list, IrNode *place) {
             continue;
         }
         IrNode *whole = node_copy(l, place);
-        IrNode *slot = field ? node_field(l, whole, field)
-                             : node_deref(l, node_offset(l, IR_OP_ADD, node_decay(l, whole), index));
-        g_ptr_array_add(steps, fill_slot(l, slot, CURSOR_AT(slots, i), field && field->is_reference));
+        IrNode *slot = field
+                           ? node_field(l, whole, field)
+                           : node_deref(l, node_offset(l, IR_OP_ADD, node_decay(l, whole), index));
+        g_ptr_array_add(steps,
+                        fill_slot(l, slot, CURSOR_AT(slots, i), field && field->is_reference));
     }
     if (type->kind == IR_TYPE_ARRAY && slots->len < type->length) {
         IrNode *given = node_integer(l, type_builtin(l, CXType_Int), slots->len);
@@ -214,17 +221,21 @@ static IrNode *bind_reference(Lower *l, IrNode *node) {
         return node_address(l, node);
     IrNode *sides[2];
     for (unsigned i = 0; i < 2; i++)
-        sides[i] = bind_reference(l, node->kids[i]->kind == IR_LOAD ? node->kids[i]->kids[0] : node->kids[i]);
+        sides[i] = bind_reference(l, node->kids[i]->kind == IR_LOAD ? node->kids[i]->kids[0]
+                                                                    : node->kids[i]);
     g_autoptr(GPtrArray) steps = g_ptr_array_new();
     IrNode *first = node_save(l, sides[0], steps), *second = node_save(l, sides[1], steps);
-    IrNode *test = node_binary(l, node->op == IR_OP_MIN ? IR_OP_LT : IR_OP_GT, type_builtin(l, CXType_Bool),
-        node_read(l, node_deref(l, node_copy(l, second))), node_read(l, node_deref(l, node_copy(l, first))));
+    IrNode *test =
+        node_binary(l, node->op == IR_OP_MIN ? IR_OP_LT : IR_OP_GT, type_builtin(l, CXType_Bool),
+                    node_read(l, node_deref(l, node_copy(l, second))),
+                    node_read(l, node_deref(l, node_copy(l, first))));
     return node_after(l, steps, NODE(l, IR_CHOICE, first->type, test, second, first));
 }
 
 IrNode *lower_initial_value(Lower *l, CXCursor expression, CXType type) {
     IrNode *node = lower_expression(l, expression);
-    if (type_is_reference(type) && node->kind != IR_FUNCTION) return bind_reference(l, node);
+    if (type_is_reference(type) && node->kind != IR_FUNCTION)
+        return bind_reference(l, node);
     return object_adopt(l, node_read(l, node));
 }
 
@@ -292,8 +303,9 @@ static IrNode *run_written(Lower *l, Written *written, IrNode *self) {
     const IrField *field = type_field_of(place->type, written->member);
     GPtrArray *outer = full_expression_begin(l);
     written->is_done = true;
-    IrNode *node = lower_initialization(l, written->value, field ? node_field(l, place, field) : place,
-                                        clang_getCursorType(is_member ? written->member : owner));
+    IrNode *node =
+        lower_initialization(l, written->value, field ? node_field(l, place, field) : place,
+                             clang_getCursorType(is_member ? written->member : owner));
     return full_expression_end(l, outer, node);
 }
 

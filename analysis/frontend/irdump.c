@@ -6,20 +6,20 @@
 #include <string.h>
 
 static const char *const kinds[] = {
-    "var",    "deref",   "field",  "string",  "temporary", "int",      "float",  "function",
-    "load",   "address", "decay",  "offset",  "unary",     "binary",   "cast",   "assign",
-    "choice", "sequence", "call",  "list",    "new",       "delete",   "throw",  "unknown",
-    "opaque", "block",   "declare", "cleanup", "if",       "loop",     "switch", "case",
-    "label",  "goto",    "break",  "continue", "return",   "try"};
+    "var",    "deref",    "field",   "string",   "temporary", "int",    "float",  "function",
+    "load",   "address",  "decay",   "offset",   "unary",     "binary", "cast",   "assign",
+    "choice", "sequence", "call",    "list",     "new",       "delete", "throw",  "unknown",
+    "opaque", "block",    "declare", "cleanup",  "if",        "loop",   "switch", "case",
+    "label",  "goto",     "break",   "continue", "return",    "try"};
 G_STATIC_ASSERT(G_N_ELEMENTS(kinds) == IR_TRY + 1);
 
-static const char *const operators[] = {"",   "+", "-",   "*",   "/",  "%",  "<<", ">>",
-                                        "&",  "|", "^",   "min", "max", "<", "<=", ">",
-                                        ">=", "==", "!=", "&&",  "||", "-",  "!",  "~"};
+static const char *const operators[] = {"",   "+",  "-",  "*",   "/",   "%", "<<", ">>",
+                                        "&",  "|",  "^",  "min", "max", "<", "<=", ">",
+                                        ">=", "==", "!=", "&&",  "||",  "-", "!",  "~"};
 G_STATIC_ASSERT(G_N_ELEMENTS(operators) == IR_OP_COMPLEMENT + 1);
 
-static const char *const effects[] = {"", " reads", " mutates", " constructs", " destroys",
-                                      " stream"};
+static const char *const effects[] = {"",          " reads", " mutates", " constructs",
+                                      " destroys", " stream"};
 
 typedef struct {
     bool shows_system, shows_spans;
@@ -50,7 +50,8 @@ static void print_detail(const IrNode *node) {
             g_strescape(node->kind == IR_GOTO ? node->target->text : node->text, NULL);
         printf(" \"%s\"", text);
     } else if (node->kind == IR_LOOP && node->loop) {
-        printf(" \"%s\" %s %s", node->loop->name, node->loop->region.ordinal, node->loop->region.id);
+        printf(" \"%s\" %s %s", node->loop->name, node->loop->region.ordinal,
+               node->loop->region.id);
     } else if (node->kind == IR_CAST || node->kind == IR_NEW) {
         printf(" <%s>", node->type->name);
     }
@@ -76,8 +77,9 @@ static const char *broken_rule(const IrNode *node) {
         if (kid && (takes_place(node, i) ? !may_be_place(kid) : kid->kind <= IR_TEMPORARY))
             return "a place and a value are mixed up";
     }
-    if (node->kid_count == 0 || !node->kids[0]) return NULL;
-const IrType *first = node->kids[0]->type;
+    if (node->kid_count == 0 || !node->kids[0])
+        return NULL;
+    const IrType *first = node->kids[0]->type;
     if ((node->kind == IR_DEREF || node->kind == IR_OFFSET) && first->kind != IR_TYPE_POINTER)
         return "a pointer is needed";
     if (node->kind == IR_DECAY && first->kind != IR_TYPE_ARRAY)

@@ -39,8 +39,8 @@ void closure_describe(Lower *l, const Closure *closure, IrFunction *function) {
     const IrFunction *enclosing = closure->enclosing;
     function->enclosing = enclosing;
     function->name = "lambda";
-    function->qualified = arena_printf(l->arena, "%s%slambda", enclosing ? enclosing->qualified : "",
-                                       enclosing ? "::" : "");
+    function->qualified = arena_printf(
+        l->arena, "%s%slambda", enclosing ? enclosing->qualified : "", enclosing ? "::" : "");
     function->signature = arena_printf(l->arena, "%s::lambda#%u",
                                        enclosing ? enclosing->signature : "", closure->number);
     function->is_constexpr = enclosing && enclosing->is_constexpr;
@@ -122,13 +122,15 @@ static bool capture_all(Lower *l, Closure *closure, CXCursor lambda, GPtrArray *
         CXType type = clang_getCanonicalType(clang_getCursorType(field));
         clang_visitChildren(lambda, find_captured, &captured);
         if (captured.kind != CXCursor_VarDecl && captured.kind != CXCursor_ParmDecl) {
-            closure->is_callable &= captured.kind == CXCursor_FieldDecl && type.kind != CXType_Record;
+            closure->is_callable &=
+                captured.kind == CXCursor_FieldDecl && type.kind != CXType_Record;
             continue;
         }
         /* The members of a pack are all in one place. */
         closure->is_callable &= g_hash_table_add(seen, cursor_identity(captured));
         has_state |= !type_is_reference(type);
-        if (clang_equalLocations(clang_getCursorLocation(captured), clang_getCursorLocation(field))) {
+        if (clang_equalLocations(clang_getCursorLocation(captured),
+                                 clang_getCursorLocation(field))) {
             variable_initialize(l, captured, steps);
             object_expire_variable(l, variable_of(l, captured));
         } else if (!type_is_reference(type)) {
@@ -154,7 +156,8 @@ IrNode *lower_lambda(Lower *l, CXCursor lambda) {
     CXCursor function = call_operator(clang_getTypeDeclaration(type));
     if (captures && !(enclosing && enclosing->is_pattern)) {
         bool has_state = capture_all(l, closure, lambda, steps);
-        bool may_outlive = !enclosing || l->body->object || strstr(enclosing->result->name, "(lambda");
+        bool may_outlive =
+            !enclosing || l->body->object || strstr(enclosing->result->name, "(lambda");
         closure->is_callable &= !may_outlive && (!has_state || clang_CXXMethod_isConst(function));
     }
     if (cursor_exists(function))

@@ -29,7 +29,8 @@ static bool is_tame_callee(CXCursor callee, unsigned depth) {
     if (!cursor_is_function(callee))
         return false;
     if (cursor_is_system(callee))
-        return cursor_is_std(callee) || word_in(cursor_name(callee), "sqrt fabs sin cos exp log pow");
+        return cursor_is_std(callee) ||
+               word_in(cursor_name(callee), "sqrt fabs sin cos exp log pow");
     return is_tame_function(callee, depth + 1);
 }
 
@@ -79,7 +80,8 @@ static bool is_tame_class(CXType type, unsigned depth) {
     g_autoptr(GArray) methods = cursor_methods(type, &is_complete);
     for (unsigned i = 0; taming.is_tame && i < methods->len; i++) {
         CXCursor method = CURSOR_AT(methods, i);
-        bool manages = method.kind == CXCursor_Destructor || call_is_special(method, SPECIAL_COPY) ||
+        bool manages = method.kind == CXCursor_Destructor ||
+                       call_is_special(method, SPECIAL_COPY) ||
                        word_in(cursor_name(method), "operator= operator()");
         if (manages && holds_pointers && !clang_CXXMethod_isDefaulted(method))
             return false;
@@ -150,16 +152,17 @@ IrEffect library_effect(CXCursor function) {
     if (!cursor_is_std(function))
         return IR_EFFECT_UNSTATED;
     if (cursor_is_method(function))
-        return method_effect(function, clang_getCursorType(clang_getCursorSemanticParent(function)));
+        return method_effect(function,
+                             clang_getCursorType(clang_getCursorSemanticParent(function)));
     const char *name = cursor_name(function);
     ClassKind first = type_class(first_parameter(function));
     if (first == CLASS_STREAM)
         return IR_EFFECT_STREAM;
-    bool compares = word_in(name, "operator== operator!= operator< operator<= operator> operator>=");
+    bool compares =
+        word_in(name, "operator== operator!= operator< operator<= operator> operator>=");
     bool takes_constant = clang_isConstQualifiedType(first_parameter(function));
     if ((first == CLASS_SEQUENCE || first == CLASS_COLLECTION) && takes_constant &&
-        (compares || strcmp(name, "operator+") == 0) &&
-        library_is_tame(first_parameter(function)))
+        (compares || strcmp(name, "operator+") == 0) && library_is_tame(first_parameter(function)))
         return IR_EFFECT_READS;
     return strcmp(name, "to_string") == 0 ? IR_EFFECT_READS : IR_EFFECT_UNSTATED;
 }
@@ -168,9 +171,9 @@ IrEffect library_effect(CXCursor function) {
 bool library_hides_body(const Lower *l, CXCursor function) {
     CXCursor scope = clang_getCursorSemanticParent(function);
     if (cursor_is_class(scope)) {
- ClassKind kind = type_class(clang_getCursorType(scope));
- return kind != CLASS_PLAIN && kind != CLASS_ARRAY;
-}
+        ClassKind kind = type_class(clang_getCursorType(scope));
+        return kind != CLASS_PLAIN && kind != CLASS_ARRAY;
+    }
     while (scope.kind == CXCursor_LinkageSpec)
         scope = clang_getCursorSemanticParent(scope);
     if (scope.kind != CXCursor_TranslationUnit)

@@ -66,8 +66,8 @@ static bool walk_contiguous(Lower *l, IrNode *range, CXCursor iterator, GPtrArra
     IrNode *first = NULL, *end = NULL;
     if (range->type->kind == IR_TYPE_ARRAY || range->type->is_container) {
         first = container_data(l, node_copy(l, range));
-        end = node_offset(l, IR_OP_ADD, node_copy(l, first),
-                          container_size(l, node_copy(l, range)));
+        end =
+            node_offset(l, IR_OP_ADD, node_copy(l, first), container_size(l, node_copy(l, range)));
     } else {
         first = call_bound(l, range, "begin", iterator);
         end = call_bound(l, range, "end", iterator);
@@ -180,10 +180,10 @@ static IrLoop lower_parts(Lower *l, CXCursor loop, const GArray *code, IrNode **
 
 static bool is_zero(CXCursor condition, Lower *l) {
     CXCursor written = cursor_stripped(condition);
-    const IrNode *value = written.kind == CXCursor_IntegerLiteral ||
-                                  written.kind == CXCursor_CXXBoolLiteralExpr
-                              ? lower_constant(l, written)
-                              : NULL;
+    const IrNode *value =
+        written.kind == CXCursor_IntegerLiteral || written.kind == CXCursor_CXXBoolLiteralExpr
+            ? lower_constant(l, written)
+            : NULL;
     return value && value->integer == 0;
 }
 

@@ -23,8 +23,8 @@ typedef struct {
     const Closure *closure; /* whose body this is */
     GHashTable *labels;     /* location -> IR_LABEL */
     GPtrArray *cleanups;    /* destructors to run at the end of the full expression */
-    GPtrArray *captures; /* IrVars that the lambdas of the current statement hold */
-unsigned choices;       /* conditional operands around the current expression */
+    GPtrArray *captures;    /* IrVars that the lambdas of the current statement hold */
+    unsigned choices;       /* conditional operands around the current expression */
     unsigned variable_count, lambda_count;
 } Body;
 
@@ -47,8 +47,8 @@ typedef struct {
     GHashTable *made_up;   /* name -> IrFunction */
     GHashTable *keys;      /* that are taken */
     GHashTable *closures;  /* IrType -> Closure */
-    GHashTable *written;   /* location of a body or a loop -> the first IrFunction or IrLoop there */
-    GQueue pending;        /* functions whose bodies are still to be lowered */
+    GHashTable *written; /* location of a body or a loop -> the first IrFunction or IrLoop there */
+    GQueue pending;      /* functions whose bodies are still to be lowered */
     GPtrArray *defined, *globals;
 } Lower;
 
@@ -218,7 +218,8 @@ IrNode *call_resolve(Lower *l, const Call *call);
 
 /* initializer.c */
 IrNode *lower_list(Lower *l, CXCursor list);
-/* What a variable, a member or a result of this declared type is given. It takes over a temporary. */
+/* What a variable, a member or a result of this declared type is given. It takes over a temporary.
+ */
 IrNode *lower_initial_value(Lower *l, CXCursor expression, CXType type);
 /* Whether the initialiser works on the object itself, as a constructor does. */
 bool initializer_is_in_place(Lower *l, CXCursor expression);

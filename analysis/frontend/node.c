@@ -11,8 +11,8 @@ IrNode *node_make(Lower *l, IrKind kind, const IrType *type, unsigned count, IrN
 }
 
 IrNode *node_of_all(Lower *l, IrKind kind, const IrType *type, const GPtrArray *kids) {
-    IrNode *node = node_make(l, kind, type, kids ? kids->len : 0,
-                             kids ? (IrNode *const *)kids->pdata : NULL);
+    IrNode *node =
+        node_make(l, kind, type, kids ? kids->len : 0, kids ? (IrNode *const *)kids->pdata : NULL);
     unsigned kept = 0;
     for (unsigned i = 0; i < node->kid_count; i++)
         if (node->kids[i])
@@ -127,12 +127,15 @@ IrNode *node_cast(Lower *l, IrNode *value, const IrType *type) {
     if (value->type->key == type->key)
         return value;
     bool fits_any = value->kind == IR_INT && value->integer >= 0 && value->integer <= INT8_MAX;
-    if (fits_any && (type->kind == IR_TYPE_INT ||
-                     (type->kind == IR_TYPE_POINTER && value->integer == 0)))
+    if (fits_any &&
+        (type->kind == IR_TYPE_INT || (type->kind == IR_TYPE_POINTER && value->integer == 0)))
         return node_integer(l, type, value->integer);
     if (fits_any && type->kind == IR_TYPE_FLOAT) {
- IrNode *real = node_zero(l, type); real->real = (double)value->integer; return real; }
-return NODE(l, IR_CAST, type, value);
+        IrNode *real = node_zero(l, type);
+        real->real = (double)value->integer;
+        return real;
+    }
+    return NODE(l, IR_CAST, type, value);
 }
 
 IrNode *node_assign(Lower *l, IrOp op, IrNode *place, IrNode *value) {
@@ -183,7 +186,7 @@ bool node_is_simple(const IrNode *node) {
 
 static IrNode **last_kid(const IrNode *node) {
     g_assert(node->kid_count > 0 && node->kids[node->kid_count - 1]);
-return &node->kids[node->kid_count - 1];
+    return &node->kids[node->kid_count - 1];
 }
 
 /* Whether a pointer only picks among places whose addresses it takes. Reading through it then need

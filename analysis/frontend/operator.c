@@ -5,10 +5,10 @@
 #include <string.h>
 
 static const char *const spellings[] = {
-    [IR_OP_ADD] = "+",  [IR_OP_SUB] = "-",  [IR_OP_MUL] = "*",          [IR_OP_DIV] = "/",
-    [IR_OP_MOD] = "%",  [IR_OP_SHL] = "<<", [IR_OP_SHR] = ">>",         [IR_OP_AND] = "&",
-    [IR_OP_OR] = "|",   [IR_OP_XOR] = "^",  [IR_OP_LT] = "<",           [IR_OP_LE] = "<=",
-    [IR_OP_GT] = ">",   [IR_OP_GE] = ">=",  [IR_OP_EQ] = "==",          [IR_OP_NE] = "!=",
+    [IR_OP_ADD] = "+",          [IR_OP_SUB] = "-",         [IR_OP_MUL] = "*",  [IR_OP_DIV] = "/",
+    [IR_OP_MOD] = "%",          [IR_OP_SHL] = "<<",        [IR_OP_SHR] = ">>", [IR_OP_AND] = "&",
+    [IR_OP_OR] = "|",           [IR_OP_XOR] = "^",         [IR_OP_LT] = "<",   [IR_OP_LE] = "<=",
+    [IR_OP_GT] = ">",           [IR_OP_GE] = ">=",         [IR_OP_EQ] = "==",  [IR_OP_NE] = "!=",
     [IR_OP_LOGICAL_AND] = "&&", [IR_OP_LOGICAL_OR] = "||",
 };
 
@@ -43,16 +43,19 @@ IrNode *lower_step(Lower *l, IrOp op, IrNode *place, bool is_postfix) {
 
 static IrNode *arithmetic(Lower *l, CXCursor expression, IrOp op, IrNode *operand) {
     /* C++20 writes `a != b` of iterators this way. */
-if (op == IR_OP_NOT && operand->kind == IR_BINARY && operand->op == IR_OP_EQ) {
-  operand->op = IR_OP_NE; return operand; }
-IrNode *node = NODE(l, IR_UNARY, type_of_value(l, expression), node_read(l, operand));
+    if (op == IR_OP_NOT && operand->kind == IR_BINARY && operand->op == IR_OP_EQ) {
+        operand->op = IR_OP_NE;
+        return operand;
+    }
+    IrNode *node = NODE(l, IR_UNARY, type_of_value(l, expression), node_read(l, operand));
     node->op = op;
     return folded(l, expression, node);
 }
 
 IrNode *complex_part(Lower *l, IrNode *place, int index) {
     IrNode *parts = node_cast(l, node_address(l, place), type_pointer(l, place->type->target));
-    return node_deref(l, node_offset(l, IR_OP_ADD, parts, node_integer(l, type_builtin(l, CXType_Int), index)));
+    return node_deref(
+        l, node_offset(l, IR_OP_ADD, parts, node_integer(l, type_builtin(l, CXType_Int), index)));
 }
 
 IrNode *lower_unary(Lower *l, CXCursor expression, CXCursor operand) {
@@ -85,7 +88,9 @@ IrNode *lower_unary(Lower *l, CXCursor expression, CXCursor operand) {
         return arithmetic(l, expression, IR_OP_NOT, node);
     case CXUnaryOperator_Real:
     case CXUnaryOperator_Imag:
-        return node_is_place(node) && node->type->kind == IR_TYPE_COMPLEX ? complex_part(l, node, kind == CXUnaryOperator_Imag) : NODE(l, IR_UNKNOWN, type_of_value(l, expression), node_read(l, node));
+        return node_is_place(node) && node->type->kind == IR_TYPE_COMPLEX
+                   ? complex_part(l, node, kind == CXUnaryOperator_Imag)
+                   : NODE(l, IR_UNKNOWN, type_of_value(l, expression), node_read(l, node));
     default:
         return node;
     }
@@ -103,8 +108,9 @@ IrNode *lower_binary(Lower *l, CXCursor expression, CXCursor left, CXCursor righ
     bool assigns = false;
     IrOp op = operator_named(cursor_intern(clang_getBinaryOperatorKindSpelling(kind)), &assigns);
     if (!op && !assigns && kind != CXBinaryOperator_Comma)
-        return lower_opaque(l, expression, kind == CXBinaryOperator_Cmp ? "the operator <=>"
-                                                                        : "a pointer to a member");
+        return lower_opaque(l, expression,
+                            kind == CXBinaryOperator_Cmp ? "the operator <=>"
+                                                         : "a pointer to a member");
     IrNode *first = lower_expression(l, left);
     bool is_logical = op == IR_OP_LOGICAL_AND || op == IR_OP_LOGICAL_OR;
     IrNode *second = is_logical ? lower_conditionally(l, right) : lower_expression(l, right);

@@ -107,7 +107,8 @@ static IrNode *lower_switch(Lower *l, CXCursor statement, const GArray *code) {
         value = NODE(l, IR_OPAQUE, value->type, value);
         value->text = "the first statement of a `switch`";
     }
-    return statement_close(l, STATEMENT(l, IR_SWITCH, value, lower_statement(l, CURSOR_AT(code, 1))));
+    return statement_close(l,
+                           STATEMENT(l, IR_SWITCH, value, lower_statement(l, CURSOR_AT(code, 1))));
 }
 
 static IrNode *lower_case(Lower *l, const GArray *code) {
@@ -240,8 +241,8 @@ static IrNode *lower_one(Lower *l, CXCursor statement) {
         l->span = l->last_statement;
         return inner;
     }
-    Spelling first = statement.kind == CXCursor_UnexposedStmt ? spelling_of(statement)
-                                                              : (Spelling){.text = ""};
+    Spelling first =
+        statement.kind == CXCursor_UnexposedStmt ? spelling_of(statement) : (Spelling){.text = ""};
     if (code->len == 1 && spelling_is(&first, "["))
         return lower_expression_statement(l, CURSOR_AT(code, 0));
     IrNode *node = code->len ? lower_with_parts(l, statement, code) : NULL;
@@ -258,7 +259,8 @@ void lower_statement_into(Lower *l, CXCursor statement, GPtrArray *statements) {
     else
         g_ptr_array_add(statements, lower_one(l, statement));
     object_end_captures(l, statements);
-l->depth--; l->last_statement = l->span;
+    l->depth--;
+    l->last_statement = l->span;
     l->span = outer;
 }
 

@@ -230,7 +230,7 @@ static void declare_static(Lower *l, IrVar *var, CXCursor declaration, GPtrArray
 
 /* A reference keeps its temporaries alive to the end of the block. */
 void variable_initialize(Lower *l, CXCursor declaration, GPtrArray *statements) {
-const IrVar *var = variable_of(l, declaration);
+    const IrVar *var = variable_of(l, declaration);
     CXCursor initializer = clang_Cursor_getVarDeclInitializer(declaration);
     CXType type = clang_getCursorType(declaration);
     GPtrArray *outer = full_expression_begin(l);

@@ -1,6 +1,7 @@
 /* The computations of 30 kernels of the RAJA Performance Suite, at its problem size of 2^23, for
  * device_model.py. They are analysed, never run. Each function is one repetition, and has its
- * kernel's name in lower case. A loop marked "launch" is one that the suite's CUDA variant launches.
+ * kernel's name in lower case. A loop marked "launch" is one that the suite's CUDA variant
+ * launches.
  */
 #include <math.h>
 
@@ -22,7 +23,8 @@ double algorithm_reduce_sum(In values) {
     return total;
 }
 
-static double viscosity(double stiffness, double volume, double pressure, double linear, double quadratic, double density) {
+static double viscosity(double stiffness, double volume, double pressure, double linear,
+                        double quadratic, double density) {
     double speed = (stiffness + volume * volume * pressure) / density;
     return (speed <= 1e-37 ? 3e-19 : sqrt(speed)) * linear + quadratic;
 }
@@ -32,27 +34,35 @@ static double floored(double energy, double cut, double least) {
     return energy < least ? least : energy;
 }
 
-void apps_energy(Out e, Out q, In e0, In q0, In p0, In p, In p_half, In dv, In work, In squeeze, In bulk,
-                 In slope, In volume, In linear, In quadratic, double density, double cut, double least) {
+void apps_energy(Out e, Out q, In e0, In q0, In p0, In p, In p_half, In dv, In work, In squeeze,
+                 In bulk, In slope, In volume, In linear, In quadratic, double density, double cut,
+                 double least) {
     for (long i = 0; i < LENGTH; i++) /* launch */
         e[i] = e0[i] + 0.5 * work[i] - 0.5 * dv[i] * (p0[i] + q0[i]);
     for (long i = 0; i < LENGTH; i++) /* launch */
-        q[i] = dv[i] > 0 ? 0 : viscosity(slope[i] * e[i], 1 / (1 + squeeze[i]), bulk[i] * p_half[i], linear[i], quadratic[i], density);
+        q[i] = dv[i] > 0 ? 0
+                         : viscosity(slope[i] * e[i], 1 / (1 + squeeze[i]), bulk[i] * p_half[i],
+                                     linear[i], quadratic[i], density);
     for (long i = 0; i < LENGTH; i++) /* launch */
         e[i] += 0.5 * dv[i] * (3 * (p0[i] + q0[i]) - 4 * (p_half[i] + q[i]));
     for (long i = 0; i < LENGTH; i++) /* launch */
         e[i] = floored(e[i] + 0.5 * work[i], cut, least);
     for (long i = 0; i < LENGTH; i++) { /* launch */
-        double trial = dv[i] > 0 ? 0 : viscosity(slope[i] * e[i], volume[i], bulk[i] * p[i], linear[i], quadratic[i], density);
+        double trial = dv[i] > 0 ? 0
+                                 : viscosity(slope[i] * e[i], volume[i], bulk[i] * p[i], linear[i],
+                                             quadratic[i], density);
         double stress = 7 * (p0[i] + q0[i]) - 8 * (p_half[i] + q[i]) + p[i] + trial;
         e[i] = floored(e[i] - stress * dv[i] / 6, cut, least);
     }
     for (long i = 0; i < LENGTH; i++) /* launch */
         if (dv[i] <= 0)
-            q[i] = floored(viscosity(slope[i] * e[i], volume[i], bulk[i] * p[i], linear[i], quadratic[i], density), cut, -INFINITY);
+            q[i] = floored(viscosity(slope[i] * e[i], volume[i], bulk[i] * p[i], linear[i],
+                                     quadratic[i], density),
+                           cut, -INFINITY);
 }
 
-static void exchange(int neighbours, int cells, Out field, Out message, const int *restrict sent, const int *restrict received) {
+static void exchange(int neighbours, int cells, Out field, Out message, const int *restrict sent,
+                     const int *restrict received) {
     enum { VARIABLES = 3 };
     for (int side = 0; side < neighbours * VARIABLES; side++) {
         for (int i = 0; i < cells; i++) /* launch */
@@ -63,7 +73,8 @@ static void exchange(int neighbours, int cells, Out field, Out message, const in
 }
 
 /* Across the faces, edges and corners of a cube. */
-void apps_haloexchange(Out field, Out message, const int *restrict sent, const int *restrict received) {
+void apps_haloexchange(Out field, Out message, const int *restrict sent,
+                       const int *restrict received) {
     exchange(6, EDGE * EDGE, field, message, sent, received);
     exchange(12, EDGE, field, message, sent, received);
     exchange(8, 1, field, message, sent, received);
@@ -71,7 +82,8 @@ void apps_haloexchange(Out field, Out message, const int *restrict sent, const i
 
 enum { DIRECTIONS = 64, GROUPS = 32, MOMENTS = 25, ZONES = LENGTH / DIRECTIONS / GROUPS };
 
-void apps_ltimes(double (*restrict moments)[GROUPS][MOMENTS], const double (*restrict weights)[DIRECTIONS],
+void apps_ltimes(double (*restrict moments)[GROUPS][MOMENTS],
+                 const double (*restrict weights)[DIRECTIONS],
                  const double (*restrict flux)[GROUPS][DIRECTIONS]) {
     for (long zone = 0; zone < ZONES; zone++) /* launch */
         for (long group = 0; group < GROUPS; group++)
@@ -96,7 +108,8 @@ void apps_nodal_accumulation_3d(Out nodes, In volumes, const long *restrict zone
     }
 }
 
-/* The triple product of three diagonals of a cell; a and b share its far corner, c and d its near. */
+/* The triple product of three diagonals of a cell; a and b share its far corner, c and d its near.
+ */
 static double wedge(const double *x, const double *y, const double *z, int a, int b, int c, int d) {
     enum { FAR = PLANE + ROW + 1 };
     double bx = x[FAR] - x[b], by = y[FAR] - y[b], bz = z[FAR] - z[b];
@@ -219,13 +232,15 @@ static double pull(Square a, Square b, Square x, long k, long j) {
            b[k][j] * (x[k][j] - x[k - 1][j]) + b[k + 1][j] * (x[k][j] - x[k + 1][j]);
 }
 
-void lcals_hydro_2d(Square a, Square b, Square p, Square q, Square r, Square z, Square mass, Square u,
-                    Square v, Square next_r, Square next_z, double s, double t) {
+void lcals_hydro_2d(Square a, Square b, Square p, Square q, Square r, Square z, Square mass,
+                    Square u, Square v, Square next_r, Square next_z, double s, double t) {
     for (long k = 1; k < SIDE - 1; k++) /* launch */
         for (long j = 1; j < SIDE - 1; j++) {
             double west = p[k][j - 1] + q[k][j - 1];
-            a[k][j] = (p[k + 1][j - 1] + q[k + 1][j - 1] - west) * (r[k][j] + r[k][j - 1]) / (mass[k][j - 1] + mass[k + 1][j - 1]);
-            b[k][j] = (west - p[k][j] - q[k][j]) * (r[k][j] + r[k - 1][j]) / (mass[k][j] + mass[k][j - 1]);
+            a[k][j] = (p[k + 1][j - 1] + q[k + 1][j - 1] - west) * (r[k][j] + r[k][j - 1]) /
+                      (mass[k][j - 1] + mass[k + 1][j - 1]);
+            b[k][j] = (west - p[k][j] - q[k][j]) * (r[k][j] + r[k - 1][j]) /
+                      (mass[k][j] + mass[k][j - 1]);
         }
     for (long k = 1; k < SIDE - 1; k++) /* launch */
         for (long j = 1; j < SIDE - 1; j++) {
@@ -265,8 +280,10 @@ void polybench_gemm(Square c, In a, Square b, double alpha) {
     multiply(1200, c, a, b, alpha);
 }
 
-/* Solves a tridiagonal system along each line of a grid, whose cells are `along` apart in a line. */
-static void sweep(Out to, In from, Square p, Square q, long along, long across, double a, double b, double d) {
+/* Solves a tridiagonal system along each line of a grid, whose cells are `along` apart in a line.
+ */
+static void sweep(Out to, In from, Square p, Square q, long along, long across, double a, double b,
+                  double d) {
     for (long i = 1; i < SIDE - 1; i++) { /* launch */
         to[i * across] = q[i][0] = to[i * across + (SIDE - 1) * along] = 1;
         p[i][0] = 0;
@@ -274,7 +291,9 @@ static void sweep(Out to, In from, Square p, Square q, long along, long across, 
             const double *cell = from + i * across + j * along;
             double pivot = a * p[i][j - 1] + b;
             p[i][j] = -a / pivot;
-            q[i][j] = ((1 + 2 * d) * cell[0] - d * cell[-across] - d * cell[across] - a * q[i][j - 1]) / pivot;
+            q[i][j] =
+                ((1 + 2 * d) * cell[0] - d * cell[-across] - d * cell[across] - a * q[i][j - 1]) /
+                pivot;
         }
         for (long j = SIDE - 2; j >= 1; j--)
             to[i * across + j * along] = p[i][j] * to[i * across + (j + 1) * along] + q[i][j];

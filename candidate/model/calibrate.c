@@ -21,13 +21,15 @@ static bool deliver(const char *kind, const char *text, const char *output, GErr
         return g_file_set_contents_full(output, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
     if (fputs(text, stdout) >= 0 && fflush(stdout) == 0)
         return save_as_local(kind, text, error);
-    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_IO, "cannot write the output: %s", g_strerror(errno));
+    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_IO, "cannot write the output: %s",
+                g_strerror(errno));
     return false;
 }
 
 /* With no options, a GPU is measured too if there is one. */
 static bool calibrate(bool is_device, const char *output, GError **error) {
-    fprintf(stderr, "osscand: measuring this %s; other work on it will skew the figures\n", is_device ? "GPU" : "host");
+    fprintf(stderr, "osscand: measuring this %s; other work on it will skew the figures\n",
+            is_device ? "GPU" : "host");
     g_autofree char *text = is_device ? calibrate_device(error) : calibrate_host(error);
     if (!text || !deliver(is_device ? "device" : "host", text, output, error))
         return false;
@@ -46,16 +48,19 @@ int calibrate_main(int argc, char **argv) {
     g_autofree char *output = NULL;
     gboolean is_device = FALSE;
     const GOptionEntry entries[] = {
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write the machine file here, and nowhere else", "FILE"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+         "Write the machine file here, and nowhere else", "FILE"},
         {"device", 0, 0, G_OPTION_ARG_NONE, &is_device, "Measure the first NVIDIA GPU alone", NULL},
         {0}};
     g_autoptr(GOptionContext) context = g_option_context_new("calibrate");
-    g_option_context_set_summary(context, "Measures this host, prints its machine file, and keeps it as the default host.\n"
-                                          "An NVIDIA GPU is measured too, and kept as `--device local`.");
+    g_option_context_set_summary(
+        context, "Measures this host, prints its machine file, and keeps it as the default host.\n"
+                 "An NVIDIA GPU is measured too, and kept as `--device local`.");
     g_option_context_add_main_entries(context, entries, NULL);
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse(context, &argc, &argv, &error) || argc > 1) {
-        fprintf(stderr, "osscand: calibrate: %s%s\n", error ? error->message : "unexpected argument ", error ? "" : argv[1]);
+        fprintf(stderr, "osscand: calibrate: %s%s\n",
+                error ? error->message : "unexpected argument ", error ? "" : argv[1]);
         return 2;
     }
     if (calibrate(is_device, output, &error))

@@ -10,10 +10,25 @@
 
 extern const char CALIBRATION_PTX[];
 
-enum { TRIALS = 5, BLOCK_THREADS = 256, BUFFER_BYTES = 1 << 28, COPY_BYTES = 1 << 26, CHAINS = 4, VECTOR_BYTES = 16 };
+enum {
+    TRIALS = 5,
+    BLOCK_THREADS = 256,
+    BUFFER_BYTES = 1 << 28,
+    COPY_BYTES = 1 << 26,
+    CHAINS = 4,
+    VECTOR_BYTES = 16
+};
 
 /* The driver's CUdevice_attribute numbers. */
-enum { WARP_SIZE = 10, CLOCK_KHZ = 13, UNITS = 16, INTEGRATED = 18, L2_BYTES = 38, THREADS_PER_UNIT = 39, SHARED_BYTES_PER_UNIT = 81 };
+enum {
+    WARP_SIZE = 10,
+    CLOCK_KHZ = 13,
+    UNITS = 16,
+    INTEGRATED = 18,
+    L2_BYTES = 38,
+    THREADS_PER_UNIT = 39,
+    SHARED_BYTES_PER_UNIT = 81
+};
 
 typedef struct {
     int (*init)(unsigned);
@@ -27,16 +42,28 @@ typedef struct {
     int (*synchronise)(void);
     int (*load_module)(void **, const void *);
     int (*get_function)(void **, void *, const char *);
-    int (*launch)(void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *, void **, void **);
+    int (*launch)(void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                  void *, void **, void **);
     int (*allocate)(uint64_t *, size_t);
     int (*copy_in)(uint64_t, const void *, size_t);
     int (*copy_out)(void *, uint64_t, size_t);
 } Driver;
 
-static const char *const DRIVER_NAMES[] = {
-    "cuInit", "cuDeviceGet", "cuDeviceGetName", "cuDeviceGetAttribute", "cuDeviceTotalMem_v2",
-    "cuDevicePrimaryCtxRetain", "cuDevicePrimaryCtxRelease_v2", "cuCtxSetCurrent", "cuCtxSynchronize",
-    "cuModuleLoadData", "cuModuleGetFunction", "cuLaunchKernel", "cuMemAlloc_v2", "cuMemcpyHtoD_v2", "cuMemcpyDtoH_v2"};
+static const char *const DRIVER_NAMES[] = {"cuInit",
+                                           "cuDeviceGet",
+                                           "cuDeviceGetName",
+                                           "cuDeviceGetAttribute",
+                                           "cuDeviceTotalMem_v2",
+                                           "cuDevicePrimaryCtxRetain",
+                                           "cuDevicePrimaryCtxRelease_v2",
+                                           "cuCtxSetCurrent",
+                                           "cuCtxSynchronize",
+                                           "cuModuleLoadData",
+                                           "cuModuleGetFunction",
+                                           "cuLaunchKernel",
+                                           "cuMemAlloc_v2",
+                                           "cuMemcpyHtoD_v2",
+                                           "cuMemcpyDtoH_v2"};
 
 typedef struct {
     Driver driver;
@@ -77,7 +104,8 @@ static double attribute(Gpu *gpu, int number) {
 
 /* The best time of one launch among `launches` in a row. Every kernel takes the buffer, a number
  * of rounds and a mask. */
-static double kernel_seconds(Gpu *gpu, const char *name, double threads, uint32_t rounds, uint32_t mask, int launches) {
+static double kernel_seconds(Gpu *gpu, const char *name, double threads, uint32_t rounds,
+                             uint32_t mask, int launches) {
     void *function = NULL, *arguments[] = {&gpu->buffer, &rounds, &mask};
     unsigned block = (unsigned)fmin(threads, BLOCK_THREADS);
     double best = INFINITY;
@@ -85,7 +113,10 @@ static double kernel_seconds(Gpu *gpu, const char *name, double threads, uint32_
     for (int trial = 0; trial < TRIALS && !gpu->status; trial++) {
         int64_t start = g_get_monotonic_time();
         for (int i = 0; i < launches; i++)
-            check(gpu, gpu->driver.launch(function, (unsigned)threads / block, 1, 1, block, 1, 1, 0, NULL, arguments, NULL), "launching a kernel");
+            check(gpu,
+                  gpu->driver.launch(function, (unsigned)threads / block, 1, 1, block, 1, 1, 0,
+                                     NULL, arguments, NULL),
+                  "launching a kernel");
         check(gpu, gpu->driver.synchronise(), "running a kernel");
         best = fmin(best, seconds_since(start) / launches);
     }
@@ -100,7 +131,10 @@ static double copy_seconds(Gpu *gpu, size_t bytes, int copies, bool comes_back) 
         int64_t start = g_get_monotonic_time();
         for (int i = 0; i < copies; i++) {
             check(gpu, gpu->driver.copy_in(gpu->buffer, memory, bytes), "copying");
-            check(gpu, comes_back ? gpu->driver.copy_out(memory, gpu->buffer, bytes) : gpu->driver.synchronise(), "copying");
+            check(gpu,
+                  comes_back ? gpu->driver.copy_out(memory, gpu->buffer, bytes)
+                             : gpu->driver.synchronise(),
+                  "copying");
         }
         best = fmin(best, seconds_since(start) / copies);
     }
@@ -109,13 +143,17 @@ static double copy_seconds(Gpu *gpu, size_t bytes, int copies, bool comes_back) 
 
 static void measure_speeds(Gpu *gpu, Device *device) {
     enum { ROUNDS = 4096, LOAD_ROUNDS = 512 };
-    double threads = floor(device->units * device->threads_per_unit / BLOCK_THREADS) * BLOCK_THREADS;
-    double flops = 2.0 * CHAINS * ROUNDS * threads, bytes = (double)VECTOR_BYTES * LOAD_ROUNDS * threads;
+    double threads =
+        floor(device->units * device->threads_per_unit / BLOCK_THREADS) * BLOCK_THREADS;
+    double flops = 2.0 * CHAINS * ROUNDS * threads,
+           bytes = (double)VECTOR_BYTES * LOAD_ROUNDS * threads;
     uint32_t cached = UINT32_C(1) << (g_bit_storage((gulong)(device->l2_bytes / 2)) - 1);
     device->fp64_flops_per_second = flops / kernel_seconds(gpu, "fp64", threads, ROUNDS, 0, 4);
     device->fp32_flops_per_second = flops / kernel_seconds(gpu, "fp32", threads, ROUNDS, 0, 4);
-    device->memory_bytes_per_second = bytes / kernel_seconds(gpu, "load", threads, LOAD_ROUNDS, BUFFER_BYTES - 1, 4);
-    device->l2_bytes_per_second = bytes / kernel_seconds(gpu, "load", threads, LOAD_ROUNDS, cached - 1, 4);
+    device->memory_bytes_per_second =
+        bytes / kernel_seconds(gpu, "load", threads, LOAD_ROUNDS, BUFFER_BYTES - 1, 4);
+    device->l2_bytes_per_second =
+        bytes / kernel_seconds(gpu, "load", threads, LOAD_ROUNDS, cached - 1, 4);
     device->atomics_per_second = 16 * threads / kernel_seconds(gpu, "atomic", threads, 16, 0, 1);
     device->launch_seconds = kernel_seconds(gpu, "fp32", 1, 1, 0, 1000);
     device->link_bytes_per_second = COPY_BYTES / copy_seconds(gpu, COPY_BYTES, 1, false);
@@ -137,26 +175,36 @@ static void measure(Gpu *gpu, Device *device) {
     device->l2_bytes = attribute(gpu, L2_BYTES);
     device->l1_bytes = attribute(gpu, SHARED_BYTES_PER_UNIT);
     device->shares_host_memory = attribute(gpu, INTEGRATED) != 0;
-    if (check(gpu, gpu->driver.load_module(&gpu->module, CALIBRATION_PTX), "compiling the kernels") &&
+    if (check(gpu, gpu->driver.load_module(&gpu->module, CALIBRATION_PTX),
+              "compiling the kernels") &&
         check(gpu, gpu->driver.allocate(&gpu->buffer, BUFFER_BYTES), "allocating memory"))
         measure_speeds(gpu, device);
 }
 
 static const char *source_of(const char *field) {
-    static const char *const reported[] = {"units", "clock", "threads_per_unit", "warp_threads", "memory_size", "l2_size", "l1_size", NULL};
+    static const char *const reported[] = {"units",        "clock",       "threads_per_unit",
+                                           "warp_threads", "memory_size", "l2_size",
+                                           "l1_size",      NULL};
     static const char *const estimated[] = {"memory_latency", "sector", "l1_bandwidth", NULL};
-    return g_strv_contains(reported, field) ? "the CUDA driver" : g_strv_contains(estimated, field) ? "estimate: as for other NVIDIA GPUs" : "measured by osscand calibrate";
+    return g_strv_contains(reported, field)    ? "the CUDA driver"
+           : g_strv_contains(estimated, field) ? "estimate: as for other NVIDIA GPUs"
+                                               : "measured by osscand calibrate";
 }
 
 char *calibrate_device(GError **error) {
     Gpu gpu = {0};
     int64_t start = g_get_monotonic_time();
-    if (!load_driver(&gpu.driver) || gpu.driver.init(0) != 0 || gpu.driver.get_device(&gpu.device, 0) != 0) {
-        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NODEV, "there is no NVIDIA GPU with a working driver");
+    if (!load_driver(&gpu.driver) || gpu.driver.init(0) != 0 ||
+        gpu.driver.get_device(&gpu.device, 0) != 0) {
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NODEV,
+                    "there is no NVIDIA GPU with a working driver");
         return NULL;
     }
     g_autoptr(Device) device = g_new(Device, 1);
-    *device = (Device){.name = g_strdup("local"), .memory_latency_seconds = 450e-9, .sector_bytes = 32, .l1_bytes_per_cycle = 128};
+    *device = (Device){.name = g_strdup("local"),
+                       .memory_latency_seconds = 450e-9,
+                       .sector_bytes = 32,
+                       .l1_bytes_per_cycle = 128};
     void *context = NULL;
     if (check(&gpu, gpu.driver.retain_context(&context, gpu.device), "making a context")) {
         device->startup_seconds = seconds_since(start);
@@ -165,6 +213,7 @@ char *calibrate_device(GError **error) {
         gpu.driver.release_context(gpu.device);
     }
     if (gpu.status)
-        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "CUDA error %d while %s", gpu.status, gpu.failed);
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "CUDA error %d while %s", gpu.status,
+                    gpu.failed);
     return gpu.status ? NULL : device_to_json(device, source_of);
 }

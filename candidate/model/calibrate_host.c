@@ -11,7 +11,13 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { TRIALS = 15, CORE_OPERATIONS = 6000000, CORE_BUFFER_BYTES = 16128, PAGE_BYTES = 4096, VECTORS_PER_TRIAD = 4 };
+enum {
+    TRIALS = 15,
+    CORE_OPERATIONS = 6000000,
+    CORE_BUFFER_BYTES = 16128,
+    PAGE_BYTES = 4096,
+    VECTORS_PER_TRIAD = 4
+};
 #define LEAST_MEMORY_BYTES 0x1p28
 #define MOST_MEMORY_BYTES 0x1p32
 
@@ -41,7 +47,8 @@ typedef struct {
 /* Runs a kernel once more, and returns the median so far. `history` holds Samples. */
 static double seconds_each(GArray *history, Kernel kernel, Buffer buffer, size_t count) {
     guint at = 0;
-    while (at < history->len && (g_array_index(history, Samples, at).kernel != kernel || g_array_index(history, Samples, at).size != buffer.size))
+    while (at < history->len && (g_array_index(history, Samples, at).kernel != kernel ||
+                                 g_array_index(history, Samples, at).size != buffer.size))
         at++;
     if (at == history->len)
         g_array_append_val(history, ((Samples){.kernel = kernel, .size = buffer.size}));
@@ -62,19 +69,28 @@ static Buffer part_of(Buffer buffer, double size) {
 
 static void measure_core(GArray *history, Host *host, Buffer buffer) {
     buffer = part_of(buffer, CORE_BUFFER_BYTES);
-    double cycle = seconds_each(history, kernel_integer_chain, buffer, (size_t)10 * CORE_OPERATIONS);
+    double cycle =
+        seconds_each(history, kernel_integer_chain, buffer, (size_t)10 * CORE_OPERATIONS);
     host->clock_hz = 1 / cycle;
-    host->add_latency_cycles = seconds_each(history, kernel_add_chain, buffer, CORE_OPERATIONS) / cycle;
-    host->multiply_latency_cycles = seconds_each(history, kernel_multiply_chain, buffer, CORE_OPERATIONS) / cycle;
-    host->divide_latency_cycles = seconds_each(history, kernel_divide_chain, buffer, CORE_OPERATIONS / 4) / cycle;
-    host->forwarding_cycles = seconds_each(history, kernel_stored_add_chain, buffer, CORE_OPERATIONS / 4) / cycle - host->add_latency_cycles;
- host->divide_cycles = seconds_each(history, kernel_divides, buffer, CORE_OPERATIONS / 4) / cycle;
+    host->add_latency_cycles =
+        seconds_each(history, kernel_add_chain, buffer, CORE_OPERATIONS) / cycle;
+    host->multiply_latency_cycles =
+        seconds_each(history, kernel_multiply_chain, buffer, CORE_OPERATIONS) / cycle;
+    host->divide_latency_cycles =
+        seconds_each(history, kernel_divide_chain, buffer, CORE_OPERATIONS / 4) / cycle;
+    host->forwarding_cycles =
+        seconds_each(history, kernel_stored_add_chain, buffer, CORE_OPERATIONS / 4) / cycle -
+        host->add_latency_cycles;
+    host->divide_cycles =
+        seconds_each(history, kernel_divides, buffer, CORE_OPERATIONS / 4) / cycle;
     host->library_cycles = seconds_each(history, kernel_exps, buffer, CORE_OPERATIONS / 8) / cycle;
     host->adds_per_cycle = cycle / seconds_each(history, kernel_adds, buffer, CORE_OPERATIONS);
-    host->multiplies_per_cycle = cycle / seconds_each(history, kernel_multiplies, buffer, CORE_OPERATIONS);
+    host->multiplies_per_cycle =
+        cycle / seconds_each(history, kernel_multiplies, buffer, CORE_OPERATIONS);
     host->loads_per_cycle = cycle / seconds_each(history, kernel_loads, buffer, CORE_OPERATIONS);
     host->stores_per_cycle = cycle / seconds_each(history, kernel_stores, buffer, CORE_OPERATIONS);
-    host->instructions_per_cycle = cycle / seconds_each(history, kernel_instructions, buffer, (size_t)4 * CORE_OPERATIONS);
+    host->instructions_per_cycle =
+        cycle / seconds_each(history, kernel_instructions, buffer, (size_t)4 * CORE_OPERATIONS);
 }
 
 /* A whole number of sweeps, and at least one. */
@@ -84,19 +100,23 @@ static size_t triad_count(Buffer buffer) {
 }
 
 static double bytes_per_second(GArray *history, Buffer buffer) {
-    return VECTORS_PER_TRIAD * KERNEL_VECTOR_BYTES / seconds_each(history, kernel_triads, buffer, triad_count(buffer));
+    return VECTORS_PER_TRIAD * KERNEL_VECTOR_BYTES /
+           seconds_each(history, kernel_triads, buffer, triad_count(buffer));
 }
 
 static double strided_line_seconds(GArray *history, Buffer buffer) {
-    return seconds_each(history, kernel_column_loads, buffer, MAX(buffer.size / 64, CORE_OPERATIONS / 4));
+    return seconds_each(history, kernel_column_loads, buffer,
+                        MAX(buffer.size / 64, CORE_OPERATIONS / 4));
 }
 
 /* The last cache may be shared with other guests, and is never quite all usable. Its size is taken
  * to be where a sweep has slowed half of the way to the speed of memory. */
 static void measure_usable_size(GArray *history, Host *host, Buffer buffer) {
     HostCache *last = &host->caches[host->cache_count - 1];
-    double halfway = 2 / (1 / (last->bytes_per_cycle * host->clock_hz) + 1 / host->core_memory_bytes_per_second);
-    for (int step = 0; step < 8 && bytes_per_second(history, part_of(buffer, last->size_bytes)) < halfway; step++)
+    double halfway =
+        2 / (1 / (last->bytes_per_cycle * host->clock_hz) + 1 / host->core_memory_bytes_per_second);
+    for (int step = 0;
+         step < 8 && bytes_per_second(history, part_of(buffer, last->size_bytes)) < halfway; step++)
         last->size_bytes = 1024 * floor(0.8 * last->size_bytes / 1024);
 }
 
@@ -106,18 +126,24 @@ static void measure_levels(GArray *history, Host *host, Buffer buffer) {
     host->caches[0].strided_line_cycles = 1 / host->loads_per_cycle;
     for (unsigned level = 1; level < host->cache_count; level++) {
         HostCache *cache = &host->caches[level];
-        Buffer part = part_of(buffer, fmax(sqrt(cache[-1].size_bytes * cache->size_bytes), 1 << 17));
+        Buffer part =
+            part_of(buffer, fmax(sqrt(cache[-1].size_bytes * cache->size_bytes), 1 << 17));
         cache->bytes_per_cycle = bytes_per_second(history, part) / host->clock_hz;
         cache->strided_line_cycles = strided_line_seconds(history, part) * host->clock_hz;
     }
     /* A column too long for the first cache also crosses more pages than the nearest TLB holds. */
     double rows = 1.5 * host->caches[0].size_bytes / host->line_bytes;
-    host->caches[1].strided_line_cycles = host->clock_hz * seconds_each(history, kernel_every_column_loads, part_of(buffer, rows * KERNEL_STRIDE_BYTES), CORE_OPERATIONS);
-    buffer = part_of(buffer, fmax(LEAST_MEMORY_BYTES, 3 * host->caches[host->cache_count - 1].size_bytes));
+    host->caches[1].strided_line_cycles =
+        host->clock_hz * seconds_each(history, kernel_every_column_loads,
+                                      part_of(buffer, rows * KERNEL_STRIDE_BYTES), CORE_OPERATIONS);
+    buffer = part_of(buffer,
+                     fmax(LEAST_MEMORY_BYTES, 3 * host->caches[host->cache_count - 1].size_bytes));
     /* One stream of loads is prefetched less deeply than the four streams of a triad. */
-    double load_seconds = seconds_each(history, kernel_loads, buffer, (buffer.size - PAGE_BYTES) / KERNEL_VECTOR_BYTES);
-    host->core_memory_bytes_per_second = 2 / (1 / bytes_per_second(history, buffer) + load_seconds / KERNEL_VECTOR_BYTES);
-    
+    double load_seconds = seconds_each(history, kernel_loads, buffer,
+                                       (buffer.size - PAGE_BYTES) / KERNEL_VECTOR_BYTES);
+    host->core_memory_bytes_per_second =
+        2 / (1 / bytes_per_second(history, buffer) + load_seconds / KERNEL_VECTOR_BYTES);
+
     host->strided_line_seconds = strided_line_seconds(history, buffer);
     if (host->cache_count > 2)
         measure_usable_size(history, host, buffer);
@@ -156,7 +182,10 @@ static double all_cores_bytes_per_second(hwloc_topology_t topology, int depth, d
     pthread_barrier_t barrier;
     pthread_barrier_init(&barrier, NULL, count);
     for (unsigned i = 0; i < count; i++) {
-        workers[i] = (Worker){.topology = topology, .core = hwloc_get_obj_by_depth(topology, depth, i), .barrier = &barrier, .size = size / count};
+        workers[i] = (Worker){.topology = topology,
+                              .core = hwloc_get_obj_by_depth(topology, depth, i),
+                              .barrier = &barrier,
+                              .size = size / count};
         threads[i] = g_thread_new("calibrate", work, &workers[i]);
     }
     for (unsigned i = 0; i < count; i++)
@@ -177,10 +206,12 @@ static double all_cores_bytes_per_second(hwloc_topology_t topology, int depth, d
 
 static void read_layout(hwloc_topology_t topology, int depth, Host *host) {
     host->cores = hwloc_get_nbobjs_by_depth(topology, depth);
-    for (hwloc_obj_t object = hwloc_get_obj_by_depth(topology, depth, 0); object; object = object->parent) {
+    for (hwloc_obj_t object = hwloc_get_obj_by_depth(topology, depth, 0); object;
+         object = object->parent) {
         if (object->type == HWLOC_OBJ_PACKAGE && !host->description)
             host->description = g_strdup(hwloc_obj_get_info_by_name(object, "CPUModel"));
-        if (!hwloc_obj_type_is_dcache(object->type) || !object->attr->cache.size || host->cache_count == HOST_MAX_CACHES)
+        if (!hwloc_obj_type_is_dcache(object->type) || !object->attr->cache.size ||
+            host->cache_count == HOST_MAX_CACHES)
             continue;
         const struct hwloc_cache_attr_s *cache = &object->attr->cache;
         host->caches[host->cache_count++] = (HostCache){
@@ -195,8 +226,9 @@ static void read_layout(hwloc_topology_t topology, int depth, Host *host) {
 
 static const char *source_of(const char *field) {
     static const char *const layout[] = {"cores", "line_size", "ways", "shared_by", NULL};
-    if (g_str_equal(field, "size")) return "hwloc; for the last level, the part that a sweep could use";
- if (g_str_equal(field, "vector_size"))
+    if (g_str_equal(field, "size"))
+        return "hwloc; for the last level, the part that a sweep could use";
+    if (g_str_equal(field, "vector_size"))
         return "what a compiler uses unless told the processor";
     if (g_str_equal(field, "transfer_overlap"))
         return "each bandwidth was measured through all the nearer levels";
@@ -212,14 +244,18 @@ static bool measure(hwloc_topology_t topology, Host *host, GError **error) {
     read_layout(topology, depth, host);
     if (host->cache_count == 0) {
         g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOSYS,
-                    "this system does not describe its caches; edit a copy of a built-in machine file instead");
+                    "this system does not describe its caches; edit a copy of a built-in machine "
+                    "file instead");
         return false;
     }
     const HostCache *last = &host->caches[host->cache_count - 1];
-    double size = fmin(fmax(4 * last->size_bytes * host->cores / last->shared_by, LEAST_MEMORY_BYTES), MOST_MEMORY_BYTES);
+    double size =
+        fmin(fmax(4 * last->size_bytes * host->cores / last->shared_by, LEAST_MEMORY_BYTES),
+             MOST_MEMORY_BYTES);
     Buffer buffer = buffer_new(fmin(size, fmax(LEAST_MEMORY_BYTES, 3 * last->size_bytes)));
     if (!buffer.bytes) {
-        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOMEM, "no room for a buffer of %zu bytes", buffer.size);
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOMEM, "no room for a buffer of %zu bytes",
+                    buffer.size);
         return false;
     }
     g_autoptr(GArray) history = g_array_new(FALSE, FALSE, sizeof(Samples));
@@ -230,16 +266,21 @@ static bool measure(hwloc_topology_t topology, Host *host, GError **error) {
         measure_levels(history, host, buffer);
     }
     free(buffer.bytes);
-    host->memory_bytes_per_second = fmax(all_cores_bytes_per_second(topology, depth, size), host->core_memory_bytes_per_second);
+    host->memory_bytes_per_second =
+        fmax(all_cores_bytes_per_second(topology, depth, size), host->core_memory_bytes_per_second);
     return true;
 }
 
 char *calibrate_host(GError **error) {
     g_autoptr(Host) host = g_new(Host, 1);
-    *host = (Host){.name = g_strdup("local"), .vector_bytes = KERNEL_VECTOR_BYTES, .line_bytes = 64, .transfer_overlap = 1};
+    *host = (Host){.name = g_strdup("local"),
+                   .vector_bytes = KERNEL_VECTOR_BYTES,
+                   .line_bytes = 64,
+                   .transfer_overlap = 1};
     hwloc_topology_t topology = NULL;
     if (hwloc_topology_init(&topology) != 0 || hwloc_topology_load(topology) != 0) {
-        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "hwloc cannot read this host's layout");
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
+                    "hwloc cannot read this host's layout");
         return NULL;
     }
     bool is_done = measure(topology, host, error);

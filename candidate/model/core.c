@@ -9,7 +9,7 @@
 #include <math.h>
 
 enum {
-    
+
     WINDOW_ITERATIONS = 24, /* over which a core overlaps one entry's chain with the next's */
     LOOP_INSTRUCTIONS = 2,
     ROUNDS = 2
@@ -53,8 +53,8 @@ static bool is_unaliased(const NestAccess *access) {
 static bool may_be_overwritten(const NestLoop *loop, const NestAccess *access) {
     for (guint i = 0; i < loop->accesses->len && !is_unaliased(access); i++) {
         const NestAccess *other = &g_array_index(loop->accesses, NestAccess, i);
-        if (other->access->is_write && other->access->path != access->access->path && !other->is_local &&
-            other->size_bytes == access->size_bytes)
+        if (other->access->is_write && other->access->path != access->access->path &&
+            !other->is_local && other->size_bytes == access->size_bytes)
             return true;
     }
     return false;
@@ -62,7 +62,8 @@ static bool may_be_overwritten(const NestLoop *loop, const NestAccess *access) {
 
 /* The cell of a floating variable or of an array element, or NULL. */
 static Cell *find_cell(Chain *chain, const IrNode *place, bool *is_reloaded) {
-    Cell wanted = {place->kind == IR_VAR && place->type->kind == IR_TYPE_FLOAT ? place->var : NULL, 0, 0};
+    Cell wanted = {place->kind == IR_VAR && place->type->kind == IR_TYPE_FLOAT ? place->var : NULL,
+                   0, 0};
     const NestAccess *access = g_hash_table_lookup(chain->accesses, place);
     *is_reloaded = false;
     if (access && !access_jumps(access, chain->loop)) {
@@ -70,7 +71,8 @@ static Cell *find_cell(Chain *chain, const IrNode *place, bool *is_reloaded) {
         for (unsigned depth = 1; depth < MIN(chain->loop->depth, NEST_MAX_DEPTH); depth++)
             wanted.offset += access->strides[depth] * (1000 + 37 * depth);
         wanted.offset += access_stride(access, chain->loop) * chain->iteration;
-        *is_reloaded = access_stride(access, chain->loop) != 0 || may_be_overwritten(chain->loop, access);
+        *is_reloaded =
+            access_stride(access, chain->loop) != 0 || may_be_overwritten(chain->loop, access);
     }
     if (!wanted.owner)
         return NULL;
@@ -86,13 +88,16 @@ static Cell *find_cell(Chain *chain, const IrNode *place, bool *is_reloaded) {
 static double load_time(Chain *chain, const IrNode *place) {
     bool is_reloaded = false;
     const Cell *cell = find_cell(chain, place, &is_reloaded);
-    return cell && cell->ready > 0 ? cell->ready + (is_reloaded ? chain->host->forwarding_cycles : 0) : 0;
+    return cell && cell->ready > 0
+               ? cell->ready + (is_reloaded ? chain->host->forwarding_cycles : 0)
+               : 0;
 }
 
 static double operation_latency(const Host *host, const IrNode *node) {
     if (node->kind == IR_CALL && node->type->kind == IR_TYPE_FLOAT)
-        return node->function && g_str_has_prefix(node->function->name, "sqrt") ? host->divide_latency_cycles
-                                                                                : host->add_latency_cycles;
+        return node->function && g_str_has_prefix(node->function->name, "sqrt")
+                   ? host->divide_latency_cycles
+                   : host->add_latency_cycles;
     if (node->kind == IR_CHOICE)
         return 1;
     if ((node->kind != IR_BINARY && node->kind != IR_ASSIGN) || node->op == IR_OP_NONE)
@@ -121,7 +126,9 @@ static double run_node(Chain *chain, const IrNode *node) {
     if (node->kind == IR_ASSIGN)
         cell = find_cell(chain, node->kids[0], &is_reloaded);
     else if (node->kind == IR_DECLARE)
-        cell = find_cell(chain, &(IrNode){.kind = IR_VAR, .type = node->var->type, .var = node->var}, &is_reloaded);
+        cell =
+            find_cell(chain, &(IrNode){.kind = IR_VAR, .type = node->var->type, .var = node->var},
+                      &is_reloaded);
     if (cell)
         chain->latest = fmax(chain->latest, cell->ready = ready);
     return ready;
@@ -134,13 +141,17 @@ static void note_places(Chain *chain, const Trace *trace) {
         NestAccess *access = &g_array_index(chain->loop->accesses, NestAccess, i);
         g_hash_table_insert(by_path, (gpointer)access->access->path, access);
     }
-    for (guint i = first_access_at(trace, loop->at.time); i < first_access_at(trace, loop->end_time); i++) {
+    for (guint i = first_access_at(trace, loop->at.time);
+         i < first_access_at(trace, loop->end_time); i++) {
         const TraceAccess *access = &g_array_index(trace->accesses, TraceAccess, i);
         const IrNode *node = access->at.node;
-        NestAccess *known = access->at.call == loop->at.call ? g_hash_table_lookup(by_path, access->path) : NULL;
+        NestAccess *known =
+            access->at.call == loop->at.call ? g_hash_table_lookup(by_path, access->path) : NULL;
         if (known)
-            g_hash_table_insert(chain->accesses,
-                                (gpointer)(node->kind == IR_LOAD || node->kind == IR_ASSIGN ? node->kids[0] : node), known);
+            g_hash_table_insert(
+                chain->accesses,
+                (gpointer)(node->kind == IR_LOAD || node->kind == IR_ASSIGN ? node->kids[0] : node),
+                known);
     }
 }
 
@@ -176,7 +187,8 @@ static Moves count_moves(const NestLoop *loop) {
         if (stride == 0 && !jumps && loop->inner->len == 0 && !access->is_local)
             continue;
         *(access->access->is_write ? &moves.stores : &moves.loads) += access->share;
-        moves.is_contiguous &= !jumps && !access->is_rough && (stride == 0 || stride == access->size_bytes);
+        moves.is_contiguous &=
+            !jumps && !access->is_rough && (stride == 0 || stride == access->size_bytes);
         moves.widest_bytes = fmax(moves.widest_bytes, access->size_bytes);
     }
     return moves;
@@ -187,7 +199,8 @@ CoreCost core_cost(const Host *host, const Counts *counts, const NestLoop *loop)
     Moves moves = count_moves(loop);
     bool is_innermost = loop->loop && loop->inner->len == 0;
     double chain = is_innermost && loop->loop->source && loop->trips > WINDOW_ITERATIONS / 3.0
-                       ? chain_cycles(host, counts, loop) : 0;
+                       ? chain_cycles(host, counts, loop)
+                       : 0;
     bool is_vector = is_innermost && chain == 0 && moves.is_contiguous && !loop->has_branches &&
                      work->library + work->roots == 0;
     double lanes = is_vector ? fmax(host->vector_bytes / moves.widest_bytes, 1) : 1;
@@ -197,7 +210,8 @@ CoreCost core_cost(const Host *host, const Counts *counts, const NestLoop *loop)
     double units = fmax(fmax((work->adds + work->compares) / host->adds_per_cycle,
                              work->multiplies / host->multiplies_per_cycle),
                         (work->divides + 1.5 * work->roots) * host->divide_cycles);
-    double issue = fmax(instructions / host->instructions_per_cycle, moves.stores / host->stores_per_cycle);
+    double issue =
+        fmax(instructions / host->instructions_per_cycle, moves.stores / host->stores_per_cycle);
     return (CoreCost){fmax(units, issue) / lanes + work->library * host->library_cycles,
                       moves.loads / host->loads_per_cycle / lanes,
                       chain * loop->trips / (loop->trips + WINDOW_ITERATIONS)};

@@ -35,7 +35,8 @@ static unsigned count_clauses(const Verdict *verdict, const char *kind, const ch
     unsigned count = 0;
     for (guint i = 0; verdict && i < verdict->clauses->len; i++) {
         const Clause *clause = &g_array_index(verdict->clauses, Clause, i);
-        count += strcmp(clause->kind, kind) == 0 && (!variable || strcmp(clause->variable, variable) == 0);
+        count += strcmp(clause->kind, kind) == 0 &&
+                 (!variable || strcmp(clause->variable, variable) == 0);
     }
     return count;
 }
@@ -49,7 +50,8 @@ static bool is_perfectly_nested(const IrLoop *inner, const IrLoop *outer) {
 }
 
 static bool can_collapse(const Kernel *kernel, unsigned s, VerdictOf verdict_of, void *data) {
-    const TraceLoop *inner = kernel->stages[s].loop->loop, *outer = kernel->stages[s - 1].loop->loop;
+    const TraceLoop *inner = kernel->stages[s].loop->loop,
+                    *outer = kernel->stages[s - 1].loop->loop;
     if (!outer || inner->at.loop != outer || !inner->source || !outer->source || !inner->trips ||
         scope_varies_in(inner->trips->scope, kernel->counts->loop) ||
         !is_perfectly_nested(inner->source, outer->source))
@@ -59,7 +61,8 @@ static bool can_collapse(const Kernel *kernel, unsigned s, VerdictOf verdict_of,
         return false;
     for (guint i = 0; i < verdict->clauses->len; i++) {
         const Clause *clause = &g_array_index(verdict->clauses, Clause, i);
-        bool is_shared = strcmp(clause->kind, "reduction") == 0 || strcmp(clause->kind, "atomic") == 0;
+        bool is_shared =
+            strcmp(clause->kind, "reduction") == 0 || strcmp(clause->kind, "atomic") == 0;
         if (is_shared && !count_clauses(kernel->verdict, clause->kind, clause->variable))
             return false;
     }
@@ -78,17 +81,20 @@ static double warp_lines(const Kernel *kernel, const NestAccess *access, unsigne
         if (i && s == fastest)
             continue;
         const NestLoop *loop = kernel->stages[s].loop;
-        double stride = access_jumps(access, loop) ? 2 * access->size_bytes : fabs(access_stride(access, loop));
+        double stride =
+            access_jumps(access, loop) ? 2 * access->size_bytes : fabs(access_stride(access, loop));
         motions[count++] = (Motion){stride, fmin(fmax(loop->trips, 1), lanes)};
         lanes /= motions[count - 1].trips;
     }
-    return lines_touched(motions, count, access->size_bytes, device->l1_bytes_per_cycle) / device->l1_bytes_per_cycle;
+    return lines_touched(motions, count, access->size_bytes, device->l1_bytes_per_cycle) /
+           device->l1_bytes_per_cycle;
 }
 
 /* How often threads make an access. What a thread's own loop does not move stays in a register. */
 static double executions(const Kernel *kernel, unsigned s, const NestAccess *access) {
     const Stage *stage = &kernel->stages[s];
-    bool is_kept = s >= kernel->mapped && access_stride(access, stage->loop) == 0 && !access_jumps(access, stage->loop);
+    bool is_kept = s >= kernel->mapped && access_stride(access, stage->loop) == 0 &&
+                   !access_jumps(access, stage->loop);
     return access->is_local ? 0 : access->share * (is_kept ? stage->entries : stage->iterations);
 }
 
@@ -106,19 +112,22 @@ static Requests count_requests(const Kernel *kernel, unsigned fastest) {
         double loads = 0;
         for (guint i = 0; i < loop->accesses->len; i++) {
             const NestAccess *access = &g_array_index(loop->accesses, NestAccess, i);
-            double count = executions(kernel, s, access), lines = warp_lines(kernel, access, fastest);
-            double fewest = fmax(access->size_bytes * device->warp_threads / device->l1_bytes_per_cycle, 1);
+            double count = executions(kernel, s, access),
+                   lines = warp_lines(kernel, access, fastest);
+            double fewest =
+                fmax(access->size_bytes * device->warp_threads / device->l1_bytes_per_cycle, 1);
             requests.cycles += count / device->warp_threads * lines;
             requests.strided_cycles += count / device->warp_threads * fmax(lines - fewest, 0);
-            loads = access->access->is_write ? loads : fmax(loads, count * (access->indirect ? 2 : 1));
+            loads =
+                access->access->is_write ? loads : fmax(loads, count * (access->indirect ? 2 : 1));
         }
         requests.waits += s < kernel->mapped ? loads : loads / LOADS_IN_FLIGHT;
     }
     return requests;
 }
 
-/* What passes through a cache in which `threads` run at once. A block of a collapsed nest is a tile,
- * one warp wide. */
+/* What passes through a cache in which `threads` run at once. A block of a collapsed nest is a
+ * tile, one warp wide. */
 static double bytes_behind(const Kernel *kernel, double capacity, double threads, bool is_warm) {
     double rows = kernel->stages[0].loop->trips, width = fmax(kernel->threads / fmax(rows, 1), 1);
     double together = fmax(threads / width, BLOCK_THREADS / kernel->device->warp_threads);
@@ -137,9 +146,11 @@ static double atomic_seconds(const Kernel *kernel) {
     for (guint i = end ? first_access_at(counts->trace, counts->loop->at.time) : 0; i < end; i++) {
         const TraceAccess *access = &g_array_index(counts->trace->accesses, TraceAccess, i);
         if (!access->is_write || !access->path->type ||
-            !(access->is_atomic || (has_clauses && count_clauses(kernel->verdict, "atomic", path_bare_name(access->path)))))
+            !(access->is_atomic || (has_clauses && count_clauses(kernel->verdict, "atomic",
+                                                                 path_bare_name(access->path)))))
             continue;
-        double count = count_reached(counts, &access->at).value, size = (double)access->path->type->size_bytes, addresses = 1;
+        double count = count_reached(counts, &access->at).value,
+               size = (double)access->path->type->size_bytes, addresses = 1;
         const Path *array = count_array_of(counts, access->path);
         for (guint a = 0; array && a < counts->arrays->len; a++)
             if (g_array_index(counts->arrays, ArrayCounts, a).path == array)
@@ -154,9 +165,12 @@ static double atomic_seconds(const Kernel *kernel) {
 static double reduction_seconds(const Kernel *kernel) {
     const Device *device = kernel->device;
     double variables = count_clauses(kernel->verdict, "reduction", NULL);
-    double cycles = variables * SHUFFLES_PER_STEP * log2(BLOCK_THREADS) * kernel->threads / device->warp_threads;
+    double cycles = variables * SHUFFLES_PER_STEP * log2(BLOCK_THREADS) * kernel->threads /
+                    device->warp_threads;
     double tree = cycles / (device->units * kernel->busy * device->clock_hz);
-    double blocks = fmin(kernel->threads, device->units * device->threads_per_unit * LOADS_IN_FLIGHT) / BLOCK_THREADS;
+    double blocks =
+        fmin(kernel->threads, device->units * device->threads_per_unit * LOADS_IN_FLIGHT) /
+        BLOCK_THREADS;
     return variables ? device->reduction_seconds + tree + blocks / device->atomics_per_second : 0;
 }
 
@@ -171,13 +185,15 @@ static Arithmetic find_arithmetic(const Kernel *kernel) {
     Operations work = {0};
     for (unsigned s = 0; s < kernel->stage_count; s++)
         operations_add(&work, &kernel->stages[s].loop->operations, kernel->stages[s].iterations);
-    double floating = work.adds + work.multiplies + work.divides + work.compares + work.roots + work.library;
+    double floating =
+        work.adds + work.multiplies + work.divides + work.compares + work.roots + work.library;
     double single = floating > 0 ? fmin(work.single / floating, 1) : 0;
-    double peak = 1 / (single / device->fp32_flops_per_second + (1 - single) / device->fp64_flops_per_second);
+    double peak =
+        1 / (single / device->fp32_flops_per_second + (1 - single) / device->fp64_flops_per_second);
     double plain = fmax(work.adds, work.multiplies) + work.compares;
     double math = DIVIDE_COST * work.divides + ROOT_COST * work.roots + EXP_COST * work.library;
-    return (Arithmetic){fmax(2 * plain / peak, 2 * work.integer / device->fp32_flops_per_second), 2 * math / peak,
-                        plain + math + work.integer, peak};
+    return (Arithmetic){fmax(2 * plain / peak, 2 * work.integer / device->fp32_flops_per_second),
+                        2 * math / peak, plain + math + work.integer, peak};
 }
 
 static void consider(DeviceEstimate *estimate, double seconds, const char *bound) {
@@ -190,45 +206,65 @@ static void consider(DeviceEstimate *estimate, double seconds, const char *bound
 static void find_time(const Kernel *kernel, DeviceEstimate *estimate) {
     const Device *device = kernel->device;
     double resident = device->units * device->threads_per_unit, threads = fmax(kernel->threads, 1);
-    double memory = bytes_behind(kernel, device->l2_bytes, resident, nest_is_repeated(kernel->counts));
+    double memory =
+        bytes_behind(kernel, device->l2_bytes, resident, nest_is_repeated(kernel->counts));
     double second_level = bytes_behind(kernel, device->l1_bytes, BLOCK_THREADS, false);
     Requests requests = count_requests(kernel, kernel->mapped - 1);
     Arithmetic arithmetic = find_arithmetic(kernel);
-    double cache = requests.cycles / (device->units * device->clock_hz) + second_level / device->l2_bytes_per_second;
-    bool is_strided = requests.strided_cycles > requests.cycles / 2, is_starved = kernel->busy < 0.5;
+    double cache = requests.cycles / (device->units * device->clock_hz) +
+                   second_level / device->l2_bytes_per_second;
+    bool is_strided = requests.strided_cycles > requests.cycles / 2,
+         is_starved = kernel->busy < 0.5;
     double moved = kernel->counts->bytes_in.value + kernel->counts->bytes_out.value;
-    consider(estimate, memory / device->memory_bytes_per_second, is_strided && memory > 2 * moved ? "strided" : "device-memory");
-    consider(estimate, cache / kernel->busy, is_starved ? "parallelism" : is_strided ? "strided" : "cache");
+    consider(estimate, memory / device->memory_bytes_per_second,
+             is_strided && memory > 2 * moved ? "strided" : "device-memory");
+    consider(estimate, cache / kernel->busy,
+             is_starved   ? "parallelism"
+             : is_strided ? "strided"
+                          : "cache");
     consider(estimate, (arithmetic.plain + arithmetic.math) / kernel->busy,
-             is_starved ? "parallelism" : arithmetic.math > arithmetic.plain ? "math" : "compute");
-    double alone = requests.waits * device->memory_latency_seconds * fmin(memory / fmax(second_level, 1) + 0.5, 1) +
+             is_starved                           ? "parallelism"
+             : arithmetic.math > arithmetic.plain ? "math"
+                                                  : "compute");
+    double alone = requests.waits * device->memory_latency_seconds *
+                       fmin(memory / fmax(second_level, 1) + 0.5, 1) +
                    arithmetic.instructions * DEPENDENT_CYCLES / device->clock_hz;
-    consider(estimate, alone / fmin(threads, resident), threads < resident ? "parallelism" : "cache");
+    consider(estimate, alone / fmin(threads, resident),
+             threads < resident ? "parallelism" : "cache");
     consider(estimate, atomic_seconds(kernel), "atomics");
     double body = estimate->seconds, reduction = reduction_seconds(kernel);
     consider(estimate, reduction, "reduction");
     consider(estimate, device->launch_seconds, "launch");
     estimate->seconds = body + reduction + device->launch_seconds;
-    estimate->roofline_seconds = device->launch_seconds + fmax(moved / device->memory_bytes_per_second,
-                                                               kernel->counts->flops.value / arithmetic.peak_flops);
+    estimate->roofline_seconds =
+        device->launch_seconds + fmax(moved / device->memory_bytes_per_second,
+                                      kernel->counts->flops.value / arithmetic.peak_flops);
     for (unsigned s = 0; s + 1 < kernel->mapped && is_strided; s++)
         if (count_requests(kernel, s).cycles < requests.cycles / 2)
             estimate->interchange = kernel->stages[s].loop->loop->source;
 }
 
-DeviceEstimate model_kernel(const Device *device, const Counts *counts, VerdictOf verdict_of, void *data) {
+DeviceEstimate model_kernel(const Device *device, const Counts *counts, VerdictOf verdict_of,
+                            void *data) {
     g_autoptr(Layers) layers = layers_new(counts, device->sector_bytes);
     const IrLoop *source = counts->loop ? counts->loop->source : NULL;
-    Kernel kernel = {.device = device, .counts = counts, .layers = layers, .mapped = 1,
+    Kernel kernel = {.device = device,
+                     .counts = counts,
+                     .layers = layers,
+                     .mapped = 1,
                      .verdict = source ? verdict_of(source, data) : NULL};
     kernel.stages = layers_stages(layers, &kernel.stage_count);
-    while (kernel.mapped < MIN(kernel.stage_count, DEVICE_MAX_MAPPED) && can_collapse(&kernel, kernel.mapped, verdict_of, data))
+    while (kernel.mapped < MIN(kernel.stage_count, DEVICE_MAX_MAPPED) &&
+           can_collapse(&kernel, kernel.mapped, verdict_of, data))
         kernel.mapped++;
     kernel.threads = kernel.stages[kernel.mapped - 1].iterations;
     double block = fmin(BLOCK_THREADS, device->threads_per_unit);
     kernel.busy = fmin(fmax(ceil(kernel.threads / block), 1) / device->units, 1);
-    DeviceEstimate estimate = {.launch_seconds = device->launch_seconds, .launches = 1, .bound = "launch",
-                               .threads = kernel.threads, .mapped_count = source ? kernel.mapped : 0};
+    DeviceEstimate estimate = {.launch_seconds = device->launch_seconds,
+                               .launches = 1,
+                               .bound = "launch",
+                               .threads = kernel.threads,
+                               .mapped_count = source ? kernel.mapped : 0};
     for (unsigned s = 0; s < estimate.mapped_count; s++)
         estimate.mapped[s] = kernel.stages[s].loop->loop->source;
     find_time(&kernel, &estimate);
@@ -236,5 +272,7 @@ DeviceEstimate model_kernel(const Device *device, const Counts *counts, VerdictO
 }
 
 double model_transfer_seconds(const Device *device, double bytes, double copies) {
-    return device->shares_host_memory ? 0 : bytes / device->link_bytes_per_second + copies * device->link_latency_seconds;
+    return device->shares_host_memory
+               ? 0
+               : bytes / device->link_bytes_per_second + copies * device->link_latency_seconds;
 }

@@ -31,16 +31,16 @@ void kernel_integer_chain(Buffer buffer, size_t count) {
 }
 
 /* `width` chains of `x = x op operand` side by side. */
-#define ARITHMETIC_KERNEL(name, op, width) \
-    void name(Buffer buffer, size_t count) { \
-        Vector operand = *(Vector *)buffer.bytes, x[width]; \
-        UNROLLED for (int j = 0; j < (width); j++) x[j] = operand; \
-        for (size_t i = 0; i < count; i += UNROLL) { \
-            UNROLLED for (int j = 0; j < UNROLL; j++) { \
-                x[j % (width)] op operand; \
-                KEEP(x[j % (width)]); \
-            } \
-        } \
+#define ARITHMETIC_KERNEL(name, op, width)                                                         \
+    void name(Buffer buffer, size_t count) {                                                       \
+        Vector operand = *(Vector *)buffer.bytes, x[width];                                        \
+        UNROLLED for (int j = 0; j < (width); j++) x[j] = operand;                                 \
+        for (size_t i = 0; i < count; i += UNROLL) {                                               \
+            UNROLLED for (int j = 0; j < UNROLL; j++) {                                            \
+                x[j % (width)] op operand;                                                         \
+                KEEP(x[j % (width)]);                                                              \
+            }                                                                                      \
+        }                                                                                          \
     }
 
 ARITHMETIC_KERNEL(kernel_add_chain, +=, 1)
@@ -82,7 +82,8 @@ void kernel_exps(Buffer buffer, size_t count) {
 void kernel_loads(Buffer buffer, size_t count) {
     size_t length = buffer.size / sizeof(Vector) / UNROLL * UNROLL;
     for (size_t done = 0; done < count; done += length)
-        for (volatile Vector *at = (Vector *)buffer.bytes, *end = at + length; at < end; at += UNROLL) {
+        for (volatile Vector *at = (Vector *)buffer.bytes, *end = at + length; at < end;
+             at += UNROLL) {
             UNROLLED for (int j = 0; j < UNROLL; j++) {
                 Vector value = at[j];
                 KEEP(value);
@@ -94,7 +95,8 @@ void kernel_stores(Buffer buffer, size_t count) {
     size_t length = buffer.size / sizeof(Vector) / UNROLL * UNROLL;
     Vector value = *(Vector *)buffer.bytes;
     for (size_t done = 0; done < count; done += length)
-        for (volatile Vector *at = (Vector *)buffer.bytes, *end = at + length; at < end; at += UNROLL) {
+        for (volatile Vector *at = (Vector *)buffer.bytes, *end = at + length; at < end;
+             at += UNROLL) {
             UNROLLED for (int j = 0; j < UNROLL; j++) at[j] = value;
         }
 }

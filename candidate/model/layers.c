@@ -62,7 +62,8 @@ static void add_stage(Layers *layers, const NestLoop *loop, unsigned parent, dou
         unsigned at = first;
         if (access->is_local)
             continue;
-        while (at < layers->groups->len && !moves_alike(g_array_index(layers->groups, Group, at).first, access))
+        while (at < layers->groups->len &&
+               !moves_alike(g_array_index(layers->groups, Group, at).first, access))
             at++;
         if (at == layers->groups->len)
             g_array_append_val(layers->groups, ((Group){index, access, g_ptr_array_new()}));
@@ -77,9 +78,12 @@ static void add_stage(Layers *layers, const NestLoop *loop, unsigned parent, dou
 
 Layers *layers_new(const Counts *counts, double line_bytes) {
     Layers *layers = g_new(Layers, 1);
-    *layers = (Layers){counts, line_bytes, g_array_new(FALSE, FALSE, sizeof(Stage)),
+    *layers = (Layers){counts,
+                       line_bytes,
+                       g_array_new(FALSE, FALSE, sizeof(Stage)),
                        g_array_new(FALSE, FALSE, sizeof(Group)),
-                       g_array_new(FALSE, FALSE, sizeof(unsigned)), NULL};
+                       g_array_new(FALSE, FALSE, sizeof(unsigned)),
+                       NULL};
     add_stage(layers, nest_of(counts), 0, 1);
     g_array_append_val(layers->first_groups, layers->groups->len);
     layers->parts = g_new0(GArray *, 2 * layers->stages->len);
@@ -130,7 +134,8 @@ static bool is_same_stream(double apart, const Motion *motions, unsigned count, 
     return fabs(apart) < line_bytes;
 }
 
-static Volume count_streams(const Group *group, const Motion *motions, unsigned count, double line_bytes) {
+static Volume count_streams(const Group *group, const Motion *motions, unsigned count,
+                            double line_bytes) {
     struct {
         double offset;
         Volume share;
@@ -139,14 +144,16 @@ static Volume count_streams(const Group *group, const Motion *motions, unsigned 
     for (guint i = 0; i < group->members->len; i++) {
         const NestAccess *access = group->members->pdata[i];
         unsigned at = 0;
-        while (at < used && at < MAX_STREAMS - 1 &&
-               !is_same_stream(access->offset_bytes - streams[at].offset, motions, count, line_bytes))
+        while (
+            at < used && at < MAX_STREAMS - 1 &&
+            !is_same_stream(access->offset_bytes - streams[at].offset, motions, count, line_bytes))
             at++;
         if (at == used) {
             streams[used].offset = access->offset_bytes;
             streams[used++].share = (Volume){0};
         }
-        double *share = access->access->is_write ? &streams[at].share.written : &streams[at].share.read;
+        double *share =
+            access->access->is_write ? &streams[at].share.written : &streams[at].share.read;
         *share = fmax(*share, access->share);
     }
     Volume sum = {0};
@@ -180,7 +187,8 @@ static Volume group_volume(const Layers *layers, const Group *group, unsigned to
         double fields = 0;
         for (guint i = 0; i < group->members->len; i++) {
             const NestAccess *access = group->members->pdata[i];
-            fields += !access->is_twin && access->access->is_write == group->first->access->is_write;
+            fields +=
+                !access->is_twin && access->access->is_write == group->first->access->is_write;
         }
         bytes = fmax(layers->line_bytes, nest_spread_bytes(layers->counts, group->first, jumping) *
                                              fmax(fields, 1) / fmax(ceil(streams.touched), 1));
@@ -211,7 +219,8 @@ static GArray *stage_parts(Layers *layers, unsigned index, bool is_entry) {
     for (unsigned i = first; i < end; i++) {
         const Group *group = &g_array_index(layers->groups, Group, i);
         Part key = {.array = group->first->array};
-        for (unsigned depth = 1; depth + is_entry <= MIN(stage->loop->depth, NEST_MAX_DEPTH); depth++)
+        for (unsigned depth = 1; depth + is_entry <= MIN(stage->loop->depth, NEST_MAX_DEPTH);
+             depth++)
             key.place += group->first->strides[depth] * sqrt(depth + 1);
         Part *part = g_hash_table_lookup(seen, &key);
         if (!part) {
@@ -219,9 +228,12 @@ static GArray *stage_parts(Layers *layers, unsigned index, bool is_entry) {
             g_hash_table_add(seen, part = &g_array_index(*parts, Part, (*parts)->len - 1));
         }
         Volume volume = group_volume(layers, group, index, is_entry);
-        part->reader = !part->reader || volume.touched > part->volume.touched ? group : part->reader;
-        part->writer = !part->writer || volume.written > part->volume.written ? group : part->writer;
-        part->volume = (Volume){fmax(part->volume.touched, volume.touched), fmax(part->volume.read, volume.read),
+        part->reader =
+            !part->reader || volume.touched > part->volume.touched ? group : part->reader;
+        part->writer =
+            !part->writer || volume.written > part->volume.written ? group : part->writer;
+        part->volume = (Volume){fmax(part->volume.touched, volume.touched),
+                                fmax(part->volume.read, volume.read),
                                 fmax(part->volume.written, volume.written)};
     }
     return *parts;
@@ -259,7 +271,8 @@ static void add_flow(const Layers *layers, LayerCache cache, const Group *group,
 static void suggest_blocking(Layers *layers, unsigned index, double capacity, Blocking *blocking) {
     const Stage *stage = stage_at(layers, index), *longest = NULL;
     double iteration = working_set(layers, index, false);
-    if (only_repeats(layers, index) || working_set(layers, index, true) > 0.9 * iteration * stage->loop->trips)
+    if (only_repeats(layers, index) ||
+        working_set(layers, index, true) > 0.9 * iteration * stage->loop->trips)
         return;
     for (unsigned at = index + 1; at < stage->end; at = stage_at(layers, at)->end)
         if (!longest || stage_at(layers, at)->iterations > longest->iterations)
@@ -269,17 +282,20 @@ static void suggest_blocking(Layers *layers, unsigned index, double capacity, Bl
         *blocking = (Blocking){longest->loop->loop->source, block};
 }
 
-static void descend(Layers *layers, LayerCache cache, unsigned index, Flow *flows, Blocking *blocking) {
+static void descend(Layers *layers, LayerCache cache, unsigned index, Flow *flows,
+                    Blocking *blocking) {
     const Stage *stage = stage_at(layers, index);
     bool is_leaf = stage->end == index + 1;
     if (is_leaf || working_set(layers, index, false) <=
-                       cache.capacity_bytes * (cache.threads > 1 && only_repeats(layers, index) ? cache.threads : 1)) {
+                       cache.capacity_bytes *
+                           (cache.threads > 1 && only_repeats(layers, index) ? cache.threads : 1)) {
         GArray *parts = stage_parts(layers, index, true);
         for (guint i = 0; i < parts->len; i++) {
             const Part *part = &g_array_index(parts, Part, i);
             double loaded = cache.allocates ? part->volume.touched : part->volume.read;
             add_flow(layers, cache, part->reader, stage->entries * loaded, 0, index, flows);
-            add_flow(layers, cache, part->writer, 0, stage->entries * part->volume.written, index, flows);
+            add_flow(layers, cache, part->writer, 0, stage->entries * part->volume.written, index,
+                     flows);
         }
         return;
     }
@@ -287,7 +303,8 @@ static void descend(Layers *layers, LayerCache cache, unsigned index, Flow *flow
          i < g_array_index(layers->first_groups, unsigned, index + 1); i++) {
         const Group *group = &g_array_index(layers->groups, Group, i);
         Volume volume = group_volume(layers, group, index, false);
-        add_flow(layers, cache, group, stage->iterations * (cache.allocates ? volume.touched : volume.read),
+        add_flow(layers, cache, group,
+                 stage->iterations * (cache.allocates ? volume.touched : volume.read),
                  stage->iterations * volume.written, index + 1, flows);
     }
     if (blocking)

@@ -31,7 +31,7 @@ static const Field HOST_FIELDS[] = {
     {"multiply_latency", "", "cycles", HOST(multiply_latency_cycles), 0, 1e4},
     {"divide_latency", "", "cycles", HOST(divide_latency_cycles), 0, 1e4},
     {"forwarding_latency", "", "cycles", HOST(forwarding_cycles), 0, 1e4},
-{"divide_interval", "", "cycles", HOST(divide_cycles), 0, 1e4},
+    {"divide_interval", "", "cycles", HOST(divide_cycles), 0, 1e4},
     {"exp_time", "", "cycles", HOST(library_cycles), 0, 1e5},
     {"line_size", "", "B", HOST(line_bytes), 8, 4096},
     {"memory_bandwidth", "G", "B/s", HOST(memory_bytes_per_second), 1e6, 1e16},

@@ -1,4 +1,5 @@
-/* Machine files: the figures of a host or a device, in SI units. docs/machines.md has the format. */
+/* Machine files: the figures of a host or a device, in SI units. docs/machines.md has the format.
+ */
 #ifndef OSS_CANDIDATE_MACHINE_H
 #define OSS_CANDIDATE_MACHINE_H
 
@@ -15,7 +16,7 @@ typedef struct {
     double size_bytes;
     double ways;
     double strided_line_cycles; /* for each line from it that is not prefetched */
-    double shared_by;       /* cores */
+    double shared_by;           /* cores */
     double bytes_per_cycle; /* between this cache and the one nearer the core, or the registers */
 } HostCache;
 
@@ -28,15 +29,15 @@ typedef struct {
     double instructions_per_cycle;
     double add_latency_cycles, multiply_latency_cycles, divide_latency_cycles;
     double forwarding_cycles; /* from a store to a load of the same place */
-    double divide_cycles;  /* between two independent divisions */
-    double library_cycles; /* one call of exp */
+    double divide_cycles;     /* between two independent divisions */
+    double library_cycles;    /* one call of exp */
     double line_bytes;
     HostCache caches[HOST_MAX_CACHES]; /* L1 first */
     unsigned cache_count;
     double memory_bytes_per_second;      /* all cores, with write-allocate counted */
     double core_memory_bytes_per_second; /* one core */
     double strided_line_seconds;         /* for each line from memory that is not prefetched */
-    double transfer_overlap; /* from 0, where transfers between levels add up, to 1 */
+    double transfer_overlap;             /* from 0, where transfers between levels add up, to 1 */
 } Host;
 
 typedef struct {

@@ -1,5 +1,6 @@
-/* modeldump [OPTIONS] FILE... [-- FLAGS]: prints the counts and estimates of every function and loop,
- * one JSON object on each line, with none of the plan's choices in between. For tests and benchmarks.
+/* modeldump [OPTIONS] FILE... [-- FLAGS]: prints the counts and estimates of every function and
+ * loop, one JSON object on each line, with none of the plan's choices in between. For tests and
+ * benchmarks.
  */
 #include "analysis/count/probe_plan.h"
 #include "candidate/model/model.h"
@@ -26,53 +27,70 @@ static const Verdict *verdict_of(const IrLoop *loop, void *data) {
 
 static json_t *quantity_json(const Counts *counts, Quantity quantity) {
     g_autofree char *formula = count_formula(counts, quantity);
-    return json_pack("{s:o?,s:s,s:s}", "value", json_real(quantity.value), "origin", origin_name(quantity.origin), "formula", formula);
+    return json_pack("{s:o?,s:s,s:s}", "value", json_real(quantity.value), "origin",
+                     origin_name(quantity.origin), "formula", formula);
 }
 
 static json_t *counts_json(const Counts *counts) {
     json_t *bindings = json_object(), *arrays = json_object();
     for (guint i = 0; i < counts->bindings->len; i++) {
         const Binding *binding = &g_array_index(counts->bindings, Binding, i);
-        json_object_set_new(bindings, binding->name, json_pack("[o?,s]", json_real(binding->value), binding_kind_name(binding->kind)));
+        json_object_set_new(
+            bindings, binding->name,
+            json_pack("[o?,s]", json_real(binding->value), binding_kind_name(binding->kind)));
     }
     for (guint i = 0; i < counts->arrays->len; i++) {
         const ArrayCounts *array = &g_array_index(counts->arrays, ArrayCounts, i);
-        json_object_set_new(arrays, array->name, json_pack("[f,f,f]", array->footprint.value, array->bytes_in.value, array->bytes_out.value));
+        json_object_set_new(arrays, array->name,
+                            json_pack("[f,f,f]", array->footprint.value, array->bytes_in.value,
+                                      array->bytes_out.value));
     }
-    return json_pack("{s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o}", "iterations", quantity_json(counts, counts->iterations),
-                     "flops", quantity_json(counts, counts->flops), "math_calls", quantity_json(counts, counts->library_calls),
-                     "footprint", quantity_json(counts, counts->footprint), "bytes_in", quantity_json(counts, counts->bytes_in),
-                     "bytes_out", quantity_json(counts, counts->bytes_out), "bindings", bindings, "arrays", arrays);
+    return json_pack(
+        "{s:o,s:o,s:o,s:o,s:o,s:o,s:o,s:o}", "iterations",
+        quantity_json(counts, counts->iterations), "flops", quantity_json(counts, counts->flops),
+        "math_calls", quantity_json(counts, counts->library_calls), "footprint",
+        quantity_json(counts, counts->footprint), "bytes_in",
+        quantity_json(counts, counts->bytes_in), "bytes_out",
+        quantity_json(counts, counts->bytes_out), "bindings", bindings, "arrays", arrays);
 }
 
 static json_t *host_json(const Dump *dump, const Counts *counts) {
     HostEstimate estimate = model_host(dump->host, counts, dump->options);
     json_t *levels = json_array();
-    for (const Traffic *level = estimate.traffic; level < estimate.traffic + estimate.traffic_count; level++)
-        json_array_append_new(levels, json_pack("{s:s,s:f,s:f,s:s?,s:f}", "level", level->level, "bytes", level->bytes_per_iteration,
-                                                "cycles", level->cycles, "block_loop", level->block_loop ? level->block_loop->name : NULL,
+    for (const Traffic *level = estimate.traffic; level < estimate.traffic + estimate.traffic_count;
+         level++)
+        json_array_append_new(levels, json_pack("{s:s,s:f,s:f,s:s?,s:f}", "level", level->level,
+                                                "bytes", level->bytes_per_iteration, "cycles",
+                                                level->cycles, "block_loop",
+                                                level->block_loop ? level->block_loop->name : NULL,
                                                 "block", level->block_iterations));
-    return json_pack("{s:f,s:f,s:s,s:f,s:b,s:f,s:f,s:i,s:o}", "seconds", estimate.seconds, "roofline", estimate.roofline_seconds,
-                     "bound", estimate.bound, "iterations", estimate.iterations, "simulated", estimate.is_simulated, "overlapping", estimate.overlapping_cycles,
-                     "loads", estimate.load_cycles, "saturation", estimate.saturation_cores, "traffic", levels);
+    return json_pack("{s:f,s:f,s:s,s:f,s:b,s:f,s:f,s:i,s:o}", "seconds", estimate.seconds,
+                     "roofline", estimate.roofline_seconds, "bound", estimate.bound, "iterations",
+                     estimate.iterations, "simulated", estimate.is_simulated, "overlapping",
+                     estimate.overlapping_cycles, "loads", estimate.load_cycles, "saturation",
+                     estimate.saturation_cores, "traffic", levels);
 }
 
 static json_t *device_json(Dump *dump, const Counts *counts) {
     DeviceEstimate estimate = model_kernel(dump->device, counts, verdict_of, dump);
-    return json_pack("{s:f,s:f,s:s,s:f,s:i,s:s?}", "seconds", estimate.seconds, "roofline", estimate.roofline_seconds, "bound", estimate.bound,
-                     "threads", estimate.threads, "mapped", estimate.mapped_count, "interchange", estimate.interchange ? estimate.interchange->name : NULL);
+    return json_pack("{s:f,s:f,s:s,s:f,s:i,s:s?}", "seconds", estimate.seconds, "roofline",
+                     estimate.roofline_seconds, "bound", estimate.bound, "threads",
+                     estimate.threads, "mapped", estimate.mapped_count, "interchange",
+                     estimate.interchange ? estimate.interchange->name : NULL);
 }
 
 static json_t *plan_json(const Dump *dump, const IrLoop *loop) {
     g_autoptr(ProbePlan) plan = probe_plan_new(dump->tracer, loop);
     json_t *values = json_object(), *products = json_array();
     for (unsigned i = 0; i < plan->size_count + plan->address_count; i++) {
-        ProbeValue value = i < plan->size_count ? plan->sizes[i] : plan->addresses[i - plan->size_count];
+        ProbeValue value =
+            i < plan->size_count ? plan->sizes[i] : plan->addresses[i - plan->size_count];
         json_object_set_new(values, value.name, json_string(value.expression));
     }
     for (unsigned i = 0; i < plan->product_count; i++)
         json_array_append_new(products, json_string(plan->products[i].name));
-    return json_pack("{s:o,s:o,s:b}", "values", values, "products", products, "counts_trips", plan->counts_trips);
+    return json_pack("{s:o,s:o,s:b}", "values", values, "products", products, "counts_trips",
+                     plan->counts_trips);
 }
 
 /* Each loop that one call of a function reaches, in its callees too, as a kernel. */
@@ -88,7 +106,8 @@ static json_t *kernels_json(Dump *dump, const Counts *function) {
     return kernels;
 }
 
-static void print_line(const Dump *dump, const IrFunction *function, const Counts *counts, json_t *line) {
+static void print_line(const Dump *dump, const IrFunction *function, const Counts *counts,
+                       json_t *line) {
     json_object_set_new(line, "function", json_string(function->name));
     json_object_update_new(line, counts_json(counts));
     if (dump->host && counts->trace)
@@ -105,22 +124,26 @@ static void print_function(Dump *dump, Counter *counter, const IrFunction *funct
         const IrLoop *loop = function->loops[i];
         const Counts *counts = count_loop(counter, loop);
         print_line(dump, function, counts,
-                   json_pack("{s:i,s:b,s:o,s:o*}", "line", loop->node->span.line, "outermost", !loop->parent,
-                             "probe", plan_json(dump, loop), "device", dump->device && counts->trace ? device_json(dump, counts) : NULL));
+                   json_pack("{s:i,s:b,s:o,s:o*}", "line", loop->node->span.line, "outermost",
+                             !loop->parent, "probe", plan_json(dump, loop), "device",
+                             dump->device && counts->trace ? device_json(dump, counts) : NULL));
     }
 }
 
-static bool print_program(Dump *dump, const GPtrArray *commands, char **parameters, GError **error) {
+static bool print_program(Dump *dump, const GPtrArray *commands, char **parameters,
+                          GError **error) {
     g_autoptr(GPtrArray) results = frontend_parse(commands, NULL), units = g_ptr_array_new();
     for (guint i = 0; i < results->len; i++) {
         if (parsed_print_problems(results->pdata[i], "modeldump", stderr))
             return false;
         g_ptr_array_add(units, (gpointer)((Parsed *)results->pdata[i])->unit);
     }
-    g_autoptr(Program) program = program_new((const IrUnit *const *)units->pdata, units->len, false);
+    g_autoptr(Program) program =
+        program_new((const IrUnit *const *)units->pdata, units->len, false);
     g_autoptr(Tracer) tracer = dump->tracer = tracer_new(program);
     g_autoptr(Judge) judge = dump->judge = judge_new(tracer);
-    g_autoptr(GHashTable) verdicts = dump->verdicts = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)verdict_free);
+    g_autoptr(GHashTable) verdicts = dump->verdicts =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)verdict_free);
     g_autoptr(Counter) counter = counter_new(program, tracer, NULL, NULL);
     for (; parameters && *parameters; parameters++)
         if (!counter_add_parameter(counter, *parameters, error))
@@ -159,7 +182,8 @@ int main(int argc, char **argv) {
     for (int i = 1; i < dashes; i++)
         g_ptr_array_add(commands, command_new(NULL, argv[i], NULL, flags));
     g_autoptr(Mca) mca = uses_mca ? mca_new(commands) : NULL;
-    Dump dump = {.host = host, .device = device, .options = {(unsigned)threads, (TrafficMethod)method, mca}};
+    Dump dump = {
+        .host = host, .device = device, .options = {(unsigned)threads, (TrafficMethod)method, mca}};
     bool is_done = !error && print_program(&dump, commands, parameters, &error);
     const GError *problem = error ? error : mca ? mca_error(mca) : NULL;
     if (problem)

@@ -1,5 +1,5 @@
-/* Runs a nest's addresses through model caches. Counting for a cache starts once it has been filled,
- * so that a part of a long nest stands for the whole. */
+/* Runs a nest's addresses through model caches. Counting for a cache starts once it has been
+ * filled, so that a part of a long nest stands for the whole. */
 #include "candidate/model/simulator.h"
 
 #include <math.h>
@@ -68,11 +68,13 @@ static double array_base(Simulation *run, const Path *array) {
     return (index + 1) * (0x1p42 + 1013 * run->line_bytes);
 }
 
-static void run_accesses(Simulation *run, const NestLoop *loop, const double *starts, double iteration) {
+static void run_accesses(Simulation *run, const NestLoop *loop, const double *starts,
+                         double iteration) {
     for (guint i = 0; i < loop->accesses->len; i++) {
         const NestAccess *access = &g_array_index(loop->accesses, NestAccess, i);
-        double address = starts[i] + (is_linear(access) ? iteration * access_stride(access, loop)
-                                                        : nest_address(run->counts, access, run->iterations));
+        double address =
+            starts[i] + (is_linear(access) ? iteration * access_stride(access, loop)
+                                           : nest_address(run->counts, access, run->iterations));
         run->has_failed |= !(address >= 0 && address < 0x1p62);
         if (!run->has_failed && !access->is_local)
             touch(run, 0, (uint64_t)(address / run->line_bytes), access->access->is_write, false);
@@ -82,7 +84,8 @@ static void run_accesses(Simulation *run, const NestLoop *loop, const double *st
 
 static void note_warm_caches(Simulation *run) {
     for (Cache *cache = run->caches; cache < run->caches + run->cache_count; cache++)
-        if (cache->warm_iterations == 0 && cache->misses > 1.5 * (double)(cache->sets * cache->ways)) {
+        if (cache->warm_iterations == 0 &&
+            cache->misses > 1.5 * (double)(cache->sets * cache->ways)) {
             cache->warm_iterations = run->innermost_iterations;
             cache->warm_transfers = cache->misses + cache->evictions;
         }
@@ -121,19 +124,24 @@ static double traffic_of(const Simulation *run, const Cache *cache) {
     if (run->has_failed || iterations == 0)
         return NAN;
     if (cache->warm_iterations > 0 && iterations >= 1.3 * cache->warm_iterations)
-        return (transfers - cache->warm_transfers) * run->line_bytes / (iterations - cache->warm_iterations);
+        return (transfers - cache->warm_transfers) * run->line_bytes /
+               (iterations - cache->warm_iterations);
     return run->budget > 0 ? (transfers + dirty_lines(cache)) * run->line_bytes / iterations : NAN;
 }
 
 void simulator_run(const Host *host, const Counts *counts, const double *capacities, double budget,
                    double *bytes) {
     g_autoptr(GPtrArray) arrays = g_ptr_array_new();
-    Simulation run = {.counts = counts, .line_bytes = host->line_bytes, .budget = budget, .arrays = arrays};
+    Simulation run = {
+        .counts = counts, .line_bytes = host->line_bytes, .budget = budget, .arrays = arrays};
     /* A cache with more lines than there are accesses would only be filling up. */
-    for (; run.cache_count < host->cache_count && capacities[run.cache_count] / host->line_bytes < budget; run.cache_count++) {
+    for (; run.cache_count < host->cache_count &&
+           capacities[run.cache_count] / host->line_bytes < budget;
+         run.cache_count++) {
         Cache *cache = &run.caches[run.cache_count];
         cache->ways = (unsigned)host->caches[run.cache_count].ways;
-        cache->sets = (uint64_t)fmax(capacities[run.cache_count] / host->line_bytes / cache->ways, 1);
+        cache->sets =
+            (uint64_t)fmax(capacities[run.cache_count] / host->line_bytes / cache->ways, 1);
         cache->lines = g_new0(uint64_t, cache->sets * cache->ways);
     }
     if (nest_of(counts)->depth <= NEST_MAX_DEPTH)
@@ -157,7 +165,8 @@ bool simulator_is_needed(const Host *host, const Counts *counts, const Layers *l
             if (access->indirect && isnan(nest_address(counts, access, first)))
                 return false;
             is_needed |= access->indirect || (loop->inner->len == 0 && s > 0 && stride > 0 &&
-                          fmod(stride, PAGE_BYTES / 4.0) == 0 && loop->trips > host->caches[0].ways);
+                                              fmod(stride, PAGE_BYTES / 4.0) == 0 &&
+                                              loop->trips > host->caches[0].ways);
         }
     }
     return is_needed;

@@ -10,9 +10,9 @@
  * subscript is not linear, or a stride sends many lines to the same set. */
 bool simulator_is_needed(const Host *host, const Counts *counts, const Layers *layers);
 
-/* Simulates up to `budget` accesses, with `capacities` in place of the caches' sizes. For each cache
- * that filled up in that time, or saw the whole nest, `bytes` gets what it loads and evicts for each
- * innermost iteration; the others get NAN. All do if an address depends on data. */
+/* Simulates up to `budget` accesses, with `capacities` in place of the caches' sizes. For each
+ * cache that filled up in that time, or saw the whole nest, `bytes` gets what it loads and evicts
+ * for each innermost iteration; the others get NAN. All do if an address depends on data. */
 void simulator_run(const Host *host, const Counts *counts, const double *capacities, double budget,
                    double *bytes);
 

@@ -76,15 +76,16 @@ OSS_INLINE void oss_pomp2_leave(void ***oss_handle) {
         (POMP2_Begin(handle, text), handle)
 
 /* POMP2 libraries ask the program to register its regions, through functions that OPARI2 makes
- * with nm and awk when linking. Each file's entry in one section lets weak definitions do instead. */
+ * with nm and awk when linking. Each file's entry in one section lets weak definitions do instead.
+ */
 typedef struct oss_pomp2_file {
     void (*oss_register[2])(void); /* OpenMP regions, then user regions */
     __SIZE_TYPE__ oss_count[2];
 } oss_pomp2_file;
 
 #define OSS_POMP2_ENTRY                                                                            \
-    __attribute__((__used__, __section__("oss_pomp2"), __aligned__(__alignof__(oss_pomp2_file))))  \
-    static oss_pomp2_file
+    __attribute__((__used__, __section__("oss_pomp2"),                                             \
+                   __aligned__(__alignof__(oss_pomp2_file)))) static oss_pomp2_file
 
 #define OSS_POMP2_REGISTRY(init, count, which)                                                     \
     __attribute__((__weak__)) void init(void);                                                     \

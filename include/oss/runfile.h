@@ -116,8 +116,8 @@ typedef struct {
 typedef struct {
     oss_record head;
     uint32_t thread;
-    uint32_t system_id; /* of the first thread to use this record */
-    uint64_t users;     /* threads that have used it, one after another */
+    uint32_t system_id;    /* of the first thread to use this record */
+    uint64_t users;        /* threads that have used it, one after another */
     uint64_t plugin_ticks; /* spent on reading counters and calling consumers */
 } oss_thread_record;
 
@@ -134,14 +134,14 @@ typedef struct {
     /* An entry subtracts the clock and an exit adds it, so one store opens or closes a visit.
      * While one is open this is at most minus the process's start ticks. */
     int64_t ticks;
-    uint64_t last_ticks; /* the clock at the latest entry or exit */
+    uint64_t last_ticks;           /* the clock at the latest entry or exit */
     uint64_t min_ticks, max_ticks; /* of whole timed visits; min exceeds max if there is none */
     uint64_t untimed_visits;       /* of `visits`, those that throttling only counted */
     uint64_t untimed_ticks;        /* an estimate of their time, which is not in `ticks` */
     /* To add to self time, where visits ran under another path than their parent, as recursive
      * ones do. */
     int64_t self_adjustment_ticks;
-    uint64_t recursions; /* of `visits`, those made while the path was open already */
+    uint64_t recursions;         /* of `visits`, those made while the path was open already */
     uint64_t untimed_recursions; /* of these, those straight from itself: they need no clock */
     /* Unless `awaited_visit` is 0, this worker has waited from `last_ticks` until the end of that
      * visit to another thread's path, and the wait is not yet in its or its parent's `ticks`. */
@@ -158,7 +158,7 @@ typedef struct {
     uint32_t region;
     uint32_t bank; /* the valid one; the other is filled before this changes */
     uint32_t kept_count, kept_capacity;
-    uint32_t kept_overflow; /* 1 if there were more distinct entries than are kept */
+    uint32_t kept_overflow;       /* 1 if there were more distinct entries than are kept */
     uint64_t trips, trip_entries; /* of OSS_TRIP_COUNTER */
 } oss_sizes_record;
 
@@ -231,8 +231,9 @@ typedef struct {
 
 /* True for the kinds of region in which a thread waits for others. */
 static inline bool oss_kind_waits(const char *kind) {
-    static const char *const waiting[] = {"omp-barrier", "omp-implicit-barrier", "omp-taskwait",
-        "omp-critical-wait", "omp-ordered-wait", "omp-lock-wait"};
+    static const char *const waiting[] = {"omp-barrier",      "omp-implicit-barrier",
+                                          "omp-taskwait",     "omp-critical-wait",
+                                          "omp-ordered-wait", "omp-lock-wait"};
     for (size_t i = 0; i < sizeof waiting / sizeof *waiting; i++)
         if (strcmp(kind, waiting[i]) == 0)
             return true;

@@ -55,8 +55,8 @@ static void pair_group(GPtrArray *matches, GPtrArray *regions, guint run, GHashT
         size_t best = 0;
         for (guint m = 0; m < matches->len; m++)
             for (guint r = 0; r < regions->len; r++) {
-                size_t score =
-                    likeness(((Match *)matches->pdata[m])->latest, regions->pdata[r], counts_differ);
+                size_t score = likeness(((Match *)matches->pdata[m])->latest, regions->pdata[r],
+                                        counts_differ);
                 if (score > best) {
                     best = score;
                     best_match = m;

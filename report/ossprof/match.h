@@ -6,8 +6,8 @@
 
 /* One region through all the runs. */
 typedef struct {
-    const RunRegion *latest; /* from the last run that has it */
-    bool edited;             /* its tokens differ between runs */
+    const RunRegion *latest;   /* from the last run that has it */
+    bool edited;               /* its tokens differ between runs */
     const RunRegion *in_run[]; /* NULL where a run did not enter it */
 } Match;
 

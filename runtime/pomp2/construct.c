@@ -40,13 +40,15 @@ static void name_construct(Construct *construct, const char *text) {
     Field type = field_of(text, "regionType"), user = field_of(text, "userRegionName");
     Field critical = field_of(text, "criticalName");
     const int split = (int)strlen("parallel");
-    construct->starts_team = type.length >= split && memcmp(type.start, "parallel", (size_t)split) == 0;
+    construct->starts_team =
+        type.length >= split && memcmp(type.start, "parallel", (size_t)split) == 0;
     int head = construct->starts_team ? split : type.length;
     snprintf(construct->kind, sizeof construct->kind, "omp-%.*s%s%.*s", head, type.start,
              head < type.length ? "-" : "", type.length - head, type.start + head);
     snprintf(construct->name, sizeof construct->name, "omp %.*s%s%.*s%s%.*s%s", head, type.start,
              head < type.length ? " " : "", type.length - head, type.start + head,
-             critical.length ? "(" : "", critical.length, critical.start, critical.length ? ")" : "");
+             critical.length ? "(" : "", critical.length, critical.start,
+             critical.length ? ")" : "");
     if (user.length) {
         memcpy(construct->kind, "user", sizeof "user");
         snprintf(construct->name, sizeof construct->name, "%.*s", user.length, user.start);
@@ -62,9 +64,10 @@ static uint64_t mix(uint64_t hash, const char *text) {
 
 static void describe_parts(Construct *construct, unsigned line, unsigned end_line) {
     const char *kinds[PART_COUNT] = {construct->kind,
-                                     !strcmp(construct->kind, "omp-critical")  ? "omp-critical-wait"
-                                     : !strcmp(construct->kind, "omp-ordered") ? "omp-ordered-wait"
-                                                                               : "omp-implicit-barrier",
+                                     !strcmp(construct->kind, "omp-critical") ? "omp-critical-wait"
+                                     : !strcmp(construct->kind, "omp-ordered")
+                                         ? "omp-ordered-wait"
+                                         : "omp-implicit-barrier",
                                      "omp-section"};
     const char *names[PART_COUNT] = {construct->name, construct->wait_name, "omp section"};
     const char *slash = strrchr(construct->path, '/');
@@ -86,7 +89,8 @@ Construct *construct_of(void **handle, const char *text) {
     take_line(&start);
     unsigned line = take_line(&start), end_line = take_line(&end);
     runtime_lock();
-    Construct *construct = GET(*handle) ? NULL : memory_take(sizeof *construct + (size_t)start.length + 1);
+    Construct *construct =
+        GET(*handle) ? NULL : memory_take(sizeof *construct + (size_t)start.length + 1);
     if (construct) {
         memcpy(construct->path, start.start, (size_t)start.length);
         name_construct(construct, text);

@@ -134,13 +134,15 @@ POMP2_FUNCTION(void, POMP2_Section_begin, pomp2_section_begin_, void **handle, c
     begin(handle, text, PART_SECTION);
 }
 
-POMP2_FUNCTION(void, POMP2_Implicit_barrier_enter, pomp2_implicit_barrier_enter_, void **handle, int64_t *task) {
+POMP2_FUNCTION(void, POMP2_Implicit_barrier_enter, pomp2_implicit_barrier_enter_, void **handle,
+               int64_t *task) {
     *task = 0;
     begin(handle, NULL, PART_WAIT);
 }
 
 static bool is_innermost(const Construct *construct) {
-    return thread_has_visits() && thread_self->top->node->region == GET(construct->parts[PART_WHOLE].oss_handle);
+    return thread_has_visits() &&
+           thread_self->top->node->region == GET(construct->parts[PART_WHOLE].oss_handle);
 }
 
 POMP2_FUNCTION(void, POMP2_Parallel_fork, pomp2_parallel_fork_, void **handle, int condition,

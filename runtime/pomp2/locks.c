@@ -41,7 +41,8 @@ POMP2_FUNCTION(int, POMP2_Lib_get_max_threads, pomp2_lib_get_max_threads_, void)
 
 static void apply(void **cache, const char *name, void *lock) {
     /* POMP2 does not say where the call is, so all waits are one region. */
-    static oss_region waiting = OSS_REGION("0000000000706f6d", "omp-lock-wait", "omp_set_lock", "", "", "", "", 0, 0);
+    static oss_region waiting =
+        OSS_REGION("0000000000706f6d", "omp-lock-wait", "omp_set_lock", "", "", "", "", 0, 0);
     Routine *function = routine(cache, name);
     bool waits = strncmp(name, "omp_set", strlen("omp_set")) == 0;
     if (waits)

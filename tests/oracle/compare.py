@@ -83,7 +83,9 @@ def size_holds(text, arguments, source):
 
 def trusted_array(assumption):
     """The array of an assumption that simply rules out its races, which are then not looked for."""
-    match = re.match(r"no two iterations reach the same (?:g->)?(\w+)(?:\[.*\]\.(\w+))?", assumption.text)
+    match = re.match(
+        r"no two iterations reach the same (?:g->)?(\w+)(?:\[.*\]\.(\w+))?", assumption.text
+    )
     return match and (match[2] or match[1])
 
 

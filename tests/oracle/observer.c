@@ -47,7 +47,7 @@ typedef struct {
     Element element;
     const Claim *claim;
     size_t period, width; /* of each `period` bytes, the first `width` are its own */
-char *original, *combined;
+    char *original, *combined;
     long previous, step;
 } Variable;
 
@@ -70,7 +70,8 @@ static struct {
 
 static Shadow shadows[SHADOW_SIZE];
 
-/* By variable and word: whether the loop wrote it in the plain run. A reduction on an array is about those elements, and the rest stay shared. */
+/* By variable and word: whether the loop wrote it in the plain run. A reduction on an array is
+ * about those elements, and the rest stay shared. */
 static bool written[MOST_VARIABLES][sizeof heap.cell / 4];
 
 static _Noreturn void fault(const char *what, const char *name) {
@@ -137,18 +138,24 @@ static long double combine(const char *op, long double a, long double b) {
     return is(op, "&") ? x & y : is(op, "|") ? x | y : x ^ y;
 }
 
-static bool is_combined(const Claim *claim) { return is(claim->kind, "reduction") || is(claim->kind, "atomic"); }
+static bool is_combined(const Claim *claim) {
+    return is(claim->kind, "reduction") || is(claim->kind, "atomic");
+}
 
-static bool is_reduced(const Variable *v, size_t at) { return is_combined(v->claim) && written[v - run.variables][at / 4]; }
+static bool is_reduced(const Variable *v, size_t at) {
+    return is_combined(v->claim) && written[v - run.variables][at / 4];
+}
 
 /* Whether this iteration found a better value for the minimum or maximum that `op` goes with. */
 static bool improves_best(const char *op) {
- for (const Variable *v = run.variables; v < run.variables + run.variable_count; v++) {
-  if (!v->claim || strlen(v->claim->operation) != 3 || strncmp(v->claim->operation, op, 3) != 0) continue;
-  long double own = get(v->element, v->address), all = get(v->element, v->combined);
-  return combine(v->claim->operation, all, own) != all;
- }
- fault("no minimum or maximum goes with", op);
+    for (const Variable *v = run.variables; v < run.variables + run.variable_count; v++) {
+        if (!v->claim || strlen(v->claim->operation) != 3 ||
+            strncmp(v->claim->operation, op, 3) != 0)
+            continue;
+        long double own = get(v->element, v->address), all = get(v->element, v->combined);
+        return combine(v->claim->operation, all, own) != all;
+    }
+    fault("no minimum or maximum goes with", op);
 }
 
 static bool is_stepped(const Claim *claim) {
@@ -157,8 +164,13 @@ static bool is_stepped(const Claim *claim) {
 
 static void end_iteration(Variable *v) {
     const char *op = v->claim->operation;
-    for (size_t at = 0; at < v->bytes; at += size_of(v->element)) { if (!is_reduced(v, at)) continue; long double own = get(v->element, v->address + at), all = get(v->element, v->combined + at);
-        if (strstr(op, "loc")) { put(v->element, v->combined + at, improves_best(op) ? own : all); } else if (!is(op, "write")) {
+    for (size_t at = 0; at < v->bytes; at += size_of(v->element)) {
+        if (!is_reduced(v, at))
+            continue;
+        long double own = get(v->element, v->address + at), all = get(v->element, v->combined + at);
+        if (strstr(op, "loc")) {
+            put(v->element, v->combined + at, improves_best(op) ? own : all);
+        } else if (!is(op, "write")) {
             put(v->element, v->combined + at, combine(op, all, own));
         } else if (own != get(v->element, v->original + at)) {
             if (all != own && all != get(v->element, v->original + at))
@@ -170,9 +182,10 @@ static void end_iteration(Variable *v) {
 
 /* Places are settled before the values that they go with. */
 static void end_iterations(void) {
- for (int places = 1; places >= 0; places--)
-  for (Variable *v = run.variables; v < run.variables + run.variable_count; v++)
-   if (v->claim && (strstr(v->claim->operation, "loc") != NULL) == places) end_iteration(v);
+    for (int places = 1; places >= 0; places--)
+        for (Variable *v = run.variables; v < run.variables + run.variable_count; v++)
+            if (v->claim && (strstr(v->claim->operation, "loc") != NULL) == places)
+                end_iteration(v);
 }
 
 static void check_step(Variable *v) {
@@ -196,7 +209,10 @@ static void begin_iteration(Variable *v) {
         memcpy(v->address, v->original, v->bytes);
     } else if (is_combined(claim)) {
         for (size_t at = 0; at < v->bytes; at += size_of(v->element))
-            if (is_reduced(v, at)) put(v->element, v->address + at, is(claim->operation, "write") ? get(v->element, v->original + at) : identity(claim->operation, v->element));
+            if (is_reduced(v, at))
+                put(v->element, v->address + at,
+                    is(claim->operation, "write") ? get(v->element, v->original + at)
+                                                  : identity(claim->operation, v->element));
     } else if (strstr(claim->kind, "private")) {
         memset(v->address, POISON, v->bytes);
     }
@@ -205,16 +221,24 @@ static void begin_iteration(Variable *v) {
 void mark_iteration(void) {
     run.entry += run.iteration++ == 0;
     run.most_iterations = run.iteration > run.most_iterations ? run.iteration : run.most_iterations;
-    if (run.iteration > 1) end_iterations();
-for (Variable *v = run.variables; v < run.variables + run.variable_count; v++) if (v->claim) begin_iteration(v); }
+    if (run.iteration > 1)
+        end_iterations();
+    for (Variable *v = run.variables; v < run.variables + run.variable_count; v++)
+        if (v->claim)
+            begin_iteration(v);
+}
 
-void mark_end(void) { if (run.iteration) end_iterations();
+void mark_end(void) {
+    if (run.iteration)
+        end_iterations();
     for (Variable *v = run.variables; run.iteration && v < run.variables + run.variable_count;
          v++) {
         if (!v->claim)
             continue;
-        for (size_t at = 0; at < v->bytes; at += size_of(v->element)) if (is_reduced(v, at)) memcpy(v->address + at, v->combined + at, size_of(v->element));
-if (!v->claim->is_last && (is(v->claim->kind, "private") || is(v->claim->kind, "counter")))
+        for (size_t at = 0; at < v->bytes; at += size_of(v->element))
+            if (is_reduced(v, at))
+                memcpy(v->address + at, v->combined + at, size_of(v->element));
+        if (!v->claim->is_last && (is(v->claim->kind, "private") || is(v->claim->kind, "counter")))
             memcpy(v->address, v->original, v->bytes);
     }
     run.iteration = 0;
@@ -227,9 +251,16 @@ void mark_leaving(void) {
 
 void mark_variable(const char *name, void *address, size_t bytes, Element element) {
     Variable *v = &run.variables[run.variable_count++];
-    *v =
-        (Variable){name, address, bytes, element, .period = bytes, .width = bytes, .original = v->original, .combined = v->combined};
-if (!run.is_checking) memset(written[v - run.variables], 0, bytes / 4 + 1);
+    *v = (Variable){name,
+                    address,
+                    bytes,
+                    element,
+                    .period = bytes,
+                    .width = bytes,
+                    .original = v->original,
+                    .combined = v->combined};
+    if (!run.is_checking)
+        memset(written[v - run.variables], 0, bytes / 4 + 1);
     for (unsigned i = 0; run.is_checking && i < run.claim_count; i++)
         if (is(run.claims[i].name, name))
             v->claim = &run.claims[i];
@@ -240,9 +271,11 @@ static bool is_shared(const char *address, bool writes, const char **name) {
     bool is_marked = false;
     for (const Variable *v = run.variables; v < run.variables + run.variable_count; v++) {
         size_t at = (size_t)(address - v->address);
-if (at >= v->bytes || at % v->period >= v->width) continue;
-written[v - run.variables][at / 4] |= writes && !run.is_checking;
-if (v->claim && (!is_combined(v->claim) || is_reduced(v, at))) return false;
+        if (at >= v->bytes || at % v->period >= v->width)
+            continue;
+        written[v - run.variables][at / 4] |= writes && !run.is_checking;
+        if (v->claim && (!is_combined(v->claim) || is_reduced(v, at)))
+            return false;
         is_marked = true;
         *name = v->name;
     }
@@ -321,23 +354,27 @@ static uint64_t hash(uint64_t sum, const void *data, size_t bytes) {
     mark_variable(name, (pointer) - REACH, sizeof *(pointer) * 2 * REACH, ELEMENT_OF(*(pointer)))
 
 static void mark_member(const char *name, void *first, size_t width, Element element) {
- mark_variable(name, first, sizeof heap.cell - sizeof(Cell), element);
- run.variables[run.variable_count - 1].period = sizeof(Cell);
- run.variables[run.variable_count - 1].width = width;
+    mark_variable(name, first, sizeof heap.cell - sizeof(Cell), element);
+    run.variables[run.variable_count - 1].period = sizeof(Cell);
+    run.variables[run.variable_count - 1].width = width;
 }
 
 static void mark_world(void) {
- const Element data = ELEMENT_OF(level);
- MARK_WINDOW("h", heap.h + HALF); MARK_WINDOW("idx", heap.idx + HALF);
- MARK_ARRAY(table); MARK_ARRAY(work); MARK_SCALAR(level); MARK_SCALAR(calls);
- mark_variable("plane", plane, sizeof plane, data);
- mark_variable("row", heap.rows, sizeof heap.rows, data);
- mark_variable("total", &heap.g.total, sizeof(T), data);
- mark_variable("count", &heap.g.count, sizeof(int), ELEMENT_INT);
- mark_member("mass", &heap.cell->mass, sizeof(T), data);
- mark_member("heat", &heap.cell->heat, sizeof(T), data);
- mark_member("axis", heap.cell->axis, sizeof heap.cell->axis, data);
- mark_member("tag", &heap.cell->tag, sizeof(int), ELEMENT_INT);
+    const Element data = ELEMENT_OF(level);
+    MARK_WINDOW("h", heap.h + HALF);
+    MARK_WINDOW("idx", heap.idx + HALF);
+    MARK_ARRAY(table);
+    MARK_ARRAY(work);
+    MARK_SCALAR(level);
+    MARK_SCALAR(calls);
+    mark_variable("plane", plane, sizeof plane, data);
+    mark_variable("row", heap.rows, sizeof heap.rows, data);
+    mark_variable("total", &heap.g.total, sizeof(T), data);
+    mark_variable("count", &heap.g.count, sizeof(int), ELEMENT_INT);
+    mark_member("mass", &heap.cell->mass, sizeof(T), data);
+    mark_member("heat", &heap.cell->heat, sizeof(T), data);
+    mark_member("axis", heap.cell->axis, sizeof heap.cell->axis, data);
+    mark_member("tag", &heap.cell->tag, sizeof(int), ELEMENT_INT);
 }
 
 /* Returns a hash of all that the case could leave behind. */
@@ -358,8 +395,9 @@ static uint64_t run_case(const Arguments *arguments) {
     run.variable_count = run.accesses = 0;
     run.iteration = run.most_iterations = 0;
     for (size_t i = 0; i + 1 < count; i++)
-        
-            MARK_WINDOW(named[i].name, named[i].pointer); mark_world();
+
+        MARK_WINDOW(named[i].name, named[i].pointer);
+    mark_world();
     run.stack_top = __builtin_frame_address(0);
     cases[arguments->number](arguments->n, arguments->m, arguments->k, named[0].pointer,
                              named[1].pointer, named[2].pointer, heap.idx + HALF, heap.start + HALF,
