@@ -1,4 +1,4 @@
-"""The host model against Kerncraft's figures and the cache simulator; what bounds a device kernel."""
+"""The host model against Kerncraft and the cache simulator; what bounds a device kernel."""
 
 import functools
 import shutil

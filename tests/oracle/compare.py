@@ -17,8 +17,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from support import OSSCAND, run
 from oracle.generator import generate
+from support import OSSCAND, run
 
 HERE = Path(__file__).parent
 TYPES = ("int", "double", "long")

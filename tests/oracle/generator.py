@@ -146,7 +146,8 @@ class Writer:
                 (1, "idx[<index> + 1]"), (1, "idx[idx[<index>]]"), (1, "start[<index>]"),
                 (1, "(unsigned char)(<index> * 64)"), (1, "(signed char)(<index> * 128 + k)"),
                 (1, "(u + <index>) % 8u"), (1, "(int)(u + <index>)"),
-                (1, "(int)(<index> * 2147483648u >> 28)"), (1, "(int)(bits * 0x33333333u * <index> & 7)"),
+                (1, "(int)(<index> * 2147483648u >> 28)"),
+                (1, "(int)(bits * 0x33333333u * <index> & 7)"),
                 (1, "clamp(<index>, 1, n - 2)"), (1, "(<index> < 2 ? <index> : k)"),
                 (2, "t"), (2, "q"), (1, "<constant>"), (1, "k"),
             ]
@@ -155,7 +156,8 @@ class Writer:
     def element(self):
         return self.expand([
             (24, "<array>[<subscript>]"), (1, "*place(<array>, <subscript>)"), (1, "*p"), (1, "*r"),
-            (2, "cell[<subscript>].mass"), (1, "cell[<subscript>].heat"), (1, "row[<index>][<inner_index>]"),
+            (2, "cell[<subscript>].mass"), (1, "cell[<subscript>].heat"),
+            (1, "row[<index>][<inner_index>]"),
             (1, "cell[<index>].axis[<inner_index> % 3]"), (1, "row[<inner_index>][<index>]"),
             (2, "plane[<any_index> + 4][<any_index> + <constant>]"),
             (1, "(&plane[4][0])[<subscript>]"), (1, "((T (*)[4])a)[<index>][<inner_index> & 3]"),
@@ -191,29 +193,35 @@ class Writer:
         return self.expand([
             (4, "s += <value>;"), (1, "s = s - (<value>);"), (1, "s = <value> - s;"),
             (1, "s = <value> + s + 1;"), (1, "s += s + 1;"), (1, "s = 2 * s + 1;"), (1, "s++;"),
-            (1, "bits *= (unsigned)<index> + 3;"), (1, "bits ^= <index>;"), (1, "bits |= 1u << (<index> & 7);"),
+            (1, "bits *= (unsigned)<index> + 3;"), (1, "bits ^= <index>;"),
+            (1, "bits |= 1u << (<index> & 7);"),
             (1, "bits &= <index> + 5;"), (1, "bits += <index>;"), (1, "level += <value>;"),
             (1, "g->total += <value>;"), (1, "add_to(&s, <value>);"), (1, "<element> = s += 1;"),
-            (2, "if (<element1> > best) best = <element1>;"), (1, "if (<element> > best) best = <element>;"),
-            (1, "best = best < <element1> ? best : <element1>;"), (1, "best = larger(best, <value>);"),
+            (2, "if (<element1> > best) best = <element1>;"),
+            (1, "if (<element> > best) best = <element>;"),
+            (1, "best = best < <element1> ? best : <element1>;"),
+            (1, "best = larger(best, <value>);"),
             (1, "if (<element1> > best) best = <element1> + 1;"),
             (1, "if (<element1> < best) { best = <element1>; where = <index>; }"),
             (1, "if (<element1> > best) { best = <element1>; s += 1; }"),
             (1, "flag = flag || <condition>;"), (1, "flag = flag && <condition>;"),
             (1, "flag = flag || (<element> = 1);"), (1, "if (<condition>) flag = <constant>;"),
             (1, "t = (int)(t * 0.5 + c[<index>]);"), (1, "t += 0.5 * c[<index>];"),
-            (2, "h[<subscript>]++;"), (1, "h[idx[<index>]] += <index>;"), (1, "h[<index> % 3] = h[<index> % 2] + 1;"),
+            (2, "h[<subscript>]++;"), (1, "h[idx[<index>]] += <index>;"),
+            (1, "h[<index> % 3] = h[<index> % 2] + 1;"),
             (1, "<scratch>[<any_index> & 3] += <value>;"), (1, "a[<offset>] += <value>;"),
         ])  # fmt: skip
 
     def scratch_use(self):
         return self.expand([
-            (3, "for (j = 0; j < <four>; j++) <scratch1>[j] = <value>; <element> = gather(<scratch1>, <four>);"),
+            (3, "for (j = 0; j < <four>; j++) <scratch1>[j] = <value>; <element> "
+                "= gather(<scratch1>, <four>);"),
             (2, "spread(<scratch1>, <four>, <value>); <element> = <scratch1>[<any_index> & 3];"),
             (1, "for (j = 0; j < 4; j++) if (<condition>) tmp[j] = j; <element> = tmp[2];"),
             (1, "for (j = 1; j < 4; j++) tmp[j] = tmp[j - 1] + <index>; <element> = tmp[3];"),
             (1, "for (j = 0; j < 4; j += 2) tmp[j] = <index>; <element> = tmp[<constant> & 3];"),
-            (1, "for (j = 0; j < m; j++) { if (j > 3) break; tmp[j] = <index>; } <element> = tmp[1];"),
+            (1, "for (j = 0; j < m; j++) { if (j > 3) break; tmp[j] = <index>; } <element> "
+                "= tmp[1];"),
             (1, "tmp[<index> & 1] = <value>; <element> = tmp[<constant> & 1];"),
             (1, "{ T own[2] = {<value>}; own[<index> & 1] += 1; <element> = own[0]; }"),
             (1, "memmove(tmp, <array> + (<subscript>), <four> * sizeof(T)); <element> = tmp[2];"),
@@ -221,7 +229,8 @@ class Writer:
             (1, "if (<condition>) x = 1; else x = <value>; <element> = x;"),
             (1, "if (<condition1>) x = <value>; if (<condition1>) <element> = x;"),
             (1, "for (j = 0; j < m; j++) x = j + <index>; <element> = x;"),
-            (1, "put_if_positive(&x, <value>); <element> = x;"), (1, "y = x; x = <value>; <element> = y;"),
+            (1, "put_if_positive(&x, <value>); <element> = x;"),
+            (1, "y = x; x = <value>; <element> = y;"),
         ])  # fmt: skip
 
     def four(self):
@@ -231,9 +240,12 @@ class Writer:
         return self.expand([
             (3, "t = <subscript>;"), (2, "q++;"), (1, "q += <offset>;"), (1, "q += <index>;"),
             (2, "<array>[q++] = <value>;"), (1, "<array>[next(&q)] = <value>;"), (1, "q = 1 - q;"),
-            (2, "*r++ = <value>;"), (1, "r += <offset>;"), (2, "r = <array> + (<subscript>); *r = <value>;"),
-            (1, "r = <condition> ? a : b; r[<subscript>] = <value>;"), (0.5, "{ T *o = p; p = r; r = o; }"),
-            (0.4, "i++;"), (0.3, "n--;"), (0.3, "g->count--;"), (0.3, "k++;"), (1, "a[small++] = 1;"),
+            (2, "*r++ = <value>;"), (1, "r += <offset>;"),
+            (2, "r = <array> + (<subscript>); *r = <value>;"),
+            (1, "r = <condition> ? a : b; r[<subscript>] = <value>;"),
+            (0.5, "{ T *o = p; p = r; r = o; }"),
+            (0.4, "i++;"), (0.3, "n--;"), (0.3, "g->count--;"), (0.3, "k++;"),
+            (1, "a[small++] = 1;"),
             (0.5, "idx[<subscript>] = <index>;"), (1, "cell[<subscript>].tag = <index>;"),
         ])  # fmt: skip
 
@@ -265,10 +277,13 @@ class Writer:
             (0 if self.inner else 8, "<scratch_use>"), (6, "<integer_update>"), (9, "<loop>"),
             (4, "if (<condition>) { <statement> }"), (2, "if (<condition>) <jump>"),
             (2, "if (<condition>) { <statement> } else { <statement> }"),
-            (0.7, "switch (<index> % 3) { case 0: ; <statement> case 1: ; <statement> break; default: ; <statement> }"),
+            (0.7, "switch (<index> % 3) { case 0: ; <statement> case 1: ; <statement> "
+                  "break; default: ; <statement> }"),
             (1, "put(<array>, <subscript>, <value>);"), (1, "exchange(&<element>, &<element>);"),
-            (1, "spread(<array> + (<subscript>), <offset>, 1);"), (0.3, "descend(a + (<subscript>), <constant>);"),
-            (1, "memmove(<array> + (<subscript>), <array> + (<subscript>), <constant> * sizeof(T));"),
+            (1, "spread(<array> + (<subscript>), <offset>, 1);"),
+            (0.3, "descend(a + (<subscript>), <constant>);"),
+            (1, "memmove(<array> + (<subscript>), <array> + (<subscript>), <constant> "
+                "* sizeof(T));"),
             (1, "<scalar> = <value>;"),
         ])  # fmt: skip
 
