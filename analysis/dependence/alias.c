@@ -149,6 +149,23 @@ static GPtrArray *kinds_of(const Array *array) {
     return kinds;
 }
 
+/* Whether it is what a library call reaches by itself, of which nobody could check an assumption.
+ */
+static bool is_behind_call(const Path *path) {
+    const Atom *atom = root_is_wild(path->root) ? path->root->atom : NULL;
+    return atom && !atom->home && atom->node && atom->node->kind == IR_CALL &&
+           atom->node->type->kind != IR_TYPE_POINTER;
+}
+
+static void block_hidden_read(Case *c, const Ref *write, const Ref *read) {
+    const char *text = case_text(c, "it is not known what %s reads, and the loop writes %s",
+                                 case_array(c, read->path), case_array(c, write->path));
+    case_block(c, (Blocker){.code = "lost-pointer",
+                            .text = text,
+                            .sites = {case_access(c, write), case_access(c, read)},
+                            .site_count = 2});
+}
+
 static void judge_arrays(Case *c, const Array *a, const GPtrArray *xs, const Array *b,
                          const GPtrArray *ys) {
     for (unsigned i = 0; i < xs->len; i++)
@@ -159,7 +176,12 @@ static void judge_arrays(Case *c, const Array *a, const GPtrArray *xs, const Arr
             if (owner_of(x->path) && owner_of(y->path) && !a->has_conflicts && !b->has_conflicts &&
                 may_be_one_container(c, a, b))
                 return;
-            const Path *first = (x->is_write ? x : y)->path, *second = (x->is_write ? y : x)->path;
+            const Ref *write = x->is_write ? x : y, *other = x->is_write ? y : x;
+            if (is_behind_call(other->path)) {
+                block_hidden_read(c, write, other);
+                return;
+            }
+            const Path *first = write->path, *second = other->path;
             const char *text = case_text(c, "%s and %s do not overlap", case_array(c, first),
                                          case_array(c, second));
             case_assume(c, (Assumption){"no-overlap", text, first, second, NULL});
