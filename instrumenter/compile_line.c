@@ -108,6 +108,7 @@ static void read_option(CompileLine *line, const char *word, const char *next,
     line->writes_depfile |=
         line->depfile || is_in(word, "-MD -MMD --generate-dependencies-with-compile "
                                      "--generate-nonsystem-dependencies-with-compile");
+    line->is_foreign |= is_in(word, "-m32 -mx32 -m16 -ffreestanding");
     line->makes_code &=
         !is_in(word, MAKES_NO_CODE) && !(line->is_nvcc && is_in(word, NVCC_MAKES_NO_HOST_CODE));
     line->links &=
@@ -178,9 +179,13 @@ Command *compile_line_command(const CompileLine *line, const LineSource *source,
             g_ptr_array_add(flags, line->words->pdata[i + j]);
         i += count - 1;
     }
-    g_ptr_array_add(flags, "-isystem");
+    g_ptr_array_add(flags, "-idirafter");
     g_ptr_array_add(flags, (void *)include_folder);
     g_ptr_array_add(flags, NULL);
+    /* The front end's value is gcc's; clang implements a later OpenMP. */
+    if (strstr(line->words->pdata[line->compiler], "clang") &&
+        g_ptr_array_find_with_equal_func(line->words, "-fopenmp", g_str_equal, NULL))
+        g_ptr_array_insert(flags, 0, "-D_OPENMP=202011");
     return command_new(NULL, line->words->pdata[source->index], line->words->pdata[line->compiler],
                        (const char *const *)flags->pdata);
 }

@@ -18,6 +18,7 @@ typedef struct {
     bool is_nvcc, has_response_file, writes_depfile;
     bool makes_code; /* it does not only preprocess, check or answer a question */
     bool links;
+    bool is_foreign; /* its target cannot run the runtime */
 } CompileLine;
 
 CompileLine *compile_line_new(char *const *argv);

@@ -36,6 +36,7 @@ typedef struct ProbeSite {
     struct ProbeSite *owner; /* of a section, its `sections`; of a user region's end, its begin */
     uint32_t open, close;    /* where its probe begins and ends */
     const char *skip;        /* why it has no probe, or NULL */
+    const char *note;        /* what its probe leaves out, or NULL */
     unsigned parts;          /* how many sections it has */
     const char *verb;        /* of a `#pragma pomp inst` */
     bool is_expression;      /* a call that is not a whole statement */
@@ -100,6 +101,10 @@ bool loop_steps_time(const IrLoop *loop);
 void sites_find(Job *job);
 ProbeSite *site_add(Job *job, SiteType type, const IrFunction *function, const char *kind,
                     IrSpan span);
+/* The whole of `do { declarations; STATEMENT } while (0)` if a macro makes the statement so, and
+ * otherwise the statement. Sets `*declares` if there are declarations. */
+const IrNode *whole_invocation(const IrNode *statement, bool *declares);
+
 void sites_list(const Job *job, FILE *stream);
 void sites_find_constructs(Job *job);                        /* sites_openmp.c */
 void sites_find_calls(Job *job, const IrFunction *function); /* sites_calls.c */

@@ -48,11 +48,11 @@ static void add_words(GPtrArray *words, const char *const *more) {
 static void add_runtime(const Launch *launch, GPtrArray *words) {
     g_autofree char *lib = g_build_filename(launch->options.prefix, "lib", NULL);
     if (launch->line->sources->len)
-        ADD_WORDS(words, "-isystem", launch->include_folder);
-    if (launch->line->links)
-        ADD_WORDS(words, "-L", lib, "-lossrt");
-    if (launch->line->links &&
-        !g_strv_contains((const char *const *)launch->line->given, "-static-pie"))
+        ADD_WORDS(words, launch->line->is_nvcc ? "-isystem" : "-idirafter", launch->include_folder);
+    if (!launch->line->links || launch->line->is_foreign)
+        return;
+    ADD_WORDS(words, "-L", lib, "-lossrt");
+    if (!g_strv_contains((const char *const *)launch->line->given, "-static-pie"))
         ADD_WORDS(words, "-Xlinker", "-rpath", "-Xlinker", lib);
 }
 
@@ -304,7 +304,9 @@ static int instrument_sources(Launch *launch) {
     for (unsigned i = 0; i < parses->len; i++) {
         Source *source = &g_array_index(launch->sources, Source, i);
         source->parsed = parses->pdata[i];
-        source->refusal = instrument_refusal(source->parsed);
+        source->refusal = launch->line->is_foreign
+                              ? g_strdup("the runtime needs a hosted program for this machine")
+                              : instrument_refusal(source->parsed);
     }
     return compile(launch);
 }

@@ -89,7 +89,7 @@ static int precompile(const Options *options, char **arguments, const char *outp
         return fail(STATUS_USAGE,
                     "%s is the source file, and is not overwritten; give -o another name", output);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_autofree char *include = g_strconcat("-isystem", options->prefix, "/include", NULL);
+    g_autofree char *include = g_strconcat("-idirafter", options->prefix, "/include", NULL);
     g_strv_builder_addv(builder, (const char **)arguments + 1);
     g_strv_builder_add(builder, include);
     g_auto(GStrv) flags = g_strv_builder_end(builder);

@@ -163,8 +163,8 @@ static bool needs_counter(Writer *writer, const ProbeSite *site) {
 static bool find_body(Job *job, const ProbeSite *site, uint32_t *open, uint32_t *close) {
     const IrNode *body = site->node->kids[IR_LOOP_BODY];
     const Outline *outline = job_outline(job, site->span.file);
-    if (directive_on(site->function, site->node, OMP_ON_LOOP | OMP_TARGET) ||
-        directive_on(site->function, body, OMP_ANY) ||
+    const IrDirective *above = directive_on(site->function, site->node, OMP_ANY);
+    if ((above && above->span.begin >= site->open) || directive_on(site->function, body, OMP_ANY) ||
         bounds_of_statement(job, body, open, close) || limit_at(job->limits, outline->file, *open))
         return false;
     return *close <= site->close &&
@@ -276,7 +276,7 @@ static bool emit_waiting(Writer *writer, const ProbeSite *site, const char *oute
     return true;
 }
 
-static void emit_construct(Writer *writer, const ProbeSite *site) {
+static void emit_construct(Writer *writer, ProbeSite *site) {
     Job *job = writer->job;
     const IrDirective *directive = site->directive;
     unsigned constructs = directive->constructs;
@@ -292,12 +292,14 @@ static void emit_construct(Writer *writer, const ProbeSite *site) {
             : "";
     if ((constructs == OMP_TASK || constructs == OMP_MASKED) &&
         construct_has_inside(job, directive) &&
-        !limit_at(job->limits, site->span.file, directive->span.end))
+        !limit_at(job->limits, site->span.file, directive->span.end)) {
         construct_edit(job, site, "", "", probe, "}", "");
-    else
-        construct_edit(job, site, probe,
-                       *barrier ? JOB_PRINTF(job, "%s nowait", directive->text) : "", "", "",
-                       JOB_PRINTF(job, "%s }", barrier));
+        return;
+    }
+    if (constructs & (OMP_PARALLEL | OMP_TASK | OMP_TASKLOOP | OMP_TEAMS | OMP_TARGET))
+        site->note = "timed from outside, on the thread that meets it";
+    construct_edit(job, site, probe, *barrier ? JOB_PRINTF(job, "%s nowait", directive->text) : "",
+                   "", "", JOB_PRINTF(job, "%s }", barrier));
 }
 
 static void emit_user(Job *job, const ProbeSite *site) {

@@ -80,10 +80,8 @@ static bool steps_time(Job *job, const IrLoop *loop) {
     return !directive_of_loop(loop) && loop_steps_time(loop);
 }
 
-/* The statement that is the whole invocation of a macro such as `do { for (...) ...; } while (0)`.
- */
-static const IrNode *whole_invocation(ProbeSite *site) {
-    const IrNode *node = site->node;
+const IrNode *whole_invocation(const IrNode *statement, bool *declares) {
+    const IrNode *node = statement;
     for (const IrNode *up = node->parent;
          node->span.begins_in_macro && up->parent && up->span.begin == node->span.begin;
          up = up->parent) {
@@ -91,8 +89,8 @@ static const IrNode *whole_invocation(ProbeSite *site) {
             break;
         for (unsigned i = 0; up->kind == IR_BLOCK && i < up->kid_count; i++)
             if (up->kids[i] != node && up->kids[i]->kind != IR_DECLARE)
-                return site->node;
-        site->hides_sizes |= up->kind == IR_BLOCK && up->kid_count > 1;
+                return statement;
+        *declares |= up->kind == IR_BLOCK && up->kid_count > 1;
         node = up;
     }
     return node;
@@ -110,7 +108,7 @@ static void find_loop(Job *job, const IrLoop *loop, GHashTable *steppers) {
     site->name = loop->name;
     site->node = loop->node;
     site->region = loop->region;
-    const IrNode *statement = whole_invocation(site);
+    const IrNode *statement = whole_invocation(site->node, &site->hides_sizes);
     const IrDirective *directive = directive_on(loop->function, loop->node, OMP_ON_LOOP);
     bool is_shared = directive && (directive->constructs & ~(unsigned)(OMP_SIMD | OMP_TRANSFORM)) &&
                      !directive_outer(directive, OMP_ON_LOOP);
@@ -230,13 +228,13 @@ void sites_find(Job *job) {
 void sites_list(const Job *job, FILE *stream) {
     for (unsigned i = 0; i < job->sites->len; i++) {
         const ProbeSite *site = job->sites->pdata[i];
-        const char *file = site->span.file->spelled;
+        const char *file = site->span.file->spelled, *remark = site->skip ? site->skip : site->note;
         fprintf(stream, "%s:%u: %s %s (%s) in %s%s%s\n",
                 file + (g_str_has_prefix(file, "./") ? 2 : 0), site->span.line,
                 site->skip          ? "skipped"
                 : site->only_counts ? "counted"
                                     : "instrumented",
-                site->kind, site->name, site->function->qualified, site->skip ? ": " : "",
-                site->skip ? site->skip : "");
+                site->kind, site->name, site->function->qualified, remark ? ": " : "",
+                remark ? remark : "");
     }
 }

@@ -37,8 +37,10 @@ static const char *check_construct(Job *job, ProbeSite *site) {
     if (!statement || statement->kind == IR_DECLARE || g_str_has_prefix(directive->name, "begin"))
         return "its statement cannot be found";
     uint32_t open;
-    const char *problem =
-        statement->span.begin < directive->span.end ? bounds_open(job, statement, &open) : NULL;
+    bool is_in_macro = statement->span.begin < directive->span.end;
+    if (is_in_macro)
+        statement = whole_invocation(statement, &site->hides_sizes);
+    const char *problem = is_in_macro ? bounds_open(job, statement, &open) : NULL;
     return problem ? problem : bounds_close(job, statement, site->open, &site->close);
 }
 

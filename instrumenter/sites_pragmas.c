@@ -74,8 +74,8 @@ static void pair(GHashTable *begins, ProbeSite *site) {
 
 static unsigned count_lines(const char *text, uint32_t begin, uint32_t end) {
     unsigned count = 0;
-    while (begin < end)
-        count += text[begin++] == '\n';
+    for (; begin < end; begin++)
+        count += text[begin] == '\n' || (text[begin] == '\r' && text[begin + 1] != '\n');
     return count;
 }
 

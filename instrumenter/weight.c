@@ -56,8 +56,9 @@ void weights_note_calls(Job *job) {
             const IrNode *node = nodes->pdata[j];
             const IrFunction *callee = node_callee(node);
             for (unsigned k = 0; callee && callee->loop_count && k < callee->parameter_count; k++) {
-                void *parameter = (void *)callee->parameters[k], *so_far = parameter;
-                g_hash_table_lookup_extended(job->small_parameters, parameter, NULL, &so_far);
+                void *parameter = (void *)callee->parameters[k];
+                bool so_far = !g_hash_table_contains(job->small_parameters, parameter) ||
+                              g_hash_table_lookup(job->small_parameters, parameter);
                 double value;
                 bool is_small = so_far && k < node->kid_count &&
                                 is_constant(node->kids[k], &value) && value <= UNROLLED_TRIPS &&

@@ -30,9 +30,9 @@ static LineKind line_kind(const Outline *outline, Token keyword) {
     static const struct {
         const char *prefix;
         LineKind kind;
-    } kinds[] = {{"if", LINE_IF},          {"el", LINE_ELSE},        {"endif", LINE_ENDIF},
-                 {"pragma", LINE_PRAGMA},  {"import", LINE_INCLUDE}, {"line", LINE_NUMBER},
-                 {"include", LINE_INCLUDE}};
+    } kinds[] = {{"if", LINE_IF},           {"el", LINE_ELSE},        {"endif", LINE_ENDIF},
+                 {"pragma", LINE_PRAGMA},   {"import", LINE_INCLUDE}, {"line", LINE_NUMBER},
+                 {"include", LINE_INCLUDE}, {"embed", LINE_INCLUDE}};
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         if (starts_with(outline, keyword, kinds[i].prefix))
             return kinds[i].kind;
@@ -65,7 +65,9 @@ static Line read_line(const Outline *outline, Token hash) {
         line.end = token.end;
     const char *text = outline->file->text;
     for (line.next = line.end; line.next < token.begin;)
-        if (text[line.next++] == '\n' && token_next(text, line.next, line.end).starts_line)
+        if (strchr("\r\n", text[line.next++]) &&
+            (text[line.next - 1] == '\n' || text[line.next] != '\n') &&
+            token_next(text, line.next, line.end).starts_line)
             break;
     line.keyword = outline_line_token(outline, &line, hash.end);
     line.kind = line_kind(outline, line.keyword);

@@ -15,7 +15,7 @@ typedef enum {
     LINE_ELSE, /* #elif too */
     LINE_ENDIF,
     LINE_PRAGMA,
-    LINE_INCLUDE, /* #include_next and #import too */
+    LINE_INCLUDE, /* #include_next, #import and #embed too */
     LINE_NUMBER,  /* #line, or a line marker */
     LINE_OTHER
 } LineKind;

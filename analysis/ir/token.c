@@ -13,11 +13,19 @@ static char peek(const Scanner *s, uint32_t ahead) {
     return (char)(s->at + ahead < s->size ? s->text[s->at + ahead] : 0);
 }
 
+/* A line ends with LF, CR LF or CR. */
+static bool ends_line(const Scanner *s, uint32_t ahead) {
+    return peek(s, ahead) == '\n' || (peek(s, ahead) == '\r' && peek(s, ahead + 1) != '\n');
+}
+
+/* Compilers let blanks follow the backslash. */
 static bool skip_splice(Scanner *s) {
     if (peek(s, 0) != '\\')
         return false;
-    uint32_t length = peek(s, 1) == '\r' ? 2 : 1;
-    if (peek(s, length) != '\n')
+    uint32_t length = 1;
+    while (!ends_line(s, length) && g_ascii_isspace(peek(s, length)))
+        length++;
+    if (!ends_line(s, length))
         return false;
     s->at += length + 1;
     return true;
@@ -34,10 +42,10 @@ static bool skip_blanks(Scanner *s) {
     while (s->at < s->size) {
         char c = peek(s, 0);
         if (g_ascii_isspace(c) || c == '\v') {
-            ended |= c == '\n';
+            ended |= ends_line(s, 0);
             s->at++;
         } else if (c == '/' && peek(s, 1) == '/') {
-            while (s->at < s->size && peek(s, 0) != '\n')
+            while (s->at < s->size && !ends_line(s, 0))
                 s->at += !skip_splice(s);
         } else if (c == '/' && peek(s, 1) == '*') {
             s->at += 2;
@@ -56,7 +64,7 @@ static bool is_word_character(char c) {
 /* An unclosed literal, as in `#error don't`, ends with its line. */
 static void skip_literal(Scanner *s) {
     char quote = s->text[s->at++];
-    while (s->at < s->size && peek(s, 0) != quote && peek(s, 0) != '\n')
+    while (s->at < s->size && peek(s, 0) != quote && !ends_line(s, 0))
         if (!skip_splice(s))
             s->at += peek(s, 0) == '\\' ? 2 : 1;
     s->at = MIN(s->at + (peek(s, 0) == quote), s->size);

@@ -9,7 +9,7 @@ int main(void) {
     int sum = 0, hits = 0, n = 100;
     PARALLEL_EACH(i, n) { /* expect: omp-parallel-for loop*1 */
         sum += i;
-        BUMP(hits);
+        BUMP(hits); /* expect: omp-atomic*100 */
     }
     TEAM_LOOP /* expect: omp-parallel */
     for (int i = 0; i < n; i++) sum += i;
