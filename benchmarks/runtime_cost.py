@@ -63,8 +63,9 @@ def print_start(bench: Bench, plain: Path, measured: Path) -> None:
     seconds: dict[Path, list[float]] = {plain: [], measured: []}
     for start in range(STARTS):
         for program, times in seconds.items():
+            variables = {"OSS_OUTPUT": str(bench.scratch / f"start-{start}")}
             begin = time.perf_counter()
-            bench.run(program, 1, OSS_OUTPUT=str(bench.scratch / f"start-{start}"))
+            os.waitpid(os.posix_spawn(program, [program, "1"], variables), 0)
             times.append(time.perf_counter() - begin)
     before, after = (1e3 * statistics.median(times) for times in seconds.values())
     print(f"\nStart and exit, median of {STARTS}: {before:.2f} ms, and {after - before:+.2f} ms")

@@ -267,8 +267,8 @@ static bool emit_waiting(Writer *writer, const ProbeSite *site, const char *oute
             job, site,
             JOB_PRINTF(job, "%s %sOSS_GUARD oss_g%s = 0;", outer, wait.declaration, wait.tag), "",
             "{",
-            JOB_PRINTF(job, "oss_g%s = oss_enter(&%s, &oss_g%s); }", wait.tag, wait.place,
-                       wait.tag),
+            JOB_PRINTF(job, "oss_g%s = oss_is_on() ? oss_enter(&%s, &oss_g%s) : 0; }", wait.tag,
+                       wait.place, wait.tag),
             "}");
     else
         construct_edit(job, site, JOB_PRINTF(job, "%s %s", outer, probe_of(job, wait)), "",

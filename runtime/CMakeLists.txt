@@ -5,6 +5,11 @@ add_library(ossrt SHARED
     user.c visit.c warm.c)
 target_include_directories(ossrt PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(ossrt PRIVATE -fno-semantic-interposition -fno-plt)
+# On Skylake and its kin, a jump that crosses a 32-byte line costs a probe a tenth of its time.
+include(CheckCCompilerFlag)
+check_c_compiler_flag(-Wa,-mbranches-within-32B-boundaries OSS_CAN_ALIGN_JUMPS)
+target_compile_options(ossrt PRIVATE
+                       $<$<BOOL:${OSS_CAN_ALIGN_JUMPS}>:-Wa,-mbranches-within-32B-boundaries>)
 target_link_options(ossrt PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
                                   LINKER:-z,nodelete LINKER:-z,defs LINKER:--as-needed)
 target_link_libraries(ossrt PRIVATE pthread ${CMAKE_DL_LIBS})

@@ -12,18 +12,17 @@ __attribute__((noinline)) static void leave(Thread *thread) {
     hot_pop(thread, NULL, NULL);
 }
 
-static uint64_t time_visits(bool throttled) {
+static uint64_t time_visits(unsigned flags) {
     oss_path_record record = {0};
     Region region = {0};
     Node root = {.record = &record};
     Frame frames[2] = {{.node = &root}, {.node = &root}};
-    Node node = {
-        .parent = &root, .record = &record, .countdown = UINT32_MAX, .throttled = throttled};
+    Node node = {.parent = &root, .record = &record, .countdown = INT32_MAX, .flags = flags};
     Slot slot = {.node = &node};
     Thread thread = {.top = frames,
                      .last_frame = frames + 1,
                      .slots = &slot,
-                     .fast_slot_count = 1,
+                     .fast_slot_bytes = sizeof slot,
                      .frames = frames};
     thread.stack_low = stack_address() - PATH_MAX;
     uint64_t start = clock_now();
@@ -49,8 +48,8 @@ void cost_measure(oss_file_header *header) {
     uint64_t pair = UINT64_MAX, timed = UINT64_MAX, counted = UINT64_MAX;
     for (int trial = 0; trial < TRIALS; trial++) {
         pair = least(pair, time_clock_pair());
-        timed = least(timed, time_visits(false));
-        counted = least(counted, time_visits(true));
+        timed = least(timed, time_visits(0));
+        counted = least(counted, time_visits(VISIT_UNTIMED));
     }
     header->clock_pair_ticks = pair;
     header->counted_probe_ticks = counted;

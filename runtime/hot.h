@@ -9,17 +9,24 @@
 
 #define HOT static inline __attribute__((always_inline))
 
-/* An address below every live variable of the caller. */
+/* stack_address lies below every live variable of the caller. count_up is BUMP, in one
+ * instruction where there is one. */
 #ifdef __x86_64__
 HOT uintptr_t stack_address(void) {
     uintptr_t address;
     __asm__("mov %%rsp, %0" : "=r"(address));
     return address;
 }
+
+#define count_up(place, amount) __asm__ volatile("addq %1, %0" : "+m"(place) : "er"(amount))
+#define count_down(place, amount) __asm__ volatile("subq %1, %0" : "+m"(place) : "er"(amount))
 #else
 HOT uintptr_t stack_address(void) {
     return (uintptr_t)__builtin_frame_address(0);
 }
+
+#define count_up(place, amount) BUMP(place, amount)
+#define count_down(place, amount) BUMP(place, -(amount))
 #endif
 
 /* Keeps this thread's signal handlers out of its state. */
@@ -31,13 +38,18 @@ HOT void thread_set_busy(Thread *thread, uintptr_t busy) {
 
 /* True if the guard lies in the part of the stack that is no longer in use, as after longjmp. */
 HOT bool guard_is_below(const Thread *thread, const oss_guard *guard, uintptr_t stack) {
-    return (uintptr_t)guard - thread->stack_low < stack - thread->stack_low;
+    return UNLIKELY((uintptr_t)guard - 1 < stack) && (uintptr_t)guard >= thread->stack_low;
+}
+
+HOT Slot *slot_of(const Thread *thread, const Region *region) {
+    return (Slot *)((char *)thread->slots + region->slot_offset);
 }
 
 HOT bool thread_is_inside(const Thread *thread, const Region *region) {
-    const Node *node =
-        region->index < thread->slot_count ? thread->slots[region->index].node : NULL;
-    return node && node->open_depth;
+    if (UNLIKELY(region->index >= thread->slot_count))
+        return false;
+    const Node *node = slot_of(thread, region)->node;
+    return LIKELY(node) && node->open;
 }
 
 HOT void put_double(double *place, double value) {
@@ -51,12 +63,12 @@ HOT void value_add(oss_value *value, double amount) {
 
 HOT void record_open(oss_path_record *record, uint64_t now) {
     PUT(record->last_ticks, now);
-    BUMP(record->ticks, -(int64_t)now);
+    count_down(record->ticks, (int64_t)now);
 }
 
 HOT void record_close(oss_path_record *record, uint64_t now) {
     PUT(record->last_ticks, now);
-    BUMP(record->ticks, (int64_t)now);
+    count_up(record->ticks, (int64_t)now);
 }
 
 HOT void record_extremes(oss_path_record *record, uint64_t ticks) {
@@ -67,48 +79,24 @@ HOT void record_extremes(oss_path_record *record, uint64_t ticks) {
 }
 
 HOT void record_untimed(const Node *node) {
-    BUMP(node->record->untimed_visits, 1);
-    BUMP(node->record->untimed_ticks, node->estimate_ticks);
+    oss_path_record *record = node->record;
+    count_up(record->untimed_visits, 1);
+    count_up(record->untimed_ticks, node->estimate_ticks);
 }
 
 /* Two cores' counters may differ by a few ticks, and a visit must not end before it began. */
-HOT uint64_t frame_end(const Frame *frame, uint64_t now) {
-    return now > frame->start_ticks ? now : frame->start_ticks;
+HOT uint64_t no_earlier(uint64_t now, uint64_t start) {
+    return now > start ? now : start;
 }
 
-HOT oss_sizes_bank *sizes_bank(oss_sizes_record *sizes, const Region *region, uint32_t bank) {
-    return (oss_sizes_bank *)((char *)(sizes + 1) + bank * oss_bank_bytes(region->record));
-}
-
-HOT unsigned entry_width(const Region *region) {
-    return region->record->size_count + region->record->address_count;
-}
-
-/* True if these sizes and addresses need not be kept: they are already, or room has run out. */
-HOT bool sizes_are_kept(oss_sizes_record *record, const Region *region, const oss_size *sizes) {
-    if (record->kept_overflow)
-        return true;
-    unsigned width = entry_width(region);
-    const int64_t *kept = (const int64_t *)sizes_bank(record, region, 2);
-    for (unsigned entry = 0; entry < record->kept_count; entry++, kept += width) {
-        unsigned equal = 0;
-        while (equal < width && kept[equal] == sizes[equal])
-            equal++;
-        if (equal == width)
-            return true;
-    }
-    return false;
-}
-
-/* Counts the entry if its sizes are those of the entry before, and it has no new addresses. */
-HOT bool sizes_repeat(oss_sizes_record *record, const Region *region, const oss_size *sizes) {
-    oss_sizes_bank *bank = sizes_bank(record, region, record->bank);
-    for (unsigned i = 0; i < region->record->size_count; i++)
-        if (bank->words[i].size != sizes[i])
-            return false;
-    if (!bank->repeats || (region->record->address_count && !sizes_are_kept(record, region, sizes)))
+/* Counts the entry if its sizes and addresses are those of the entry before. */
+HOT bool sizes_repeat(const Slot *slot, const oss_size *sizes) {
+    if (UNLIKELY(!slot->repeats))
         return false;
-    BUMP(bank->repeats, 1);
+    for (size_t i = slot->expected_count; i > 0; i--)
+        if (UNLIKELY(slot->expected[i - 1] != sizes[i - 1]))
+            return false;
+    count_up(*slot->repeats, 1);
     return true;
 }
 
@@ -117,53 +105,57 @@ HOT void sizes_add_trips(oss_sizes_record *record, oss_size trips) {
     BUMP(record->trip_entries, 1);
 }
 
-/* True if a visit to this path is a common one, which needs no tidying and no review first. */
+/* True if a visit to this path is a common one, which needs no tidying first. */
 HOT bool hot_can_open(const Thread *thread, const Node *node) {
     const Frame *top = thread->top;
-    return node && node->parent == top->node && !node->open_depth && node->countdown &&
-           top != thread->last_frame && !guard_is_below(thread, top->guard, stack_address());
+    return LIKELY(node) && LIKELY(node->parent == top->node) && LIKELY(!node->open) &&
+           LIKELY(top != thread->last_frame) &&
+           !guard_is_below(thread, top->guard, stack_address());
 }
 
 HOT void hot_open(Thread *thread, Node *node, const oss_guard *guard) {
     Frame *frame = thread->top + 1;
-    frame->node = node;
+    oss_path_record *record = node->record;
+    unsigned flags = node->flags;
     frame->guard = guard;
-    PUT(node->open_depth, (uint32_t)(frame - thread->frames));
-    node->countdown--;
-    BUMP(node->record->visits, 1);
-    bool throttled = node->throttled;
-    frame->flags = throttled ? VISIT_UNTIMED : 0;
+    frame->flags = flags;
+    PUT(frame->node, node);
+    PUT(node->open, frame);
+    count_up(record->visits, 1);
     PUT(thread->top, frame);
-    if (throttled) {
+    if (LIKELY(!flags))
+        record_open(record, oss_tsc());
+    else
         record_untimed(node);
-    } else {
-        frame->start_ticks = oss_tsc();
-        record_open(node->record, frame->start_ticks);
-    }
 }
 
 HOT bool hot_push(Thread *thread, const Region *region, const oss_guard *guard,
                   const oss_size *sizes) {
-    if (UNLIKELY(region->index >= thread->fast_slot_count))
+    if (UNLIKELY(region->slot_offset >= thread->fast_slot_bytes))
         return false;
-    const Slot *slot = &thread->slots[region->index];
+    const Slot *slot = slot_of(thread, region);
     Node *node = slot->node;
-    if (UNLIKELY(!hot_can_open(thread, node)) ||
-        (sizes && UNLIKELY(!slot->sizes || !sizes_repeat(slot->sizes, region, sizes))))
+    if (!hot_can_open(thread, node))
         return false;
+    if (UNLIKELY(--node->countdown < 0))
+        return false;
+    if (sizes && !sizes_repeat(slot, sizes)) {
+        node->countdown++;
+        return false;
+    }
     hot_open(thread, node, guard);
     return true;
 }
 
-/* Begins a visit and returns the value of its guard, or returns 0 having done nothing. */
-HOT oss_guard hot_begin(const Region *region, const oss_guard *guard, const oss_size *sizes) {
+/* Begins a visit and returns the thread, or returns NULL having done nothing. */
+HOT const Thread *hot_begin(const Region *region, const oss_guard *guard, const oss_size *sizes) {
     Thread *thread = thread_self;
     if (UNLIKELY(!region || !thread || thread->busy))
-        return 0;
+        return NULL;
     thread_set_busy(thread, stack_address());
     bool begun = hot_push(thread, region, guard, sizes);
     thread_set_busy(thread, 0);
-    return begun ? thread->token : 0;
+    return LIKELY(begun) ? thread : NULL;
 }
 
 /* For the workers in team.c, which may be reading meanwhile. */
@@ -173,26 +165,33 @@ HOT void announce_end(Node *leader, uint64_t now) {
     PUT(leader->ended_visit, leader->record->visits);
 }
 
-/* For a timed visit that has no flags. */
-HOT void hot_stop(const Frame *frame, uint64_t now) {
-    record_close(frame->node->record, now);
-    record_extremes(frame->node->record, now - frame->start_ticks);
+/* Ends a timed visit that has no flags. One that would end before it began seems the longest. */
+HOT void hot_stop(oss_path_record *record, uint64_t now) {
+    uint64_t ticks = now - record->last_ticks;
+    if (UNLIKELY(ticks > record->max_ticks)) {
+        now = no_earlier(now, record->last_ticks);
+        record_extremes(record, now - record->last_ticks);
+    } else if (UNLIKELY(ticks < record->min_ticks)) {
+        PUT(record->min_ticks, ticks);
+    }
+    record_close(record, now);
 }
 
-HOT void hot_close(Thread *thread, Frame *top) {
-    top->node->open_depth = 0;
+HOT void hot_close(Thread *thread, Frame *top, Node *node) {
+    node->open = NULL;
     PUT(thread->top, top - 1);
 }
 
 HOT bool hot_pop(Thread *thread, const Region *region, const oss_guard *guard) {
     Frame *top = thread->top;
     Node *node = top->node;
-    if (UNLIKELY(top->guard != guard || top->flags > VISIT_UNTIMED ||
-                 (region && node->region != region)))
+    if (UNLIKELY(top->guard != guard || (region && node->region != region)))
         return false;
-    if (!top->flags)
-        hot_stop(top, frame_end(top, oss_tsc()));
-    hot_close(thread, top);
+    if (LIKELY(!top->flags))
+        hot_stop(node->record, oss_tsc());
+    else if (top->flags != VISIT_UNTIMED)
+        return false;
+    hot_close(thread, top, node);
     return true;
 }
 
@@ -204,7 +203,7 @@ HOT bool hot_end(const Region *region, const oss_guard *guard) {
     thread_set_busy(thread, stack_address());
     bool ended = hot_pop(thread, region, guard);
     thread_set_busy(thread, 0);
-    return ended;
+    return LIKELY(ended);
 }
 
 #endif

@@ -16,22 +16,20 @@ __attribute__((noinline)) static oss_guard enter_generally(oss_region *descripto
 }
 
 oss_guard oss_enter(oss_region *oss_descriptor, oss_guard *oss_scope) {
-    if (GET(oss_off_reasons))
-        return 0;
-    oss_guard token = hot_begin(GET(oss_descriptor->oss_handle), oss_scope, NULL);
-    return LIKELY(token) ? token : enter_generally(oss_descriptor, oss_scope, NULL);
+    const Thread *thread = hot_begin(GET(oss_descriptor->oss_handle), oss_scope, NULL);
+    return thread ? thread->token : enter_generally(oss_descriptor, oss_scope, NULL);
 }
 
 oss_guard oss_enter_sized(oss_region *oss_descriptor, oss_guard *oss_scope,
                           const oss_size *oss_sizes) {
-    if (GET(oss_off_reasons))
-        return 0;
-    oss_guard token = hot_begin(GET(oss_descriptor->oss_handle), oss_scope, oss_sizes);
-    return LIKELY(token) ? token : enter_generally(oss_descriptor, oss_scope, oss_sizes);
+    const Thread *thread = hot_begin(GET(oss_descriptor->oss_handle), oss_scope, oss_sizes);
+    return thread ? thread->token : enter_generally(oss_descriptor, oss_scope, oss_sizes);
 }
 
-__attribute__((noinline)) static void exit_generally(const oss_guard *guard, oss_guard token) {
-    if (team_end(guard))
+__attribute__((noinline)) static void exit_generally(oss_guard *guard) {
+    oss_guard token = *guard;
+    *guard = 0;
+    if (!token || team_end(guard))
         return;
     if (thread_has_visits()) {
         CALL(call);
@@ -47,12 +45,10 @@ __attribute__((noinline)) static void exit_generally(const oss_guard *guard, oss
 }
 
 void oss_exit(oss_guard *oss_scope) {
-    oss_guard token = *oss_scope;
-    if (!token)
-        return;
-    *oss_scope = 0;
-    if (UNLIKELY(!hot_end(NULL, oss_scope)))
-        exit_generally(oss_scope, token);
+    if (hot_end(NULL, oss_scope))
+        *oss_scope = 0;
+    else
+        exit_generally(oss_scope);
 }
 
 __attribute__((noinline)) static void add_trips_generally(oss_region *descriptor, oss_size trips) {

@@ -137,6 +137,7 @@ static Region *add(const oss_region *descriptor, const Texts *texts) {
     if (!region)
         return NULL;
     region->index = region_count++;
+    region->slot_offset = region->index * sizeof(Slot);
     region->hash = texts->hash;
     region->string_count = texts->count;
     region->record = (oss_region_record *)(region + 1);

@@ -31,8 +31,9 @@
 /* A region, or the name of a user counter. */
 typedef struct Region {
     uint32_t index;
-    uint32_t counter; /* a user counter's number in the file */
-    bool waits;       /* its times are too erratic to estimate, so it is never throttled */
+    uint32_t slot_offset; /* index * sizeof(Slot) */
+    uint32_t counter;     /* a user counter's number in the file */
+    bool waits;           /* its times are too erratic to estimate, so it is never throttled */
     bool in_file;
     unsigned string_count;
     uint64_t hash;
@@ -46,9 +47,9 @@ typedef struct Node {
     struct Node *parent; /* NULL at the root */
     Region *region;      /* NULL at the root */
     oss_path_record *record;
-    uint32_t open_depth; /* where its outermost open visit is in the stack, or 0 */
-    uint32_t countdown;  /* visits until throttling is reviewed */
-    bool throttled;
+    struct Frame *open; /* its outermost open visit, or NULL */
+    int32_t countdown;  /* visits until throttling is reviewed; it may pass 0 */
+    unsigned flags;     /* of a visit by the fast route: VISIT_UNTIMED while it is throttled */
     bool in_team; /* it leads or joins teams, whose threads need its times: it is never throttled */
     uint32_t path;
     uint64_t estimate_ticks; /* of one throttled visit */
@@ -73,10 +74,10 @@ enum {
 };
 
 /* An open visit. */
-typedef struct {
+typedef struct Frame {
     Node *node;
     const oss_guard *guard; /* NULL if it is ended by name */
-    uint64_t start_ticks;
+    uint64_t start_ticks;   /* if it is recursive; the others' is their record's last_ticks */
     unsigned flags;
 } Frame;
 
@@ -84,6 +85,10 @@ typedef struct {
 typedef struct {
     Node *node; /* the open path to it if there is one, else the latest */
     oss_sizes_record *sizes;
+    /* Unless `repeats` is NULL, an entry that starts with these values only adds 1 to it. */
+    uint64_t *repeats;
+    const int64_t *expected;
+    size_t expected_count;
 } Slot;
 
 enum { MIGRATED_CAPACITY = 16, MAX_PLUGINS = 8 };
@@ -93,7 +98,7 @@ typedef struct Thread {
     uintptr_t busy;
     Frame *top, *last_frame;
     Slot *slots;              /* by region index */
-    uint32_t fast_slot_count; /* slot_count, or 0 if every visit needs the general route */
+    uint32_t fast_slot_bytes; /* the size of `slots`, or 0 if every visit needs the general route */
     oss_guard token;          /* the value of this thread's guards */
     uintptr_t stack_low, stack_high;
 
@@ -265,7 +270,7 @@ Node *path_child(Thread *thread, Node *parent, Region *region);
 Node *path_mirror(Thread *thread, const Node *foreign);
 Node *path_counter(Thread *thread, Node *parent, Region *counter);
 
-/* warm.c. As hot_begin. */
+/* warm.c. As hot_begin, but returns the value of the guard, or 0. */
 oss_guard warm_begin(Region *region, const oss_guard *guard, const oss_size *sizes);
 
 /* team.c. As hot_end, for a leader's visit and the wait inside it, which end at one moment. */
@@ -295,7 +300,7 @@ void throttle_trial_ended(Node *node, uint64_t ticks);
 
 /* sizes.c */
 oss_sizes_record *sizes_record(Thread *thread, Region *region);
-void sizes_note(oss_sizes_record *record, const Region *region, const oss_size *sizes);
+void sizes_note(Slot *slot, const Region *region, const oss_size *sizes);
 
 #pragma GCC visibility pop
 #endif

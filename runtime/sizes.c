@@ -4,6 +4,20 @@
  * the sums in the spare bank, which one store then makes the valid one. */
 #include "hot.h"
 
+static oss_sizes_bank *sizes_bank(oss_sizes_record *sizes, const Region *region, uint32_t bank) {
+    return (oss_sizes_bank *)((char *)(sizes + 1) + bank * oss_bank_bytes(region->record));
+}
+
+static unsigned entry_width(const Region *region) {
+    return region->record->size_count + region->record->address_count;
+}
+
+static bool are_equal(const int64_t *left, const int64_t *right, unsigned count) {
+    while (count && left[count - 1] == right[count - 1])
+        count--;
+    return !count;
+}
+
 static oss_sizes_record *new_record(const Thread *thread, Region *region) {
     if (store_is_full())
         return NULL;
@@ -23,16 +37,23 @@ static oss_sizes_record *new_record(const Thread *thread, Region *region) {
     return record;
 }
 
-static void keep(oss_sizes_record *record, const Region *region, const oss_size *sizes) {
+/* The kept copy of these sizes and addresses, or NULL once room has run out. */
+static const int64_t *keep(oss_sizes_record *record, const Region *region, const oss_size *sizes) {
+    if (record->kept_overflow)
+        return NULL;
+    unsigned width = entry_width(region);
+    int64_t *kept = (int64_t *)sizes_bank(record, region, 2);
+    for (unsigned entry = 0; entry < record->kept_count; entry++, kept += width)
+        if (are_equal(kept, sizes, width))
+            return kept;
     if (record->kept_count == record->kept_capacity) {
         PUT(record->kept_overflow, 1);
-        return;
+        return NULL;
     }
-    size_t width = entry_width(region);
-    int64_t *kept = (int64_t *)sizes_bank(record, region, 2) + record->kept_count * width;
     for (size_t i = 0; i < width; i++)
         PUT(kept[i], sizes[i]);
     BUMP(record->kept_count, 1);
+    return kept;
 }
 
 static void switch_bank(oss_sizes_record *record, const Region *region, const oss_size *sizes) {
@@ -56,10 +77,19 @@ oss_sizes_record *sizes_record(Thread *thread, Region *region) {
     return slot ? slot->sizes : NULL;
 }
 
-void sizes_note(oss_sizes_record *record, const Region *region, const oss_size *sizes) {
-    if (sizes_repeat(record, region, sizes))
-        return;
-    switch_bank(record, region, sizes);
-    if (!sizes_are_kept(record, region, sizes))
-        keep(record, region, sizes);
+void sizes_note(Slot *slot, const Region *region, const oss_size *sizes) {
+    oss_sizes_record *record = slot->sizes;
+    unsigned size_count = region->record->size_count;
+    oss_sizes_bank *bank = sizes_bank(record, region, record->bank);
+    PUT(slot->repeats, NULL); /* a signal handler may jump out of what follows */
+    if (bank->repeats && are_equal((const int64_t *)bank->words, sizes, size_count)) {
+        BUMP(bank->repeats, 1);
+    } else {
+        switch_bank(record, region, sizes);
+        bank = sizes_bank(record, region, record->bank);
+    }
+    const int64_t *kept = keep(record, region, sizes);
+    slot->expected = kept ? kept : (const int64_t *)bank->words;
+    slot->expected_count = kept ? entry_width(region) : size_count;
+    PUT(slot->repeats, &bank->repeats);
 }

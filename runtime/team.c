@@ -108,11 +108,11 @@ bool team_end(const oss_guard *guard) {
     Frame *wait = thread->top;
     bool is_common = !wait->flags && !wait->guard && !wait[-1].flags && wait[-1].guard == guard;
     if (is_common) {
-        uint64_t now = frame_end(wait - 1, frame_end(wait, oss_tsc()));
+        uint64_t now = no_earlier(oss_tsc(), wait->node->record->last_ticks);
         announce_end(wait[-1].node, now);
         for (Frame *frame = wait; frame >= wait - 1; frame--) {
-            hot_stop(frame, now);
-            hot_close(thread, frame);
+            hot_stop(frame->node->record, now);
+            hot_close(thread, frame, frame->node);
         }
     }
     thread_set_busy(thread, 0);

@@ -180,7 +180,8 @@ Slot *thread_slot(Thread *thread, const Region *region) {
         thread->slots = slots;
         thread->slot_count = count;
         bool has_plugins = plugins.counter_count || plugins.consumer_count;
-        thread->fast_slot_count = settings.clock == OSS_CLOCK_TSC && !has_plugins ? count : 0;
+        thread->fast_slot_bytes =
+            settings.clock == OSS_CLOCK_TSC && !has_plugins ? count * sizeof *slots : 0;
     }
     return &thread->slots[region->index];
 }
@@ -194,6 +195,9 @@ bool thread_reserve_frame(Thread *thread) {
     if (!frames)
         return false;
     Shield shield = shield_raise();
+    for (size_t i = 1; i < count; i++)
+        if (frames[i].node->open == &thread->frames[i])
+            frames[i].node->open = &frames[i];
     thread->frames = frames;
     thread->last_frame = frames + 2 * count - 1;
     PUT(thread->top, frames + count - 1);

@@ -19,25 +19,25 @@ static uint64_t without_clock(uint64_t ticks) {
 }
 
 static void start_window(Node *node) {
-    node->throttled = false;
+    node->flags &= ~(unsigned)VISIT_UNTIMED;
     node->countdown = THROTTLE_WINDOW;
     node->reviewed_ticks = node->record->ticks;
 }
 
 /* The flags for a visit that is about to begin. */
 unsigned throttle_next_visit(Node *node) {
-    if (node->countdown) {
+    if (node->countdown > 0) {
         node->countdown--;
-        return node->throttled ? VISIT_UNTIMED : 0;
+        return node->flags;
     }
-    if (!node->throttled) {
+    if (!(node->flags & VISIT_UNTIMED)) {
         uint64_t mean = (uint64_t)(node->record->ticks - node->reviewed_ticks) / THROTTLE_WINDOW;
         if (!settings.throttle || plugins.consumer_count || node->in_team || node->region->waits ||
             mean >= SHORT_US * process_ticks_per_us) {
             start_window(node);
             return 0;
         }
-        node->throttled = true;
+        node->flags |= VISIT_UNTIMED;
         node->estimate_ticks = without_clock(mean);
     }
     node->countdown = TRIAL_PERIOD - 1;
@@ -53,7 +53,7 @@ void throttle_note_sizes(Node *node, const oss_size *sizes) {
     for (unsigned i = 0; i < node->region->record->size_count; i++)
         extent *= sizes[i] > 1 ? (double)sizes[i] : 1;
     node->extent = extent;
-    if (node->throttled && is_untried(node))
+    if (node->flags & VISIT_UNTIMED && is_untried(node))
         node->countdown = 0;
 }
 

@@ -42,11 +42,15 @@ __attribute__((noinline)) static void learn_name(void **cache, const char *name,
         look_up(cache, "user", name, path, function, line);
 }
 
+int oss_user_again(const void *oss_known) {
+    return hot_begin(oss_known, NULL, NULL) != NULL;
+}
+
 void oss_user_begin(void **oss_cache, const char *oss_name, const char *oss_path,
                     const char *oss_function, unsigned oss_line) {
-    if (UNLIKELY(GET(oss_off_reasons)))
+    if (GET(oss_off_reasons))
         learn_name(oss_cache, oss_name, oss_path, oss_function, oss_line);
-    else if (UNLIKELY(!hot_begin(cached(oss_cache), NULL, NULL)))
+    else
         begin_generally(oss_cache, oss_name, oss_path, oss_function, oss_line, NULL);
 }
 
@@ -54,9 +58,9 @@ oss_guard oss_user_scope(void **oss_cache, const char *oss_name, const char *oss
                          const char *oss_function, unsigned oss_line, oss_guard *oss_scope) {
     if (GET(oss_off_reasons))
         return 0;
-    oss_guard token = hot_begin(cached(oss_cache), oss_scope, NULL);
-    return LIKELY(token)
-               ? token
+    const Thread *thread = hot_begin(cached(oss_cache), oss_scope, NULL);
+    return thread
+               ? thread->token
                : begin_generally(oss_cache, oss_name, oss_path, oss_function, oss_line, oss_scope);
 }
 
@@ -78,14 +82,15 @@ __attribute__((noinline)) static void end_generally(void **cache, const char *na
         BUMP_SHARED(store_header->unmatched_ends, 1);
 }
 
-/* While measurement is off, an end matters only if its region is open. */
 void oss_user_end(void **oss_cache, const char *oss_name) {
     const Region *region = cached(oss_cache);
-    const Thread *thread = thread_self;
-    if (UNLIKELY(GET(oss_off_reasons)) && thread && region && !thread_is_inside(thread, region))
-        return;
     if (UNLIKELY(!region || !hot_end(region, NULL)))
         end_generally(oss_cache, oss_name);
+}
+
+int oss_user_is_inside(const void *oss_known) {
+    const Thread *thread = thread_self;
+    return UNLIKELY(!thread || !oss_known) || thread_is_inside(thread, oss_known);
 }
 
 void oss_user_phase(const char *oss_name, const char *oss_path, const char *oss_function,

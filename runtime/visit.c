@@ -43,17 +43,17 @@ static void start_measuring(Thread *thread, Frame *frame) {
 static void push(Thread *thread, Node *node, const oss_guard *guard, unsigned flags) {
     Frame *frame = thread->top + 1;
     frame->node = node;
-    if (node->open_depth) {
+    if (node->open) {
         flags |= VISIT_RECURSIVE;
     } else {
-        PUT(node->open_depth, (uint32_t)(frame - thread->frames));
+        PUT(node->open, frame);
         thread->slots[node->region->index].node = node;
         if (node->parent != thread->top->node)
             flags |= VISIT_DISPLACED;
         else if (!(flags & VISIT_CONTINUED))
             flags |= throttle_next_visit(node);
     }
-    if (!thread->fast_slot_count)
+    if (!thread->fast_slot_bytes)
         flags |= VISIT_GENERAL;
     *frame = (Frame){.node = node, .guard = guard, .flags = flags};
     if (!(flags & VISIT_CONTINUED)) {
@@ -68,8 +68,9 @@ static void push(Thread *thread, Node *node, const oss_guard *guard, unsigned fl
 /* Gives a timed visit's ticks to its path, and takes them from the self time of the one below. */
 static void stop_measuring(Thread *thread, const Frame *frame) {
     Node *node = frame->node;
-    uint64_t now = frame_end(frame, clock_now());
-    int64_t ticks = (int64_t)(now - frame->start_ticks);
+    uint64_t start = frame->flags & VISIT_RECURSIVE ? frame->start_ticks : node->record->last_ticks;
+    uint64_t now = no_earlier(clock_now(), start);
+    int64_t ticks = (int64_t)(now - start);
     if (frame->flags & (VISIT_RECURSIVE | VISIT_DISPLACED)) {
         adjust_self(frame[-1].node, -ticks);
         adjust_self(frame->flags & VISIT_RECURSIVE ? node : node->parent, ticks);
@@ -94,7 +95,7 @@ static void pop(Thread *thread) {
     if (!(frame->flags & VISIT_UNTIMED) && needs_clock(frame))
         stop_measuring(thread, frame);
     if (!(frame->flags & VISIT_RECURSIVE))
-        frame->node->open_depth = 0;
+        frame->node->open = NULL;
     PUT(thread->top, frame - 1);
 }
 
@@ -110,12 +111,11 @@ void visit_end_from(Thread *thread, Frame *frame) {
  * open, and the top one is, though perhaps with its clock not running. */
 void visit_repair(Thread *thread) {
     Frame *top = thread->top;
-    uint32_t depth = (uint32_t)(top - thread->frames);
-    if (top < thread->last_frame && top[1].node && top[1].node->open_depth == depth + 1)
-        top[1].node->open_depth = 0;
-    if (depth == 0 || top->flags & VISIT_RECURSIVE)
+    if (top < thread->last_frame && top[1].node && top[1].node->open == top + 1)
+        top[1].node->open = NULL;
+    if (top == thread->frames || top->flags & VISIT_RECURSIVE)
         return;
-    top->node->open_depth = depth;
+    top->node->open = top;
     if (top->node->record->ticks >= 0)
         top->flags |= VISIT_UNTIMED;
 }
@@ -177,13 +177,13 @@ static Slot *prepare(Thread *thread, const Region *region, const oss_guard *guar
     Slot *slot = thread_slot(thread, region);
     if (!slot || !thread_reserve_frame(thread))
         return NULL;
-    if (guard && slot->node && thread->frames[slot->node->open_depth].guard == guard)
-        visit_end_from(thread, &thread->frames[slot->node->open_depth]);
+    if (guard && slot->node && slot->node->open && slot->node->open->guard == guard)
+        visit_end_from(thread, slot->node->open);
     return slot;
 }
 
 static Node *path_to_enter(Thread *thread, const Slot *slot, Region *region) {
-    if (slot->node && slot->node->open_depth)
+    if (slot->node && slot->node->open)
         return slot->node;
     return path_child(thread, thread->top->node, region);
 }
@@ -193,9 +193,8 @@ bool visit_begin(Thread *thread, Region *region, const oss_guard *guard, const o
     Node *node = slot ? path_to_enter(thread, slot, region) : NULL;
     if (!node)
         return false;
-    oss_sizes_record *record = sizes ? sizes_record(thread, region) : NULL;
-    if (record) {
-        sizes_note(record, region, sizes);
+    if (sizes && sizes_record(thread, region)) {
+        sizes_note(slot, region, sizes);
         throttle_note_sizes(node, sizes);
     }
     push(thread, node, guard, 0);
@@ -207,7 +206,7 @@ bool visit_join(Thread *thread, const Node *team, const oss_guard *guard) {
     if (!slot)
         return false;
     Node *node = slot->node;
-    if (!node || (!node->open_depth && node->joined != team)) {
+    if (!node || (!node->open && node->joined != team)) {
         node = path_mirror(thread, team);
         if (!node)
             return false;

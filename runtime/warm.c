@@ -3,21 +3,22 @@
 #include "hot.h"
 
 static bool push(Thread *thread, Region *region, const oss_guard *guard, const oss_size *sizes) {
-    if (region->index >= thread->fast_slot_count)
+    if (region->slot_offset >= thread->fast_slot_bytes)
         return false;
     Slot *slot = &thread->slots[region->index];
     Node *node = slot->node;
-    if (!node || node->open_depth || (sizes && !slot->sizes))
+    if (!node || node->open || (sizes && !slot->sizes))
         return false;
     if (node->parent != thread->top->node)
         node = path_find(thread, thread->top->node, region);
     if (node && sizes)
         throttle_note_sizes(node, sizes);
-    if (!hot_can_open(thread, node))
+    if (!hot_can_open(thread, node) || node->countdown <= 0)
         return false;
     if (sizes)
-        sizes_note(slot->sizes, region, sizes);
+        sizes_note(slot, region, sizes);
     slot->node = node;
+    node->countdown--;
     hot_open(thread, node, guard);
     return true;
 }

@@ -115,8 +115,8 @@ typedef struct oss_trip_counter {
     oss_region *oss_loop;
 } oss_trip_counter;
 
-/* Each returns the value to initialise `*guard` with. An entry whose `sizes` is null is timed, but
- * adds to no product. */
+/* Each returns the value to initialise `*guard` with. Ask oss_is_on before the first two. An entry
+ * whose `sizes` is null is timed, but adds to no product. */
 OSS_API oss_guard oss_enter(oss_region *oss_descriptor, oss_guard *oss_scope);
 OSS_API oss_guard oss_enter_sized(oss_region *oss_descriptor, oss_guard *oss_scope,
                                   const oss_size *oss_sizes);

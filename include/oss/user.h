@@ -43,6 +43,11 @@ OSS_API void oss_user_phase(const char *oss_name, const char *oss_path, const ch
                             unsigned oss_line);
 OSS_API void oss_user_count(void **oss_cache, const char *oss_name, double oss_amount);
 
+/* These take what a cache holds. The first begins a visit if that is quick, and else returns 0.
+ * The second returns 0 only if the thread is sure not to be in the region. */
+OSS_API int oss_user_again(const void *oss_known);
+OSS_API int oss_user_is_inside(const void *oss_known);
+
 #ifdef __cplusplus
 }
 extern "C++" template <typename oss_type> constexpr double oss_amount_from(oss_type oss_value) {
@@ -55,18 +60,20 @@ extern "C++" template <typename oss_type> constexpr double oss_amount_from(oss_t
 
 #define OSS_FUNCTION_NAME (__extension__ __PRETTY_FUNCTION__)
 
-/* The name is a string literal, and is looked up once. */
+/* The name is a string literal, and is looked up once, even if measurement is off. */
+#define OSS_KNOWN __atomic_load_n(&oss_cache, __ATOMIC_ACQUIRE)
 #define OSS_REGION_BEGIN(name)                                                                     \
     do {                                                                                           \
         static void *oss_cache;                                                                    \
-        if (oss_is_on() || !__atomic_load_n(&oss_cache, __ATOMIC_RELAXED))                         \
+        if (oss_is_on() ? !oss_user_again(OSS_KNOWN) : !OSS_KNOWN)                                 \
             oss_user_begin(&oss_cache, "" name, __FILE__, OSS_FUNCTION_NAME, __LINE__);            \
     } while (0)
 
 #define OSS_REGION_END(name)                                                                       \
     do {                                                                                           \
         static void *oss_cache;                                                                    \
-        oss_user_end(&oss_cache, "" name);                                                         \
+        if (oss_is_on() || oss_user_is_inside(OSS_KNOWN))                                          \
+            oss_user_end(&oss_cache, "" name);                                                     \
     } while (0)
 
 /* The name is any string, and is looked up on each call. The runtime keeps its own copy. */
