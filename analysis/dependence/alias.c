@@ -110,8 +110,18 @@ static bool may_be_one_container(Case *c, const Array *a, const Array *b) {
     return true;
 }
 
+/* What a container owns is never in the object that holds the container. */
+static bool is_owned_from(const Path *owned, const Path *other) {
+    while ((owned = owner_of(owned)))
+        if (owned->root == other->root)
+            return true;
+    return false;
+}
+
 static bool may_meet(Case *c, const Array *a, const Ref *x, const Array *b, const Ref *y) {
     const Path *first = x->path, *second = y->path;
+    if (is_owned_from(first, second) || is_owned_from(second, first))
+        return false;
     bool is_typed = c->loop->function->unit->strict_aliasing;
     if (is_typed && !types_may_meet(first, second))
         return false;

@@ -40,9 +40,9 @@ static Answer next_conflict(Case *c, Pairs *pairs, Pair *pair) {
 }
 
 static bool is_resolved(Case *c, const GPtrArray *refs, const Pair *pair) {
-    return induction_resolves(c, refs, pair) || pair_assume_size(c, pair) ||
-           pair_assume_ascending(c, pair) || update_resolves(c, refs, pair) ||
-           pair_assume_no_repeats(c, pair);
+    return induction_resolves(c, refs, pair) || pair_assume_layout(c, pair) ||
+           pair_assume_size(c, pair) || pair_assume_ascending(c, pair) ||
+           update_resolves(c, refs, pair) || pair_assume_no_repeats(c, pair);
 }
 
 /* The conflict that best explains why an exposed read cannot be private. */

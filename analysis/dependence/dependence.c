@@ -141,6 +141,11 @@ static void word_array(Case *c, const Array *array, const Pair *pair, bool flows
     blocker->fix = array_fix(c, array, pair, flows, distance);
 }
 
+/* Data, and not merely an operation on counters that the solver does not know. */
+static bool is_looked_up(const Atom *atom, void *c) {
+    return case_is_data(atom, c) && !atom->left;
+}
+
 static void word_unproved(Case *c, const Pair *pair, Answer conflict, Blocker *blocker) {
     const char *name = case_array(c, pair->write->path);
     if (!pair->subscripts.is_exact) {
@@ -151,7 +156,7 @@ static void word_unproved(Case *c, const Pair *pair, Answer conflict, Blocker *b
     } else if (conflict == ANSWER_UNKNOWN) {
         blocker->code = "too-large";
         blocker->text = case_text(c, "the subscripts of %s are beyond the solver's budget", name);
-    } else if (pair_depends_on_data(c, pair)) {
+    } else if (pair_has_atom(pair, is_looked_up, c)) {
         blocker->code = "indirect";
         blocker->text = case_text(
             c, "subscripts of %s depend on data, so two iterations may reach the same element",

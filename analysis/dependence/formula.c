@@ -8,7 +8,8 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_VARIABLES = 48, MAX_TESTS = 24, MAX_TEXT = 30000, KEY_RELAXED = 110 };
+enum { MAX_VARIABLES = 48, MAX_TESTS = 24, MAX_TEXT = 30000, CHEAP_CHOICES = 20 };
+enum { KEY_RELAXED = 110, KEY_POSITIVE };
 
 typedef struct {
     const Poly *monomial; /* NULL once its quantifier is closed */
@@ -135,6 +136,34 @@ static const char *facts_of(Formula *f, const Atom *atom, const char *v, bool *i
     return formula_format(f, "((%s = %s and %s) or (%s = %s and %s))", v, a, yes, v, b, no);
 }
 
+/* Whether an invariant is at least 1 in every iteration. */
+static bool is_positive(Case *c, const Atom *atom) {
+    void **slot = SYMBOLS_SLOT(c->symbols, KEY_POSITIVE, (uintptr_t)atom);
+    if (!*slot) {
+        *slot = (void *)COND_FALSE;
+        g_autoptr(Formula) f = formula_new(c);
+        const char *body = formula_format(
+            f, "%s and %s and %s <= 0", formula_cond(f, c->trace->context),
+            formula_cond(f, c->focus->domain), formula_poly(f, poly_atom(c->symbols, atom)));
+        if (formula_holds_somewhere(f, body) == ANSWER_NO)
+            *slot = (void *)COND_TRUE;
+    }
+    return *slot == COND_TRUE;
+}
+
+/* For positive sizes x and y, xy >= x + y - 1. */
+static const char *product_facts(Formula *f, const Poly *product, unsigned number) {
+    const Term *term = product->terms;
+    bool is_of_sizes = term->degree == 2 && !case_varies(f->c, product->scope);
+    if (!is_of_sizes || !is_positive(f->c, term->factors[0]) ||
+        !is_positive(f->c, term->factors[1]))
+        return poly_is_nonnegative(product) ? formula_format(f, "v%u >= 0", number) : NULL;
+    Symbols *symbols = f->c->symbols;
+    const Poly *sum = poly_add(symbols, poly_atom(symbols, term->factors[0]),
+                               poly_atom(symbols, term->factors[1]));
+    return formula_format(f, "v%u + 1 >= %s", number, formula_poly(f, sum));
+}
+
 static unsigned variable_for(Formula *f, const Term *term) {
     Term bare = *term;
     bare.coefficient = 1;
@@ -148,8 +177,8 @@ static unsigned variable_for(Formula *f, const Term *term) {
     bool is_exact = false;
     if (term->degree == 1 && number < 4 * MAX_VARIABLES)
         variable.facts = facts_of(f, term->factors[0], formula_format(f, "v%u", number), &is_exact);
-    else if (poly_is_nonnegative(monomial))
-        variable.facts = formula_format(f, "v%u >= 0", number);
+    else
+        variable.facts = product_facts(f, monomial, number);
     g_array_index(f->variables, Variable, number) = variable;
     f->is_inexact |= variable.is_twin && !is_exact;
     return number;
@@ -287,12 +316,20 @@ static const char *set_of(Formula *f, const char *body, GPtrArray *parameters) {
     return formula_format(f, "[%s] -> { [%s] : %s%s }", fixed->str, varying->str, body, facts->str);
 }
 
+/* isl multiplies out the alternatives in a question, so many of them cost much more than few. */
+static unsigned cost_of(const char *set) {
+    unsigned choices = 0;
+    for (const char *at = set; (at = strstr(at + 1, " or "));)
+        choices++;
+    return choices > CHEAP_CHOICES ? choices * choices / 4 : 1;
+}
+
 Answer formula_holds_somewhere(Formula *f, const char *body) {
     const char *set = set_of(f, body, NULL);
     if (!set || f->c->symbols->is_exhausted)
         return ANSWER_UNKNOWN;
     Answer answer = solver_has_points(f->c->judge->solver, set);
-    unsigned cost = answer == ANSWER_UNKNOWN ? QUERY_BUDGET / 4 : 1;
+    unsigned cost = answer == ANSWER_UNKNOWN ? QUERY_BUDGET / 4 : cost_of(set);
     f->c->queries_left -= MIN(cost, f->c->queries_left);
     return answer;
 }

@@ -159,15 +159,37 @@ typedef struct {
 bool pair_is_plainly_apart(Case *c, const Pair *pair);
 bool subscript_separates(Case *c, const Poly *index);
 Answer pair_conflicts(Case *c, const Pair *pair);
-/* Each of these adds assumptions under which there is no conflict, or returns false. */
-bool pair_assume_size(Case *c, const Pair *pair);
-bool pair_assume_ascending(Case *c, const Pair *pair);
-bool pair_assume_no_repeats(Case *c, const Pair *pair);
+
+bool pair_has_atom(const Pair *pair, AtomTest test, void *data);
 bool pair_depends_on_data(Case *c, const Pair *pair);
 /* Whether a conflict is certain with the write in the earlier iteration, or in the later. */
 bool pair_is_proved(Case *c, const Pair *pair, bool write_first);
 /* The one number of iterations from the write to the other access, or 0. */
 int64_t pair_distance(Case *c, const Pair *pair);
+
+/* The write in one iteration, and the other access in its twin. */
+typedef struct {
+    Formula *f;
+    const char *where;          /* both happen */
+    const char *meet;           /* and at one element */
+    const char *first, *second; /* the two counters */
+} Question;
+
+void question_clear(Question *q);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Question, question_clear)
+
+Question question_for(Case *c, const Pair *pair, Equality kind);
+Answer question_meets_if(const Question *q, const char *condition);
+
+/* layout.c, size.c, list.c: each adds assumptions under which there is no conflict, or returns
+ * false. */
+bool pair_assume_layout(Case *c, const Pair *pair);
+bool pair_assume_size(Case *c, const Pair *pair);
+bool pair_assume_ascending(Case *c, const Pair *pair);
+bool pair_assume_no_repeats(Case *c, const Pair *pair);
+
+bool size_is_checkable(const Poly *size);
+void size_assume(Case *c, const Pair *pair, const Poly *at_least_zero);
 
 /* private.c */
 typedef enum {
@@ -192,7 +214,7 @@ void alias_judge(Case *c);
 void control_judge(Case *c);
 void findings_collect(Case *c);
 
-/* origin.c */
+/* origin.c, meeting.c */
 Origins *origins_new(Tracer *tracer);
 void origins_free(Origins *origins);
 /* Whether two places, in different arrays of a loop's trace, may be in the same object. */

@@ -1,47 +1,12 @@
-/* Where pointers come from, and so whether two of them can lead into one object.
+/* Where pointers come from.
  *
  * A pointer's origins are found by following its definitions back, without regard to the order of
- * statements unless one definition is sure to reach. Parameters are then replaced call by call, so
- * that step(a, b) and step(b, a) each keep their arrays apart. */
-#include "analysis/dependence/census.h"
-#include "analysis/dependence/judge.h"
+ * statements unless one definition is sure to reach. */
+#include "analysis/dependence/origin.h"
+
 #include "analysis/trace/library.h"
 
-enum { MAX_DEPTH = 40, MAX_ORIGINS = 32, MAX_CALLER_DEPTH = 10, STEP_BUDGET = 20000 };
-
-typedef enum {
-    FROM_ANYWHERE,
-    FROM_VARIABLE,
-    FROM_ALLOCATION,
-    FROM_PARAMETER,
-    FROM_RESTRICT
-} OriginKind;
-
-typedef struct {
-    OriginKind kind;
-    uint64_t id; /* a variable's key, or a hash of the calls that allocate */
-    const IrVar *var;
-    const IrFunction *maker; /* whose current call made it, or NULL */
-    uint64_t member;         /* the array of scalars in it that is meant, or 0 */
-    unsigned owned;          /* it is storage that the object owns, through so many containers */
-    bool escapes;            /* an allocation that may have been stored in memory */
-    bool may_be_adopted;     /* owned by a smart pointer, so it was once an allocation */
-} Origin;
-
-typedef struct {
-    Origin items[MAX_ORIGINS];
-    unsigned count;
-} Set;
-
-struct Origins {
-    const Program *program;
-    Uses *uses;
-    Census *census;
-    GHashTable *open; /* variables, members and functions that are being followed */
-    const IrLoop *loop;
-    const IrNode *site; /* the loop, or the call that leads to it */
-    unsigned depth, steps_left;
-};
+enum { MAX_DEPTH = 40 };
 
 Origins *origins_new(Tracer *tracer) {
     Origins *origins = g_new0(Origins, 1);
@@ -106,11 +71,10 @@ static Origin of_variable(const IrVar *var) {
                     .maker = var_is_automatic(var) ? var->function : NULL};
 }
 
-static void follow(Origins *o, const IrNode *node, const IrFunction *function, Set *set);
 static bool add_callers(Origins *o, const Origin *parameter, Set *set, unsigned depth);
 
 /* Adds origins that may be from another call than the current one. */
-static void add_from_any_call(Origins *o, const Set *from, Set *set, unsigned depth) {
+void origins_add_from_any_call(Origins *o, const Set *from, Set *set, unsigned depth) {
     for (unsigned i = 0; i < from->count; i++) {
         Origin origin = from->items[i];
         origin.maker = NULL;
@@ -123,28 +87,29 @@ static void add_from_any_call(Origins *o, const Set *from, Set *set, unsigned de
     }
 }
 
-static const GArray *callers_of(Origins *o, const IrFunction *function) {
+const GArray *origins_callers(Origins *o, const IrFunction *function) {
     const Entry *entry = census_find(o->census, function->key);
     bool is_known = census_sees_all(o->census, function->is_external) && !function->is_virtual &&
                     !entry->addresses->len && entry->sightings->len;
     return is_known ? entry->sightings : NULL;
 }
 
-static void follow_argument(Origins *o, const Sighting *call, const Origin *parameter, Set *set) {
+void origins_of_argument(Origins *o, const Sighting *call, const Origin *parameter, Set *set) {
     Set given = {.count = 0};
     if (parameter->var->position < call->node->kid_count)
-        follow(o, call->node->kids[parameter->var->position], call->function, &given);
+        origins_of_value(o, call->node->kids[parameter->var->position], call->function, &given);
     else
         add_anywhere(&given);
     add_viewed(set, &given, parameter);
 }
 
 static bool add_callers(Origins *o, const Origin *parameter, Set *set, unsigned depth) {
-    const GArray *calls = depth < MAX_CALLER_DEPTH ? callers_of(o, parameter->var->function) : NULL;
+    const GArray *calls =
+        depth < MAX_CALLER_DEPTH ? origins_callers(o, parameter->var->function) : NULL;
     for (unsigned i = 0; calls && i < calls->len; i++) {
         Set given = {.count = 0};
-        follow_argument(o, &g_array_index(calls, Sighting, i), parameter, &given);
-        add_from_any_call(o, &given, set, depth + 1);
+        origins_of_argument(o, &g_array_index(calls, Sighting, i), parameter, &given);
+        origins_add_from_any_call(o, &given, set, depth + 1);
     }
     return calls;
 }
@@ -174,7 +139,7 @@ static void add_from_callee(Origins *o, const Set *inside, const Sighting *call,
             outside = (Origin){.kind = FROM_ANYWHERE};
         outside.escapes |= call->node->type->kind != IR_TYPE_POINTER;
         if (origin->kind == FROM_PARAMETER && origin->var->function == callee)
-            follow_argument(o, call, origin, set);
+            origins_of_argument(o, call, origin, set);
         else
             set_add(set, outside);
     }
@@ -211,7 +176,7 @@ static void follow_address(Origins *o, const IrNode *address, const IrFunction *
         position++;
     Set inside = {.count = 0};
     if (store && store->kind == IR_ASSIGN && store->kids[0] == user) {
-        follow(o, store->op == IR_OP_NONE ? store->kids[1] : NULL, function, set);
+        origins_of_value(o, store->op == IR_OP_NONE ? store->kids[1] : NULL, function, set);
     } else if (known && known->kind == LIBRARY_ALLOCATE) {
         set_add(
             set,
@@ -238,12 +203,12 @@ static void follow_stores(Origins *o, const uint64_t *key, bool is_external, Set
         return;
     Set stored = {.count = 0};
     for (unsigned i = 0; i < entry->sightings->len; i++)
-        follow(o, g_array_index(entry->sightings, Sighting, i).node,
-               g_array_index(entry->sightings, Sighting, i).function, &stored);
+        origins_of_value(o, g_array_index(entry->sightings, Sighting, i).node,
+                         g_array_index(entry->sightings, Sighting, i).function, &stored);
     for (unsigned i = 0; i < entry->addresses->len; i++)
         follow_address(o, g_array_index(entry->addresses, Sighting, i).node,
                        g_array_index(entry->addresses, Sighting, i).function, &stored);
-    add_from_any_call(o, &stored, set, 0);
+    origins_add_from_any_call(o, &stored, set, 0);
     g_hash_table_remove(o->open, key);
 }
 
@@ -268,11 +233,11 @@ static void follow_variable(Origins *o, const IrVar *var, const IrNode *at, Set 
         set_add(set, (Origin){.kind = FROM_RESTRICT, var->key, var});
     } else if (!var_is_automatic(var)) {
         if (var->storage == IR_STATIC_LOCAL && var->initial)
-            follow(o, var->initial, NULL, set);
+            origins_of_value(o, var->initial, NULL, set);
         follow_stores(o, &var->key, var->is_external, set);
     } else if (at && uses_definition(o->uses, var, at)) {
         const IrNode *definition = uses_definition(o->uses, var, at);
-        follow(o, definition->kids[definition->kid_count - 1], var->function, set);
+        origins_of_value(o, definition->kids[definition->kid_count - 1], var->function, set);
     } else if (!uses_is_simple(o->uses, var)) {
         add_anywhere(set);
     } else if (g_hash_table_add(o->open, (gpointer)&var->key)) {
@@ -287,7 +252,7 @@ static void follow_variable(Origins *o, const IrVar *var, const IrNode *at, Set 
                 follow_address(o, use->node, var->function, set);
             else if (use->kind != USE_READ && use->node->op == IR_OP_NONE && use->node->kid_count &&
                      use->node->kids[0])
-                follow(o, use->node->kids[use->node->kid_count - 1], var->function, set);
+                origins_of_value(o, use->node->kids[use->node->kid_count - 1], var->function, set);
         }
         g_hash_table_remove(o->open, &var->key);
     }
@@ -298,7 +263,7 @@ static void follow_place(Origins *o, const IrNode *place, const IrFunction *func
     if (place->kind == IR_VAR || place->kind == IR_TEMPORARY) {
         set_add(set, of_variable(place->var));
     } else if (place->kind == IR_DEREF) {
-        follow(o, place->kids[0], function, set);
+        origins_of_value(o, place->kids[0], function, set);
     } else if (place->kind == IR_FIELD) {
         Set record = {.count = 0};
         follow_place(o, place->kids[0], function, &record);
@@ -327,7 +292,7 @@ static void follow_load(Origins *o, const IrNode *place, const IrFunction *funct
 
 static void follow_returns(Origins *o, const IrNode *node, const IrFunction *function, Set *set) {
     if (node->kind == IR_RETURN && node->kid_count)
-        follow(o, node->kids[0], function, set);
+        origins_of_value(o, node->kids[0], function, set);
     if (node->kind == IR_OPAQUE)
         add_anywhere(set);
     for (unsigned i = 0; i < node->kid_count; i++)
@@ -342,7 +307,7 @@ static void follow_call(Origins *o, const IrNode *call, const IrFunction *functi
     if (known && known->kind == LIBRARY_ALLOCATE) {
         set_add(set, of_allocation(o, call, function, 0));
     } else if (known && known->kind == LIBRARY_IDENTITY && call->kid_count) {
-        follow(o, call->kids[0], function, set);
+        origins_of_value(o, call->kids[0], function, set);
     } else if (!callee || callee == function || callee->has_errors ||
                !g_hash_table_add(o->open, (gpointer)&callee->key)) {
         add_anywhere(set);
@@ -362,18 +327,19 @@ static void follow_node(Origins *o, const IrNode *node, const IrFunction *functi
         break;
     case IR_CAST:
     case IR_OFFSET:
-        follow(o, node->kids[0], function, set);
+        origins_of_value(o, node->kids[0], function, set);
         break;
     case IR_CHOICE:
-        follow(o, node->kids[1], function, set);
-        follow(o, node->kids[2], function, set);
+        origins_of_value(o, node->kids[1], function, set);
+        origins_of_value(o, node->kids[2], function, set);
         break;
     case IR_SEQUENCE:
-        follow(o, node->kid_count ? node->kids[node->kid_count - 1] : NULL, function, set);
+        origins_of_value(o, node->kid_count ? node->kids[node->kid_count - 1] : NULL, function,
+                         set);
         break;
     case IR_ASSIGN:
-        (node->op == IR_OP_NONE ? follow : follow_load)(o, node->kids[node->op == IR_OP_NONE],
-                                                        function, set);
+        (node->op == IR_OP_NONE ? origins_of_value : follow_load)(
+            o, node->kids[node->op == IR_OP_NONE], function, set);
         break;
     case IR_ADDRESS:
     case IR_DECAY:
@@ -393,7 +359,7 @@ static void follow_node(Origins *o, const IrNode *node, const IrFunction *functi
     }
 }
 
-static void follow(Origins *o, const IrNode *node, const IrFunction *function, Set *set) {
+void origins_of_value(Origins *o, const IrNode *node, const IrFunction *function, Set *set) {
     if (!node || o->depth > MAX_DEPTH || !o->steps_left ||
         (node->type->kind != IR_TYPE_POINTER && node->kind != IR_INT)) {
         add_anywhere(set);
@@ -405,13 +371,13 @@ static void follow(Origins *o, const IrNode *node, const IrFunction *function, S
     o->depth--;
 }
 
-static void follow_path(Origins *o, const Path *path, Set *set) {
+void origins_of_path(Origins *o, const Path *path, Set *set) {
     const Root *root = path->root;
     const Path *holder = root->atom && root->atom->kind == ATOM_LOAD ? root->atom->path : NULL;
     Set from = {.count = 0};
     Origin view = {0};
     if (path->parent) {
-        follow_path(o, path->parent, &from);
+        origins_of_path(o, path->parent, &from);
         if (path->field && !path->field->owns)
             view = view_through(path->field, path->parent->type);
     } else if (root->kind == ROOT_VARIABLE) {
@@ -426,102 +392,10 @@ static void follow_path(Origins *o, const Path *path, Set *set) {
                         holder->root->var->function == o->loop->function ? o->loop->node : NULL,
                         &from);
     } else if (holder->field->owns) {
-        follow_path(o, holder->parent, &from);
+        origins_of_path(o, holder->parent, &from);
         view = view_through(holder->field, holder->parent->type);
     } else {
         follow_member(o, holder->field, &from);
     }
     add_viewed(set, &from, &view);
-}
-
-/* Whether a pointer that is loaded from memory, or passed in from code out of sight, may lead
- * there. */
-static bool is_reachable(Origins *o, const Origin *origin) {
-    if (origin->kind == FROM_ALLOCATION)
-        return origin->escapes;
-    if (origin->kind == FROM_RESTRICT)
-        return origin->var && var_is_automatic(origin->var) &&
-               uses_value_flow(o->uses, origin->var) & FLOW_ESCAPES;
-    if (origin->kind != FROM_VARIABLE || origin->owned)
-        return true;
-    if (var_is_automatic(origin->var))
-        return uses_may_escape(o->uses, origin->var);
-    return !census_sees_all(o->census, origin->var->is_external) ||
-           census_find(o->census, origin->id)->addresses->len;
-}
-
-static bool sets_may_meet(Origins *o, const Set *a, const Set *b, unsigned depth);
-
-static bool meet_in_callers(Origins *o, const Origin *parameter, const Origin *other,
-                            unsigned depth) {
-    const IrFunction *function = parameter->var->function;
-    const GArray *calls =
-        depth < MAX_CALLER_DEPTH && o->steps_left ? callers_of(o, function) : NULL;
-    if (!calls)
-        return other->kind != FROM_VARIABLE || var_is_automatic(other->var) ||
-               is_reachable(o, other);
-    for (const Sighting *call = &g_array_index(calls, Sighting, 0);
-         call < &g_array_index(calls, Sighting, calls->len); call++) {
-        Set first = {.count = 0}, second = {.count = 0};
-        o->site = call->node;
-        follow_argument(o, call, parameter, &first);
-        if (other->kind == FROM_PARAMETER && other->var->function == function)
-            follow_argument(o, call, other, &second);
-        else
-            add_from_any_call(o, &(Set){{*other}, 1}, &second, depth);
-        bool is_same_question = call->function == function && first.count == 1 &&
-                                second.count == 1 && first.items[0].id == parameter->id &&
-                                second.items[0].id == other->id;
-        if (!is_same_question && sets_may_meet(o, &first, &second, depth + 1))
-            return true;
-    }
-    return false;
-}
-
-static bool may_meet(Origins *o, Origin a, Origin b, unsigned depth) {
-    if (a.member && b.member && a.member != b.member && a.owned == b.owned)
-        return false;
-    if (a.kind < b.kind)
-        return may_meet(o, b, a, depth);
-    if (a.kind == FROM_RESTRICT && (a.owned || b.owned))
-        return true;
-    if (a.kind == FROM_RESTRICT)
-        return b.kind == FROM_RESTRICT ? a.id == b.id
-                                       : b.kind == FROM_ANYWHERE && is_reachable(o, &a);
-    if (a.kind == FROM_PARAMETER && b.kind == FROM_PARAMETER && a.id == b.id)
-        return true;
-    if (a.kind == FROM_PARAMETER && b.maker == a.var->function && !b.may_be_adopted)
-        return false;
-    /* Owned storage is in nothing else, unless it was handed to a smart pointer. */
-    const Origin *less = a.owned < b.owned ? &a : &b, *more = a.owned < b.owned ? &b : &a;
-    if (a.owned != b.owned && (less->kind == FROM_VARIABLE || less->kind == FROM_ALLOCATION))
-        return more->may_be_adopted && less->kind == FROM_ALLOCATION;
-    if (a.kind == FROM_PARAMETER)
-        return meet_in_callers(o, &a, &b, depth);
-    if (b.kind == FROM_ANYWHERE) {
-        bool may_point_inside = a.owned > b.owned;
-        a.owned = 0;
-        return may_point_inside || is_reachable(o, &a);
-    }
-    return a.kind == b.kind && a.id == b.id;
-}
-
-static bool sets_may_meet(Origins *o, const Set *a, const Set *b, unsigned depth) {
-    for (unsigned i = 0; i < a->count; i++)
-        for (unsigned j = 0; j < b->count; j++)
-            if (may_meet(o, a->items[i], b->items[j], depth))
-                return true;
-    return false;
-}
-
-bool origins_may_meet(Origins *o, const IrLoop *loop, const Path *a, const Path *b) {
-    if (root_is_wild(a->root) || root_is_wild(b->root))
-        return true;
-    Set first = {.count = 0}, second = {.count = 0};
-    o->loop = loop;
-    o->site = loop->node;
-    o->steps_left = STEP_BUDGET;
-    follow_path(o, a, &first);
-    follow_path(o, b, &second);
-    return sets_may_meet(o, &first, &second, 0);
 }

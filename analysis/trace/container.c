@@ -198,6 +198,27 @@ static Value pointer_into(Walk *walk, const IrNode *call, const Path *object) {
                        object ? path_anywhere(walk->symbols, object, call->type->target) : NULL};
 }
 
+/* A reverse iterator is a record around the pointer just past its element. */
+static Value reverse_iterator(Walk *walk, const IrNode *call, const Path *container) {
+    const IrField *fields = container->type->fields;
+    Value *part = symbols_alloc(walk->symbols, sizeof *part);
+    *part = memory_get(walk, path_field(walk->symbols, container, &fields[0]), call);
+    if (g_str_has_suffix(call->function->name, "rend"))
+        return (Value){.parts = part};
+    Value size = memory_get(walk, path_field(walk->symbols, container, &fields[1]), call);
+    if (!part->pointer || !size.number)
+        return (Value){0};
+    part->pointer = pointer_offset(walk, part->pointer, fields[0].type->target, size.number);
+    return (Value){.parts = part};
+}
+
+static bool reverses(const IrNode *call, const Path *object) {
+    bool is_reverse = is_named(call, "rbegin") || is_named(call, "rend") ||
+                      is_named(call, "crbegin") || is_named(call, "crend");
+    return is_reverse && object && object->root->kind != ROOT_CHOICE && object->type &&
+           object->type->is_container && type_leaves(call->type) == 1;
+}
+
 Value container_run(Walk *walk, const IrNode *node, const Value *arguments) {
     IrEffect effect = node->function->effect;
     const Path *object = node->kid_count ? object_at(walk, node, arguments, 0) : NULL;
@@ -207,6 +228,10 @@ Value container_run(Walk *walk, const IrNode *node, const Value *arguments) {
             if (object_at(walk, node, arguments, i))
                 access_store(walk, object_at(walk, node, arguments, i), NULL, node, (Value){0});
         return (Value){.pointer = node->type->kind == IR_TYPE_POINTER ? object : NULL};
+    }
+    if (reverses(node, object)) {
+        access_record(walk, object, node, (TraceAccess){.is_partial = true});
+        return reverse_iterator(walk, node, object);
     }
     read_arguments(walk, node, arguments, effect != IR_EFFECT_READS);
     if (object && effect == IR_EFFECT_CONSTRUCTS)

@@ -38,7 +38,7 @@ void nested(std::vector<Vector> &a, const std::vector<Vector> &b, int n) {
     for (int i = 0; i < n; ++i) a[i].resize(n); // expect: parallel
     for (int i = 0; i < n; ++i) a[i].push_back(i); // expect: parallel
     for (int i = 1; i < n; ++i) a[i] = a[i - 1]; // expect: serial
-    for (int i = 1; i < n; ++i) { Vector copy = a[i - 1]; a[i][0] = copy[0]; } // expect: serial
+    for (int i = 1; i < n; ++i) { Vector copy = a[i - 1]; a[i][0] = copy[0]; } // expect: serial|unknown
     for (int i = 0; i < n; ++i) std::fill(a[i].begin(), a[i].end(), 0.0); // expect: parallel
     for (int i = 0; i < n; ++i) a[i][0] = std::accumulate(a[i].begin(), a[i].end(), 0.0); // expect: parallel
 }

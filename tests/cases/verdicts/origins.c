@@ -58,6 +58,28 @@ void locals(int n, int choose) {
         gap = 1;
     }
 }
+static void exchange(double **p, double **q) { double *t = *p; *p = *q; *q = t; }
+static void not_quite(double **p, double **q) { double *t = *p; *p = *q; *q = *p; (void)t; }
+void rotated(int n, int steps) {
+    double *old = make(n), *now = make(n), *next = make(n), *t;
+    for (int s = 0; s < steps; s++) {
+        for (int i = 1; i < n; i++) next[i] = now[i - 1] - old[i - 1]; // expect: parallel
+        t = old, old = now, now = next, next = t;
+        for (int i = 1; i < n; i++) next[i] = t[i - 1]; // expect: not-parallel
+    }
+    double *a = make(n), *b = make(n), *c = make(n), *d = make(n), *e = make(n), *f = make(n);
+    for (int s = 0; s < steps; s++) {
+        for (int i = 1; i < n; i++) a[i] = b[i - 1]; // expect: parallel
+        for (int i = 1; i < n; i++) c[i] = d[i - 1]; // expect: not-parallel
+        for (int i = 1; i < n; i++) e[i] = f[i - 1]; // expect: not-parallel
+        if (s % 3) exchange(&a, &b);
+        not_quite(&c, &d);
+        t = e;
+        e = f;
+        if (s == 5) continue;
+        f = t;
+    }
+}
 int main(int argc, char **argv) {
     int n = atoi(argv[1]);
     double *a = make(n), *b = make(n);

@@ -28,9 +28,14 @@ void halos(int nx, int ny, int nz, double *a) {
             for (int i = 1; i <= nx; i++) a[(k * (ny + 2) + j) * (nx + 2) + i] *= 2;
 }
 void two_pitches(int nx, int ny, int nz, int row, int plane, double *a) {
-    for (int k = 0; k < nz; k++) // expect: not-parallel
+    for (int k = 0; k < nz; k++) // expect: conditional
         for (int j = 0; j < ny; j++) // expect: conditional
             for (int i = 0; i < nx; i++) a[k * plane + j * row + i] = i + j + k;
+}
+void planes_in_turn(int nx, int ny, int nz, int row, int plane, double *a) {
+    for (int k = 1; k < nz; k++) // expect: serial|unknown
+        for (int j = 0; j < ny; j++) // expect: conditional
+            for (int i = 0; i < nx; i++) a[k * plane + j * row + i] += a[(k - 1) * plane + j * row + i];
 }
 void pitched_volume(int nx, int ny, int nz, int px, int py, double *a) {
     for (int k = 0; k < nz; k++) // expect: conditional
@@ -61,7 +66,7 @@ void strided(int n, int inc, double *y) {
     for (int i = 0; i < n / 2; i++) y[i] = y[n - 1 - i]; // expect: parallel
     for (int i = 0; i < n; i++) y[i] /= y[0]; // expect: serial
     for (int i = 1; i < n; i++) y[i] /= y[0]; // expect: parallel
-    for (unsigned i = 0; i < 100000; i++) y[i * 65536u * 16u] = i; // expect: not-parallel
+    for (unsigned i = 0; i < 100000; i++) y[i * 65536u * 1024u] = i; // expect: not-parallel
 }
 void running_index(int n, int m, double *a) {
     int at = 0;

@@ -1,0 +1,145 @@
+/* Whether two pointers can lead into one object, from their origins. Parameters are replaced call
+ * by call, so that step(a, b) and step(b, a) each keep their arrays apart. */
+#include "analysis/dependence/origin.h"
+#include "analysis/dependence/rotation.h"
+
+enum { STEP_BUDGET = 20000, ROTATION_STEPS = 200 };
+
+/* Whether a pointer that is loaded from memory, or passed in from code out of sight, may lead
+ * there. */
+static bool is_reachable(Origins *o, const Origin *origin) {
+    if (origin->kind == FROM_ALLOCATION)
+        return origin->escapes;
+    if (origin->kind == FROM_RESTRICT)
+        return origin->var && var_is_automatic(origin->var) &&
+               uses_value_flow(o->uses, origin->var) & FLOW_ESCAPES;
+    if (origin->kind != FROM_VARIABLE || origin->owned)
+        return true;
+    if (var_is_automatic(origin->var))
+        return uses_may_escape(o->uses, origin->var);
+    return !census_sees_all(o->census, origin->var->is_external) ||
+           census_find(o->census, origin->id)->addresses->len;
+}
+
+static bool sets_may_meet(Origins *o, const Set *a, const Set *b, unsigned depth);
+
+static void add_source(Origins *o, const Source *source, const IrFunction *function, Set *set) {
+    const IrVar *parameter = source->parameter;
+    if (parameter)
+        *set = (Set){{{.kind = FROM_PARAMETER, parameter->key, parameter}}, 1};
+    else
+        origins_of_value(o, source->value, function, set);
+}
+
+/* Whether two local pointers, which may each lead to either's object, never do so together. */
+static bool take_turns(Origins *o, const IrVar *a, const IrVar *b, const IrNode *at,
+                       unsigned depth) {
+    if (!a || !b || o->steps_left < ROTATION_STEPS)
+        return false;
+    o->steps_left -= ROTATION_STEPS;
+    g_autoptr(GArray) pairs = rotation_pairs(o->uses, o->program, a, b, at);
+    for (unsigned i = 0; pairs && i < pairs->len; i++) {
+        const Source *pair = &g_array_index(pairs, Source, 2 * i);
+        Set first = {.count = 0}, second = {.count = 0};
+        o->site = at;
+        add_source(o, &pair[0], a->function, &first);
+        add_source(o, &pair[1], a->function, &second);
+        if (sets_may_meet(o, &first, &second, depth + 1))
+            return false;
+    }
+    return pairs;
+}
+
+/* The local pointer that a call passes for a parameter, if the origin is that and no more. */
+static const IrVar *variable_passed(const Sighting *call, const Origin *origin,
+                                    const IrFunction *callee) {
+    bool is_passed = origin->kind == FROM_PARAMETER && origin->var->function == callee &&
+                     !origin->owned && origin->var->position < call->node->kid_count;
+    const IrVar *var =
+        is_passed ? rotation_variable(call->node->kids[origin->var->position]) : NULL;
+    return var && var->function == call->function ? var : NULL;
+}
+
+/* The local pointer that a path goes through, if it stays in the object that this leads to. */
+static const IrVar *variable_followed(const IrLoop *loop, const Path *path) {
+    const Path *holder = path->root->kind == ROOT_POINTEE ? path->root->atom->path : NULL;
+    const IrVar *var = holder && !holder->depth ? holder->root->var : NULL;
+    return var && var->function == loop->function ? var : NULL;
+}
+
+static bool meet_in_callers(Origins *o, const Origin *parameter, const Origin *other,
+                            unsigned depth) {
+    const IrFunction *function = parameter->var->function;
+    const GArray *calls =
+        depth < MAX_CALLER_DEPTH && o->steps_left ? origins_callers(o, function) : NULL;
+    if (!calls)
+        return other->kind != FROM_VARIABLE || var_is_automatic(other->var) ||
+               is_reachable(o, other);
+    for (const Sighting *call = &g_array_index(calls, Sighting, 0);
+         call < &g_array_index(calls, Sighting, calls->len); call++) {
+        Set first = {.count = 0}, second = {.count = 0};
+        o->site = call->node;
+        origins_of_argument(o, call, parameter, &first);
+        if (other->kind == FROM_PARAMETER && other->var->function == function)
+            origins_of_argument(o, call, other, &second);
+        else
+            origins_add_from_any_call(o, &(Set){{*other}, 1}, &second, depth);
+        bool is_same_question = call->function == function && first.count == 1 &&
+                                second.count == 1 && first.items[0].id == parameter->id &&
+                                second.items[0].id == other->id;
+        if (!is_same_question && sets_may_meet(o, &first, &second, depth + 1) &&
+            !take_turns(o, variable_passed(call, parameter, function),
+                        variable_passed(call, other, function), call->node, depth))
+            return true;
+    }
+    return false;
+}
+
+static bool may_meet(Origins *o, Origin a, Origin b, unsigned depth) {
+    if (a.member && b.member && a.member != b.member && a.owned == b.owned)
+        return false;
+    if (a.kind < b.kind)
+        return may_meet(o, b, a, depth);
+    if (a.kind == FROM_RESTRICT && (a.owned || b.owned))
+        return true;
+    if (a.kind == FROM_RESTRICT)
+        return b.kind == FROM_RESTRICT ? a.id == b.id
+                                       : b.kind == FROM_ANYWHERE && is_reachable(o, &a);
+    if (a.kind == FROM_PARAMETER && b.kind == FROM_PARAMETER && a.id == b.id)
+        return true;
+    if (a.kind == FROM_PARAMETER && b.maker == a.var->function && !b.may_be_adopted)
+        return false;
+    /* Owned storage is in nothing else, unless it was handed to a smart pointer. */
+    const Origin *less = a.owned < b.owned ? &a : &b, *more = a.owned < b.owned ? &b : &a;
+    if (a.owned != b.owned && (less->kind == FROM_VARIABLE || less->kind == FROM_ALLOCATION))
+        return more->may_be_adopted && less->kind == FROM_ALLOCATION;
+    if (a.kind == FROM_PARAMETER)
+        return meet_in_callers(o, &a, &b, depth);
+    if (b.kind == FROM_ANYWHERE) {
+        bool may_point_inside = a.owned > b.owned;
+        a.owned = 0;
+        return may_point_inside || is_reachable(o, &a);
+    }
+    return a.kind == b.kind && a.id == b.id;
+}
+
+static bool sets_may_meet(Origins *o, const Set *a, const Set *b, unsigned depth) {
+    for (unsigned i = 0; i < a->count; i++)
+        for (unsigned j = 0; j < b->count; j++)
+            if (may_meet(o, a->items[i], b->items[j], depth))
+                return true;
+    return false;
+}
+
+bool origins_may_meet(Origins *o, const IrLoop *loop, const Path *a, const Path *b) {
+    if (root_is_wild(a->root) || root_is_wild(b->root))
+        return true;
+    Set first = {.count = 0}, second = {.count = 0};
+    o->loop = loop;
+    o->site = loop->node;
+    o->steps_left = STEP_BUDGET;
+    origins_of_path(o, a, &first);
+    origins_of_path(o, b, &second);
+    return sets_may_meet(o, &first, &second, 0) &&
+           !take_turns(o, variable_followed(loop, a), variable_followed(loop, b), loop->node, 0);
+}

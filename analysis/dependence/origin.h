@@ -1,0 +1,52 @@
+/* The objects that a pointer may lead into. Each function adds to the set that it is given. */
+#ifndef OSS_ANALYSIS_ORIGIN_H
+#define OSS_ANALYSIS_ORIGIN_H
+
+#include "analysis/dependence/census.h"
+#include "analysis/dependence/judge.h"
+
+enum { MAX_ORIGINS = 32, MAX_CALLER_DEPTH = 10 };
+
+typedef enum {
+    FROM_ANYWHERE,
+    FROM_VARIABLE,
+    FROM_ALLOCATION,
+    FROM_PARAMETER,
+    FROM_RESTRICT
+} OriginKind;
+
+typedef struct {
+    OriginKind kind;
+    uint64_t id; /* a variable's key, or a hash of the calls that allocate */
+    const IrVar *var;
+    const IrFunction *maker; /* whose current call made it, or NULL */
+    uint64_t member;         /* the array of scalars in it that is meant, or 0 */
+    unsigned owned;          /* it is storage that the object owns, through so many containers */
+    bool escapes;            /* an allocation that may have been stored in memory */
+    bool may_be_adopted;     /* owned by a smart pointer, so it was once an allocation */
+} Origin;
+
+typedef struct {
+    Origin items[MAX_ORIGINS];
+    unsigned count;
+} Set;
+
+struct Origins {
+    const Program *program;
+    Uses *uses;
+    Census *census;
+    GHashTable *open; /* variables, members and functions that are being followed */
+    const IrLoop *loop;
+    const IrNode *site; /* the loop, or the call that leads to it */
+    unsigned depth, steps_left;
+};
+
+void origins_of_value(Origins *o, const IrNode *node, const IrFunction *function, Set *set);
+void origins_of_path(Origins *o, const Path *path, Set *set);
+void origins_of_argument(Origins *o, const Sighting *call, const Origin *parameter, Set *set);
+void origins_add_from_any_call(Origins *o, const Set *from, Set *set, unsigned depth);
+
+/* Of Sighting; NULL unless all of them are in sight. */
+const GArray *origins_callers(Origins *o, const IrFunction *function);
+
+#endif

@@ -1,0 +1,114 @@
+/* Assumptions on sizes that rule a conflict out, found from where the solver says it occurs. */
+#include "analysis/dependence/judge.h"
+
+enum { MAX_WAYS_OUT = 12, MANY = 1 << 20 };
+
+/* That each loop around an access runs long, if its bounds allow it to. */
+static const char *runs_long(Case *c, const Question *q, const Pair *pair, const char *text) {
+    for (int side = 0; side < 2; side++)
+        for (const TraceLoop *loop = (side ? pair->other : pair->write)->access->at.loop;
+             case_varies(c, loop); loop = loop->at.loop) {
+            const Poly *counter =
+                formula_twin(c, poly_atom(c->symbols, loop->counter), side ? c->focus : NULL);
+            const char *longer =
+                formula_format(q->f, "%s and %s >= %d", text, formula_poly(q->f, counter),
+                               pair->subscripts.is_merged ? 1 : MANY);
+            if (formula_holds_somewhere(q->f, longer) == ANSWER_YES)
+                text = longer;
+        }
+    return text;
+}
+
+static bool is_nameless(const Atom *atom, G_GNUC_UNUSED void *data) {
+    return atom->kind == ATOM_UNKNOWN || atom->kind == ATOM_SELECT;
+}
+
+bool size_is_checkable(const Poly *size) {
+    return !poly_any(size, is_nameless, NULL);
+}
+
+/* Whether a person could check it, and programs with ordinary sizes could meet it. */
+static bool is_reasonable(Case *c, const Question *q, const Poly *way, const char *busy) {
+    if (!size_is_checkable(way))
+        return false;
+    const char *text = formula_format(q->f, "%s and %s >= 0", busy, formula_poly(q->f, way));
+    for (const Term *term = way->terms; term < way->terms + way->count && term->degree; term++) {
+        Term size = *term;
+        size.coefficient = 1;
+        text = formula_format(q->f, "%s and %s >= 0", text,
+                              formula_poly(q->f, poly_term(c->symbols, &size)));
+    }
+    return formula_holds_somewhere(q->f, text) == ANSWER_YES;
+}
+
+static const char *size_text(Case *c, const Poly *way) {
+    const Poly *sides[2] = {poly_int(c->symbols, 0), poly_int(c->symbols, 0)};
+    for (const Term *term = way->terms; term < way->terms + way->count; term++) {
+        bool is_right = term->coefficient < 0;
+        sides[is_right] =
+            poly_add(c->symbols, sides[is_right],
+                     poly_scale(c->symbols, poly_term(c->symbols, term), is_right ? -1 : 1, 1));
+    }
+    bool flips = !sides[0]->weight;
+    return case_text(c, "%s %s %s", case_keep(c, poly_text(c->symbols, sides[flips])),
+                     flips ? "<=" : ">=", case_keep(c, poly_text(c->symbols, sides[!flips])));
+}
+
+static bool is_size(const Atom *atom, void *c) {
+    return !case_varies(c, atom->scope);
+}
+
+/* What is already assumed about sizes. */
+static const char *sizes_so_far(Case *c, const Question *q) {
+    const char *text = "true";
+    for (unsigned i = 0; i < c->verdict->assumptions->len; i++) {
+        const Poly *way = g_array_index(c->verdict->assumptions, Assumption, i).at_least_zero;
+        if (way)
+            text = formula_format(q->f, "%s and %s >= 0", text, formula_poly(q->f, way));
+    }
+    return text;
+}
+
+void size_assume(Case *c, const Pair *pair, const Poly *way) {
+    case_assume(c, (Assumption){"size", size_text(c, way), pair->write->path, NULL, way});
+}
+
+bool pair_assume_size(Case *c, const Pair *pair) {
+    bool moves = pair_has_atom(pair, atom_is, (void *)c->focus->counter);
+    if (!pair->subscripts.is_exact || pair_depends_on_data(c, pair) ||
+        (!pair->subscripts.is_merged && !pair_has_atom(pair, is_size, c)) ||
+        (!moves && pair->write->path == pair->other->path))
+        return false;
+    g_auto(Question) q = question_for(c, pair, EQUAL_PERHAPS);
+    const char *known = sizes_so_far(c, &q);
+    if (question_meets_if(&q, known) == ANSWER_NO)
+        return true;
+    const char *busy = runs_long(c, &q, pair, formula_format(q.f, "%s and %s", q.where, known));
+    g_autoptr(GPtrArray) ways =
+        formula_ways_out(q.f, formula_format(q.f, "%s and %s", q.meet, known));
+    g_autoptr(GPtrArray) usable = g_ptr_array_new();
+    for (unsigned i = 0; i < ways->len && usable->len < MAX_WAYS_OUT; i++) {
+        if (!is_reasonable(c, &q, ways->pdata[i], busy))
+            continue;
+        if (question_meets_if(&q, formula_format(q.f, "%s and %s >= 0", known,
+                                                 formula_poly(q.f, ways->pdata[i]))) == ANSWER_NO) {
+            size_assume(c, pair, ways->pdata[i]);
+            return true;
+        }
+        g_ptr_array_add(usable, ways->pdata[i]);
+    }
+    for (unsigned i = 0; i < usable->len; i++)
+        for (unsigned j = 0; j < i; j++) {
+            const char *two = formula_format(q.f, "%s and %s >= 0 and %s >= 0", known,
+                                             formula_poly(q.f, usable->pdata[i]),
+                                             formula_poly(q.f, usable->pdata[j]));
+            if (question_meets_if(&q, two) == ANSWER_NO &&
+                formula_holds_somewhere(q.f, formula_format(q.f, "%s and %s", busy, two)) ==
+                    ANSWER_YES) {
+                size_assume(c, pair, usable->pdata[j]);
+                size_assume(c, pair, usable->pdata[i]);
+                return true;
+            }
+        }
+    return false;
+}

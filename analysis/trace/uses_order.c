@@ -1,0 +1,228 @@
+/* What may happen between two points of a function: changes, definitions and liveness. */
+#include "analysis/trace/library.h"
+#include "analysis/trace/uses_index.h"
+
+/* The first order in the part of a loop that repeats. */
+static uint32_t repeats_from(const IrNode *loop) {
+    const IrNode *init = loop->kids[IR_LOOP_INIT];
+    return (init ? init->last_order : loop->order) + 1;
+}
+
+static bool repeats(const IrNode *loop, const IrNode *node) {
+    return loop->kind == IR_LOOP && loop->loop && node && node->order >= repeats_from(loop) &&
+           node->order <= loop->last_order;
+}
+
+unsigned uses_changes_in(Uses *uses, const IrVar *var, const IrNode *loop, const Use **first) {
+    const GArray *changes = uses_changes(uses, loop->loop->function, var);
+    unsigned begin = uses_from(changes, repeats_from(loop));
+    unsigned count = uses_from(changes, loop->last_order + 1) - begin;
+    *first = count ? &g_array_index(changes, Use, begin) : NULL;
+    return MIN(count, 2);
+}
+
+/* The last order that may run between `from` and the start of `to`. */
+static uint32_t reach_of(const IrNode *from, const IrNode *to) {
+    uint32_t last = to->order - 1;
+    for (const IrNode *around = to->parent; around; around = around->parent)
+        if (repeats(around, to) && !repeats(around, from))
+            last = around->last_order;
+    return last;
+}
+
+static bool any_between(const GArray *list, const IrNode *from, const IrNode *to) {
+    unsigned at = uses_from(list, from ? from->order : 0);
+    while (at < list->len && node_contains(from, g_array_index(list, Use, at).node))
+        at++;
+    return at < list->len && g_array_index(list, Use, at).order <= reach_of(from, to);
+}
+
+bool uses_changes_between(Uses *uses, const IrVar *var, const IrNode *from, const IrNode *to) {
+    if (!uses_is_simple(uses, var))
+        return true;
+    const GArray *changes = uses_changes(uses, var->function, var);
+    if (uses_index(uses, var->function)->jumps_back)
+        return changes->len > (var->storage == IR_LOCAL);
+    return any_between(changes, from, to);
+}
+
+bool uses_lands_between(Uses *uses, const IrFunction *function, const IrNode *from,
+                        const IrNode *to) {
+    const Index *index = uses_index(uses, function);
+    unsigned at = uses_from(index->landings, from->order);
+    for (uint32_t last = reach_of(from, to); at < index->landings->len; at++) {
+        const IrNode *landing = g_array_index(index->landings, Use, at).node, *source = landing;
+        if (landing->order > last)
+            break;
+        while (landing->kind == IR_CASE && source->parent && source->kind != IR_SWITCH)
+            source = source->parent;
+        if (landing->kind == IR_LABEL || source->order < from->order)
+            return true;
+    }
+    return false;
+}
+
+const IrNode *uses_jump_into(Uses *uses, const IrFunction *function, const IrNode *node) {
+    const Index *index = uses_index(uses, function);
+    unsigned at = uses_from(index->landings, node->order);
+    for (unsigned end = uses_from(index->landings, node->last_order + 1); at < end; at++) {
+        const IrNode *landing = g_array_index(index->landings, Use, at).node, *source = landing;
+        while (landing->kind == IR_CASE && source->parent && source->kind != IR_SWITCH)
+            source = source->parent;
+        for (unsigned i = 0; landing->kind == IR_LABEL && i < index->gotos->len; i++) {
+            const IrNode *jump = index->gotos->pdata[i];
+            if (jump->target == landing && !node_contains(node, jump))
+                source = jump;
+        }
+        if (!node_contains(node, source))
+            return source;
+    }
+    return NULL;
+}
+
+static const GArray *memory_writes(Uses *uses, const IrFunction *function, int kind);
+
+static bool call_writes(Uses *uses, const IrNode *call, int kind) {
+    if (!call->function || call->is_virtual)
+        return true;
+    const Library *known = library_find(uses->program, call->function);
+    const IrFunction *callee = known ? NULL : program_definition(uses->program, call->function);
+    if (callee) {
+        const GArray *writes = memory_writes(uses, callee, kind);
+        return !writes || writes->len;
+    }
+    for (unsigned i = 0; known && i < call->kid_count; i++)
+        if (call->kids[i]->type->kind == IR_TYPE_POINTER && library_flow(known, i) & FLOW_ANY)
+            return true;
+    IrEffect effect = call->function->effect;
+    return !known && effect != IR_EFFECT_READS && effect != IR_EFFECT_CONSTRUCTS;
+}
+
+static bool store_writes(Uses *uses, const IrNode *store, int kind) {
+    if (store->kind != IR_ASSIGN)
+        return store->kind == IR_OPAQUE || call_writes(uses, store, kind);
+    const IrNode *place = store->kids[0];
+    const IrVar *var = place_variable(place);
+    if (var && uses_is_unaliased(uses, var))
+        return false;
+    if (place->type->aliases_all || (place->kind == IR_FIELD && place->field->in_union))
+        return true;
+    IrTypeKind type = place->type->kind;
+    if (type == IR_TYPE_FLOAT || type == IR_TYPE_COMPLEX)
+        return false;
+    bool is_integer = type == IR_TYPE_INT || type == IR_TYPE_BOOL;
+    return kind == MEMORY_INTEGERS ? type != IR_TYPE_POINTER : !is_integer;
+}
+
+/* NULL while it is being worked out, in a recursion. */
+static const GArray *memory_writes(Uses *uses, const IrFunction *function, int kind) {
+    Index *index = uses_index(uses, function);
+    if (index->memory[kind] || index->is_sorting_stores || function->has_errors ||
+        uses->depth > MAX_CALL_DEPTH)
+        return index->memory[kind];
+    index->is_sorting_stores = true;
+    uses->depth++;
+    GArray *writes = use_list_new();
+    for (unsigned i = 0; i < index->stores->len; i++)
+        if (store_writes(uses, g_array_index(index->stores, Use, i).node, kind))
+            g_array_append_val(writes, g_array_index(index->stores, Use, i));
+    uses->depth--;
+    index->is_sorting_stores = false;
+    return index->memory[kind] = writes;
+}
+
+bool uses_memory_changes(Uses *uses, const IrFunction *function, const IrType *type,
+                         const IrNode *from, const IrNode *to) {
+    if (!function->unit->strict_aliasing || type->aliases_all ||
+        uses_index(uses, function)->jumps_back)
+        return true;
+    int kind = type->kind == IR_TYPE_POINTER ? MEMORY_POINTERS : MEMORY_INTEGERS;
+    const GArray *writes = memory_writes(uses, function, kind);
+    return !writes || any_between(writes, from, to);
+}
+
+/* The outermost statement that cannot run on past `node` without having run it. */
+static const IrNode *dominated_by(const IrNode *node) {
+    for (const IrNode *parent; (parent = node->parent); node = parent) {
+        bool is_first = parent->kids[0] == node;
+        bool is_sure = parent->kind == IR_BLOCK || parent->kind == IR_SEQUENCE ||
+                       parent->kind == IR_ASSIGN || parent->kind == IR_CAST ||
+                       parent->kind == IR_DECLARE ||
+                       (is_first && (parent->kind == IR_LOOP || parent->kind == IR_IF));
+        if (!is_sure)
+            return parent->kind == IR_LOOP && parent->kids[IR_LOOP_CONDITION] == node ? parent
+                                                                                      : node;
+    }
+    return node;
+}
+
+/* The last change before an order, if it gives the whole variable a value. */
+static const Use *set_before(Uses *uses, const IrVar *var, uint32_t order) {
+    if (!uses_is_simple(uses, var))
+        return NULL;
+    const GArray *changes = uses_changes(uses, var->function, var);
+    unsigned after = uses_from(changes, order);
+    const Use *use = after ? &g_array_index(changes, Use, after - 1) : NULL;
+    bool sets = use && use->kind != USE_ADDRESS && use->is_whole && use->node->op == IR_OP_NONE &&
+                use->node->kid_count && use->node->kids[use->node->kid_count - 1];
+    return sets ? use : NULL;
+}
+
+const IrNode *uses_start_of(Uses *uses, const IrVar *var, const IrNode *loop) {
+    const Use *use = set_before(uses, var, repeats_from(loop));
+    bool is_start =
+        use && node_contains(loop, use->node) && node_contains(dominated_by(use->node), loop);
+    return is_start ? use->node : NULL;
+}
+
+const IrNode *uses_definition(Uses *uses, const IrVar *var, const IrNode *at) {
+    const Use *use = set_before(uses, var, at->order);
+    bool reaches =
+        use && node_contains(dominated_by(use->node), at) &&
+        !uses_changes_between(uses, var, use->node, at) &&
+        (use->kind == USE_DECLARE || !uses_lands_between(uses, var->function, use->node, at));
+    return reaches ? use->node : NULL;
+}
+
+/* Whether a read between two orders may see a value from before them. */
+static bool is_exposed(Uses *uses, const IrVar *var, uint32_t first, uint32_t last) {
+    const GArray *list = uses_of_own(uses, var)->list;
+    const GArray *landings = uses_index(uses, var->function)->landings;
+    for (unsigned at = uses_from(list, first); at < list->len;) {
+        const Use *use = &g_array_index(list, Use, at++);
+        if (use->order > last)
+            break;
+        if (use->kind == USE_READ || use->kind == USE_ADDRESS)
+            return true;
+        if (!use->is_whole)
+            continue;
+        uint32_t end = dominated_by(use->node)->last_order;
+        const IrNode *next = at < list->len ? g_array_index(list, Use, at).node : NULL;
+        unsigned landing = uses_from(landings, use->order);
+        if (next && use->kind == USE_WRITE && landing < landings->len &&
+            uses_lands_between(uses, var->function, use->node,
+                               g_array_index(list, Use, uses_from(list, end + 1) - 1).node))
+            end = MIN(end, g_array_index(landings, Use, landing).order);
+        at = MAX(at, uses_from(list, end + 1));
+    }
+    return false;
+}
+
+bool uses_is_live_after(Uses *uses, const IrVar *var, const IrLoop *loop) {
+    if (!uses_is_unaliased(uses, var) || var->function != loop->function || var->is_captured)
+        return true;
+    const IrNode *node = loop->node;
+    if (is_exposed(uses, var, node->last_order + 1, UINT32_MAX))
+        return true;
+    if (uses_index(uses, var->function)->jumps_back) {
+        const GArray *list = uses_of_own(uses, var)->list;
+        for (unsigned i = 0; i < uses_from(list, repeats_from(node)); i++)
+            if (g_array_index(list, Use, i).kind <= USE_ADDRESS)
+                return true;
+    }
+    for (const IrNode *around = node->parent; around; around = around->parent)
+        if (repeats(around, node) &&
+            is_exposed(uses, var, repeats_from(around), repeats_from(node) - 1))
+            return true;
+    return false;
+}
