@@ -104,11 +104,8 @@ def test_a_template_has_its_weakest_verdict_and_its_instantiations():
     root = annotate(source)
     (loop,) = root.iter("loop")
     assert loop.find("parallelism").get("verdict") == "serial"
-    verdicts = {
-        "Apart" in instance.get("function"): instance.find("parallelism").get("verdict")
-        for instance in loop.iter("instantiation")
-    }
-    assert verdicts == {True: "parallel", False: "serial"}
+    verdicts = [each.get("verdict") for each in loop.findall("instantiation/parallelism")]
+    assert verdicts == ["parallel", "serial"]
 
 
 def test_explain_quotes_both_accesses_with_the_call_chain_and_the_directive():

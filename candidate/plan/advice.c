@@ -63,7 +63,7 @@ static void tell_assumptions(GString *text, const AnnotationParallelism *verdict
             named = assumption;
     }
     if (open > 1)
-        sentence(text, "Assumes that %s, and %u more", named->text, open - 1);
+        sentence(text, "Assumes that %s (one of %u assumptions)", named->text, open);
     else if (named)
         sentence(text, "Assumes that %s", named->text);
     else if (verdict->assumptions->len)
@@ -160,12 +160,12 @@ static const char *advise_inner(const Planner *planner, const Node *node, GStrin
 static const char *advise_outer(const Node *node, GString *text) {
     double inner = 0;
     for (guint c = 0; c < node->children->len; c++)
-        inner += ((const Node *)node->children->pdata[c])->host_seconds;
+        inner += ((const Node *)node->children->pdata[c])->predicted_seconds;
     if (node->anchors) {
         sentence(text, "Stays on the host and launches the kernels: the place for the data region");
         return "data-region";
     }
-    if (inner < node->host_seconds / 2 && !study_may_offload(node->source)) {
+    if (inner < node->predicted_seconds / 2 && !study_may_offload(node->source)) {
         tell_why_it_stays(node, text);
         return "stay";
     }
