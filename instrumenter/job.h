@@ -17,6 +17,7 @@
 /* At one place, an earlier type goes around a later one. */
 typedef enum {
     SITE_FUNCTION,
+    SITE_BODY, /* of a taskloop */
     SITE_LOOP,
     SITE_CONSTRUCT,
     SITE_SECTION,
@@ -93,7 +94,7 @@ const char *bounds_of_statement(Job *job, const IrNode *statement, uint32_t *ope
 
 /* weight.c */
 void weights_note_calls(Job *job); /* before the others */
-bool loop_is_tiny(Job *job, const IrLoop *loop);
+bool statement_is_tiny(Job *job, const IrNode *statement);
 bool function_is_tiny(Job *job, const IrFunction *function);
 bool loop_steps_time(const IrLoop *loop);
 

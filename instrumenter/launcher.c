@@ -5,11 +5,13 @@
  * error that leaves no output behind for make to trust. */
 #include "instrumenter/launcher.h"
 
+#include "analysis/ir/region.h"
 #include "instrumenter/depfile.h"
 #include "instrumenter/instrument.h"
 
 #include <errno.h>
 #include <ftw.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -249,11 +251,23 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
+/* The same name on every run, since sanitizers and clang's bitcode keep the path of what was
+ * compiled, and ccache hashes it. Only a folder that this process has made is ever used. */
+static char *make_scratch(const Launch *launch, GError **error) {
+    uint64_t hash =
+        hash_text(HASH_SEED, g_array_index(launch->sources, Source, 0).command->directory);
+    for (unsigned i = 0; i < launch->line->words->len; i++)
+        hash = hash_text(hash, launch->line->words->pdata[i]);
+    g_autofree char *path = g_strdup_printf("%s/ossinstr-%016" PRIx64, g_get_tmp_dir(), hash);
+    return mkdir(path, 0700) == 0 ? g_steal_pointer(&path)
+                                  : g_dir_make_tmp("ossinstr-XXXXXX", error);
+}
+
 static int compile(Launch *launch) {
     g_autoptr(GError) error = NULL;
     g_autofree char *fault = NULL;
     block_interruptions(SIG_BLOCK); /* until the scratch folder is gone */
-    g_autofree char *scratch = launch->scratch = g_dir_make_tmp("ossinstr-XXXXXX", &error);
+    g_autofree char *scratch = launch->scratch = make_scratch(launch, &error);
     bool done = scratch && compile_copies(launch, &fault);
     if (fault && records_sizes(launch) && !is_interrupted()) {
         launch->options.without_sizes = true;

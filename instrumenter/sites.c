@@ -75,6 +75,10 @@ static bool holds_everywhere(Job *job, const ProbeSite *site, const IrLoop *loop
     return true;
 }
 
+static bool loop_is_tiny(Job *job, const IrLoop *loop) {
+    return statement_is_tiny(job, loop->node);
+}
+
 static bool steps_time(Job *job, const IrLoop *loop) {
     (void)job;
     return !directive_of_loop(loop) && loop_steps_time(loop);

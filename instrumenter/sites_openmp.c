@@ -95,6 +95,37 @@ static void find_sections(Job *job, ProbeSite *owner) {
     end_section(outline, last, block->span.end - 1);
 }
 
+/* The body of the innermost loop that the directive applies to, or NULL. */
+static const IrNode *body_below(const IrDirective *directive) {
+    g_autoptr(GPtrArray) nodes = nodes_under(directive->statement);
+    for (unsigned i = 0, left = directive->depth; i < nodes->len; i++) {
+        const IrNode *node = nodes->pdata[i];
+        if (node->kind == IR_LOOP && node->loop && --left == 0)
+            return node->kids[IR_LOOP_BODY];
+    }
+    return NULL;
+}
+
+/* Nothing can stand at the ends of a taskloop's tasks, so the threads that run them are timed by
+ * the iteration. */
+static void find_task_body(Job *job, const ProbeSite *owner) {
+    const IrDirective *directive = owner->directive;
+    const IrNode *body = directive->is_exact ? body_below(directive) : NULL;
+    if (!body || body->span.file != owner->span.file)
+        return;
+    ProbeSite *site = site_add(job, SITE_BODY, owner->function, "omp-taskloop-body", body->span);
+    site->name = JOB_PRINTF(job, "body of %s", owner->name);
+    site->node = body;
+    if (statement_is_tiny(job, body))
+        site->skip = "it is tiny";
+    else if (directive_clause(directive, "untied"))
+        site->skip = "an untied task may move to another thread in it";
+    else if (directive_on(directive->function, body, OMP_ANY & ~(unsigned)OMP_ON_LOOP))
+        site->skip = "it is a construct, which is timed itself";
+    else
+        site->skip = bounds_of_statement(job, body, &site->open, &site->close);
+}
+
 static void find_construct(Job *job, const IrDirective *directive) {
     if (!directive->function ||
         directive->constructs & (OMP_DECLARATIVE | OMP_THREADPRIVATE | OMP_SECTION) ||
@@ -117,6 +148,9 @@ static void find_construct(Job *job, const IrDirective *directive) {
     site->skip = check_construct(job, site);
     if (directive->constructs & OMP_SECTIONS)
         find_sections(job, site);
+    if (directive->constructs & OMP_TASKLOOP && !site->skip && job->options->api == API_OSS &&
+        !outline_branch_at(job_outline(job, span.file), span.begin)->is_skipped)
+        find_task_body(job, site);
 }
 
 void sites_find_constructs(Job *job) {

@@ -145,8 +145,8 @@ static Weight weigh(Job *job, const IrNode *root, unsigned depth) {
     return sum;
 }
 
-bool loop_is_tiny(Job *job, const IrLoop *loop) {
-    Weight weight = weigh(job, loop->node, 0);
+bool statement_is_tiny(Job *job, const IrNode *statement) {
+    Weight weight = weigh(job, statement, 0);
     return weight.iterations <= TINY_ITERATIONS && isfinite(weight.nodes);
 }
 

@@ -161,6 +161,21 @@ def test_objects_are_reproducible_and_name_the_originals(project, compiler):
     assert re.search(r"^sum\.h +4 ", lines, re.M) and re.search(r"^work\.c +6 ", lines, re.M)
 
 
+@pytest.mark.parametrize("words", [("gcc", "-fsanitize=address"), (CLANG, "-flto")], ids=str)
+def test_objects_that_name_the_copy_are_reproducible(project, words):
+    objects = set()
+    for _ in range(2):
+        launch(project, *words, "-c", "main.c")
+        objects.add((project / "main.o").read_bytes())
+    assert len(objects) == 1
+
+
+def test_another_target_is_compiled_as_it_is(project):
+    warned = run(OSSINSTR, "gcc", "-ffreestanding", "-Iinclude", "-c", "src/work.c", cwd=project)
+    assert "the runtime needs a hosted program" in warned.stderr
+    assert "oss_" not in run("nm", "work.o", cwd=project).stdout
+
+
 def test_base_file(project):
     (project / "src/b.c").write_text(MAIN.replace('printf("%d\\n", sum)', "puts(__BASE_FILE__)"))
     launch(project, "gcc", "-Iinclude", "src/b.c", "src/work.c")
