@@ -6,6 +6,7 @@
 #include <isl/options.h>
 #include <isl/set.h>
 #include <isl/val.h>
+#include <string.h>
 
 enum { MAX_OPERATIONS = 300000, MAX_COEFFICIENT = 1 << 30, MAX_ANSWERS = 100000 };
 
@@ -35,13 +36,83 @@ static isl_set *read_set(Solver *solver, const char *text) {
     return isl_set_read_from_str(solver->context, text);
 }
 
+/* The end of the conjunct that starts here, or NULL if an `or` binds less tightly than it. */
+static const char *conjunct_end(const char *at, const char *end) {
+    for (int depth = 0; at < end; at++) {
+        depth += (*at == '(') - (*at == ')');
+        if (depth == 0 && g_str_has_prefix(at, " and "))
+            return at;
+        if (depth == 0 && g_str_has_prefix(at, " or "))
+            return NULL;
+    }
+    return end;
+}
+
+/* Texts of sets whose intersection is the given one: first all that offers no choice, then
+ * each choice. What is subtracted stays with the first, where it cuts fewer pieces. */
+static GPtrArray *split_set(const char *text) {
+    GPtrArray *factors = g_ptr_array_new_with_free_func(g_free);
+    const char *body = strchr(text, ':') + 1, *end = strrchr(text, '}');
+    GString *plain = g_string_append(g_string_new_len(text, body - text), " true");
+    for (const char *at = body, *next = NULL; at < end; at = next + strlen(" and")) {
+        next = conjunct_end(at, end);
+        if (!next) {
+            g_string_free(plain, TRUE);
+            g_ptr_array_set_size(factors, 0);
+            g_ptr_array_add(factors, g_strdup(text));
+            return factors;
+        }
+        int length = (int)(next - at);
+        bool is_choice = g_strstr_len(at, length, " or ") || g_strstr_len(at, length, "!=");
+        if (is_choice && !g_str_has_prefix(at, " not "))
+            g_ptr_array_add(factors,
+                            g_strdup_printf("%.*s%.*s }", (int)(body - text), text, length, at));
+        else
+            g_string_append_printf(plain, " and%.*s", length, at);
+    }
+    g_ptr_array_insert(factors, 0, g_string_free(g_string_append(plain, " }"), FALSE));
+    return factors;
+}
+
+/* Whether no piece of each factor can be picked so that they meet `chosen`, which may be NULL.
+ * Read whole, isl would multiply all the choices out; this stops at the first that has a point. */
+static isl_bool is_empty_from(GPtrArray *factors, unsigned first, isl_basic_set *chosen) {
+    isl_basic_set_list *pieces = factors->pdata[first];
+    isl_size count = isl_basic_set_list_size(pieces);
+    isl_bool is_empty = count < 0 ? isl_bool_error : isl_bool_true;
+    for (int i = 0; i < count && is_empty == isl_bool_true; i++) {
+        isl_basic_set *piece = isl_basic_set_list_get_at(pieces, i);
+        if (chosen)
+            piece = isl_basic_set_intersect(piece, isl_basic_set_copy(chosen));
+        is_empty = isl_basic_set_is_empty(piece);
+        if (is_empty == isl_bool_false && first + 1 < factors->len)
+            is_empty = is_empty_from(factors, first + 1, piece);
+        isl_basic_set_free(piece);
+    }
+    return is_empty;
+}
+
+static void pieces_free(gpointer pieces) {
+    isl_basic_set_list_free(pieces);
+}
+
+static isl_bool has_no_points(Solver *solver, const char *text) {
+    g_autoptr(GPtrArray) texts = split_set(text);
+    g_autoptr(GPtrArray) factors = g_ptr_array_new_with_free_func(pieces_free);
+    for (unsigned i = 0; i < texts->len; i++) {
+        isl_set *set = i ? isl_set_read_from_str(solver->context, texts->pdata[i])
+                         : read_set(solver, texts->pdata[i]);
+        g_ptr_array_add(factors, isl_set_get_basic_set_list(set));
+        isl_set_free(set);
+    }
+    return is_empty_from(factors, 0, NULL);
+}
+
 Answer solver_has_points(Solver *solver, const char *text) {
     gpointer known = NULL;
     if (g_hash_table_lookup_extended(solver->answers, text, NULL, &known))
         return (Answer)GPOINTER_TO_INT(known);
-    isl_set *set = read_set(solver, text);
-    isl_bool is_empty = isl_set_is_empty(set);
-    isl_set_free(set);
+    isl_bool is_empty = has_no_points(solver, text);
     bool has_failed =
         is_empty == isl_bool_error || isl_ctx_last_error(solver->context) != isl_error_none;
     Answer answer = has_failed ? ANSWER_UNKNOWN : is_empty ? ANSWER_NO : ANSWER_YES;

@@ -233,9 +233,12 @@ static enum CXChildVisitResult visit_macro(CXCursor cursor, G_GNUC_UNUSED CXCurs
     return CXChildVisit_Continue;
 }
 
-static void visit_inclusion(CXFile file, G_GNUC_UNUSED CXSourceLocation *stack,
-                            G_GNUC_UNUSED unsigned depth, CXClientData data) {
+static void visit_inclusion(CXFile file, CXSourceLocation *stack, unsigned depth,
+                            CXClientData data) {
     Parse *parse = data;
+    /* What a system header includes is one too, and finding a file's start is a linear search. */
+    if (depth > 1 && clang_Location_isInSystemHeader(stack[0]))
+        return;
     if (!clang_Location_isInSystemHeader(clang_getLocationForOffset(parse->tu, file, 0)))
         source_file(parse, file);
 }
