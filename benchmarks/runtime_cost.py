@@ -60,15 +60,17 @@ def print_probes(bench: Bench) -> None:
 
 
 def print_start(bench: Bench, plain: Path, measured: Path) -> None:
-    seconds: dict[Path, list[float]] = {plain: [], measured: []}
+    seconds: dict[Path, list[tuple[float, float]]] = {plain: [], measured: []}
     for start in range(STARTS):
         for program, times in seconds.items():
             variables = {"OSS_OUTPUT": str(bench.scratch / f"start-{start}")}
             begin = time.perf_counter()
-            os.waitpid(os.posix_spawn(program, [program, "1"], variables), 0)
-            times.append(time.perf_counter() - begin)
-    before, after = (1e3 * statistics.median(times) for times in seconds.values())
-    print(f"\nStart and exit, median of {STARTS}: {before:.2f} ms, and {after - before:+.2f} ms")
+            _, _, usage = os.wait4(os.posix_spawn(program, [program, "1"], variables), 0)
+            times.append((usage.ru_utime + usage.ru_stime, time.perf_counter() - begin))
+    print()
+    for index, clock in enumerate(("CPU", "wall")):
+        before, after = (1e3 * statistics.median(t[index] for t in ts) for ts in seconds.values())
+        print(f"Start and exit, {clock} time: {before:.2f} ms, and {after - before:+.2f} ms")
 
 
 def print_memory(bench: Bench, plain: Path, measured: Path) -> None:
