@@ -182,10 +182,11 @@ Command *compile_line_command(const CompileLine *line, const LineSource *source,
     g_ptr_array_add(flags, "-idirafter");
     g_ptr_array_add(flags, (void *)include_folder);
     g_ptr_array_add(flags, NULL);
+    const char *compiler = line->words->pdata[line->compiler];
+    Command *command = command_new(NULL, line->words->pdata[source->index], compiler,
+                                   (const char *const *)flags->pdata);
     /* The front end's value is gcc's; clang implements a later OpenMP. */
-    if (strstr(line->words->pdata[line->compiler], "clang") &&
-        g_ptr_array_find_with_equal_func(line->words, "-fopenmp", g_str_equal, NULL))
-        g_ptr_array_insert(flags, 0, "-D_OPENMP=202011");
-    return command_new(NULL, line->words->pdata[source->index], line->words->pdata[line->compiler],
-                       (const char *const *)flags->pdata);
+    if (command->has_openmp && strstr(compiler, "clang"))
+        g_ptr_array_insert(command->flags, 0, g_strdup("-D_OPENMP=202011"));
+    return command;
 }

@@ -46,7 +46,11 @@ endforeach()
 
 include(pomp2/pomp2.cmake OPTIONAL)
 
-# For programs that are linked with -static, which can load no module.
-add_library(ossrt-static STATIC $<TARGET_OBJECTS:ossrt>)
-set_target_properties(ossrt-static PROPERTIES OUTPUT_NAME ossrt
+# For programs that are linked with -static, which can load no module. An archive has no version
+# script, so the objects are joined and their own names made local. POMP2's give way to a library's.
+add_custom_command(OUTPUT ossrt.o DEPENDS ossrt COMMAND_EXPAND_LISTS VERBATIM
+    COMMAND ${CMAKE_C_COMPILER} -r -nostdlib $<TARGET_OBJECTS:ossrt> -o ossrt.o
+    COMMAND ${CMAKE_OBJCOPY} -w -G oss_* -G POMP2_* -G pomp2_* -W POMP2_* -W pomp2_* ossrt.o)
+add_library(ossrt-static STATIC ${CMAKE_CURRENT_BINARY_DIR}/ossrt.o)
+set_target_properties(ossrt-static PROPERTIES OUTPUT_NAME ossrt LINKER_LANGUAGE C
                                               ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -103,6 +103,20 @@ def test_static_library(project, flags):
     check_program(project / "a.out")
 
 
+def test_a_static_program_keeps_its_own_names(project):
+    (project / "own.c").write_text("int settings = 1, plugins = 2;\nvoid warn(void) {}\n")
+    launch(project, "gcc", "-static", "-Iinclude", "main.c", "src/work.c", "own.c")
+    check_program(project / "a.out")
+
+
+def test_a_header_forced_as_cmake_does_for_clang(project):
+    (project / "main.c").write_text(MAIN.replace("100", "100 * NEAR"))
+    forced = ("-Xclang", "-include", "-Xclang", "src/near.h")
+    assert (
+        "main.c:5: instrumented" in launch(project, "--list", CLANG, *forced, "-c", "main.c").stdout
+    )
+
+
 @pytest.mark.parametrize("flags", ["-E", "-M", "-MM", "-fsyntax-only", "--version", "-dumpversion"])
 def test_commands_that_make_no_code_are_unchanged(project, flags):
     command = ("gcc", flags, "-Iinclude", "src/work.c")

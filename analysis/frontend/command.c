@@ -102,6 +102,8 @@ static const char *value_of(const char *const **words, const char *name) {
     const char *rest = word + strlen(name);
     if (*rest)
         return rest + (*rest == '=');
+    if ((*words)[1] && word_in((*words)[1], "-Xclang -Xpreprocessor"))
+        ++*words;
     return (*words)[1] ? *++*words : NULL;
 }
 
