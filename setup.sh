@@ -7,7 +7,7 @@ OLDEST_LLVM=19
 BUILD_PACKAGES=(gcc g++ cmake ninja-build pkg-config libglib2.0-dev libjansson-dev libisl-dev
     libxml2-dev libhwloc-dev libdw-dev libpapi-dev)
 TEST_PACKAGES=(make python3-pytest python3-pytest-xdist python3-jsonschema libcmocka-dev
-    libxml2-utils opari2 libpomp2-dev patch time vim neovim)
+    libxml2-utils opari2 libpomp2-dev gfortran patch time vim neovim)
 
 usage() {
     cat <<'END'
@@ -120,7 +120,7 @@ main() {
     test)
         choose_llvm
         install_missing "libclang-$llvm-dev" "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" \
-            "clang-$llvm" "libomp-$llvm-dev" "libclang-rt-$llvm-dev"
+            "clang-$llvm" "llvm-$llvm" "libomp-$llvm-dev" "libclang-rt-$llvm-dev"
         build
         /usr/bin/python3 -m pytest -q -n auto "${@:2}"
         ;;

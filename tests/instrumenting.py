@@ -6,9 +6,8 @@ import re
 import shutil
 from pathlib import Path
 
-from support import OSSINSTR, OSSPROF, run
+from support import CLANG, OSSINSTR, OSSPROF, run
 
-CLANG = next((name for name in ("clang-22", "clang-19", "clang") if shutil.which(name)), "clang")
 COMPILERS = {"gcc": ("gcc", "g++"), "clang": (CLANG, CLANG.replace("clang", "clang++"))}
 
 

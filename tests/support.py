@@ -1,6 +1,7 @@
 """What the end-to-end tests share: where the build is, and how to run a command."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -11,6 +12,15 @@ EXAMPLES = ROOT / "examples"
 # A host that the developer has calibrated must not become the tests' default.
 os.environ["XDG_CONFIG_HOME"] = str(BUILD / "no-configuration")
 OSSCAND, OSSINSTR, OSSPROF = (BUILD / "bin" / name for name in ("osscand", "ossinstr", "ossprof"))
+
+
+def llvm_tool(name):
+    """The newest installed version of one of LLVM's programs, or None."""
+    names = [*(f"{name}-{version}" for version in range(40, 18, -1)), name]
+    return next(filter(shutil.which, names), None)
+
+
+CLANG = llvm_tool("clang") or "clang"
 
 
 def run(*command, cwd=None, env=None, status=0, timeout=300, stdin=None):

@@ -1,11 +1,10 @@
 """The host model against Kerncraft and the cache simulator; what bounds a device kernel."""
 
 import functools
-import shutil
 
 import pytest
 from models import MODELDUMP, dump
-from support import CASES, run
+from support import CASES, llvm_tool, run
 
 KERNELS = CASES / "model" / "kernels.c"
 LAYERS, SIMULATED = "--traffic=1", "--traffic=2"
@@ -107,11 +106,9 @@ def test_a_chain_between_iterations_costs_its_latency(function, cycles):
     assert host["overlapping"] == pytest.approx(cycles, rel=0.01)
 
 
-@pytest.mark.skipif(
-    not shutil.which("llvm-mca-22") and not shutil.which("llvm-mca"), reason="needs llvm-mca"
-)
+@pytest.mark.skipif(not llvm_tool("llvm-mca"), reason="needs llvm-mca")
 def test_llvm_mca_sees_vectors_and_latency():
-    mca = shutil.which("llvm-mca-22") or "llvm-mca"
+    mca = llvm_tool("llvm-mca")
     env = {"OSS_MCA": f"{mca} -mcpu=sandybridge", "OSS_MCA_FLAGS": "-O3 -march=sandybridge"}
     functions = dump(KERNELS, "--host=xeon-e5-2680", "--mca", env=env)
     cycles = {name: f["loops"][0]["host"]["overlapping"] for name, f in functions.items()}

@@ -26,11 +26,10 @@ from profiles import (
     tell,
     tree,
 )
-from support import BUILD, EXAMPLES, OSSPROF, ROOT, run
+from support import BUILD, CLANG, EXAMPLES, OSSPROF, ROOT, run
 
-CLANG = shutil.which("clang-22") or shutil.which("clang-19") or shutil.which("clang")
 WARNINGS = "-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wcast-qual -Werror".split()
-needs_clang = pytest.mark.skipif(not CLANG, reason="needs clang")
+needs_clang = pytest.mark.skipif(not shutil.which(CLANG), reason="needs clang")
 
 
 def stress(folder, *words, **options):

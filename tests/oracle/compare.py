@@ -9,7 +9,6 @@ assumptions. observer.c says what holding means.
 import argparse
 import random
 import re
-import shutil
 import sys
 import tempfile
 import xml.etree.ElementTree as ET
@@ -18,7 +17,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from oracle.generator import generate
-from support import OSSCAND, run
+from support import CLANG, OSSCAND, run
 
 HERE = Path(__file__).parent
 TYPES = ("int", "double", "long")
@@ -154,10 +153,9 @@ def observe(cases, element, folder, lines):
         + "".join(case.observed(name) for case, name in zip(cases, names, strict=True))
         + f"Case *const cases[] = {{{', '.join(names)}}};\n"
     )
-    clang = next(filter(None, (shutil.which(f"clang-{v}") for v in range(30, 18, -1))))
     flags = ["-w", f"-I{HERE}", f"-DT={element}"]
     checks = "signed-integer-overflow,array-bounds,float-cast-overflow,shift,integer-divide-by-zero"
-    run(clang, *flags, "-O0", "-fsanitize-coverage=func,trace-loads,trace-stores",
+    run(CLANG, *flags, "-O0", "-fsanitize-coverage=func,trace-loads,trace-stores",
         f"-fsanitize={checks}", f"-fsanitize-trap={checks}", "-c", source, cwd=folder)  # fmt: skip
     observer = folder / f"observer-{element}.o"
     if not observer.exists():
