@@ -27,7 +27,7 @@ def by_line(root):
 
 
 def unmet(lines, root):
-    """`// expect: VERDICT[|VERDICT] [KIND[|KIND](VARIABLE)]...`, where `not-parallel` is any other."""
+    """`// expect: VERDICT[|VERDICT] [KIND[|KIND](VARIABLE)]...`; `not-parallel` is any other."""
     loops, failures = by_line(root), []
     for number, line in enumerate(lines, 1):
         if match := re.search(r"expect: (\S+)(.*)", line):

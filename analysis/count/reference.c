@@ -54,8 +54,8 @@ static const Path *array_prefix(Survey *survey, const Path *path) {
         array = path;
     for (; path->parent; path = path->parent)
         if (path->step == STEP_INDEX &&
-            (path->parent->type || path->index->count || path->type->kind == IR_TYPE_ARRAY ||
-             is_indexed(survey, path->parent)))
+            (path->parent->type || path->index->count ||
+             (path->type && path->type->kind == IR_TYPE_ARRAY) || is_indexed(survey, path->parent)))
             array = path->parent;
     return array;
 }
@@ -132,7 +132,7 @@ static const Poly *nearby_subscript(Symbols *symbols, const Atom *atom) {
         int64_t turns = (poly_constant_term(atom->left) + constant / 2) / constant;
         return poly_plus(symbols, atom->left, -turns * constant);
     }
-    if (atom->kind == ATOM_MOD && !atom->right->scope) {
+    if (atom->kind == ATOM_MOD && atom->right && !atom->right->scope) {
         const Poly *turns = NULL, *rest = NULL;
         poly_divide(symbols, atom->left, atom->right, &turns, &rest);
         return rest;

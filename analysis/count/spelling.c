@@ -136,6 +136,7 @@ static bool put_member(Speller *speller, const Path *path) {
     const IrNode *loop = speller->survey->loop->node;
     const IrField *field = path->field;
     const Path *owner = path->parent;
+    g_assert(field);
     bool is_public = field->is_public;
     for (; owner->field && (owner->field->is_base || !owner->field->name[0]);
          owner = owner->parent) {

@@ -139,7 +139,7 @@ typedef enum {
 /* survey.c */
 Survey *survey_of_loop(Counter *counter, const IrLoop *loop);
 Survey *survey_of_function(Counter *counter, const IrFunction *function);
-void survey_free(void *survey);
+void survey_free(void *data);
 Level *survey_level(Survey *survey, const TraceLoop *loop);
 Block *survey_block(Survey *survey, const TraceEvent *event);
 

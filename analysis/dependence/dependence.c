@@ -24,6 +24,7 @@ static bool is_in_statement_of(const Ref *read, const Ref *write) {
 
 static bool adds_to(const Ref *write) {
     const IrNode *node = write->access->at.node;
+    g_assert(node);
     return node->kind == IR_ASSIGN && (node->op == IR_OP_ADD || (node->kids[1]->kind == IR_BINARY &&
                                                                  node->kids[1]->op == IR_OP_ADD));
 }

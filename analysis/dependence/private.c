@@ -50,6 +50,7 @@ static const char *has_written(Case *c, Formula *f, const Ref *write, const Subs
     }
     text = formula_format(f, "%s and %s", text, formula_cond(f, at->guard));
     if (is_earlier) {
+        g_assert(own);
         const Poly *counter = poly_atom(c->symbols, own->counter);
         text = formula_format(f, "%s and %s < %s", text,
                               formula_poly(f, formula_twin(c, counter, own)),

@@ -129,7 +129,8 @@ static bool is_new(Finder *finder, const IrFile *file, uint32_t offset) {
 /* The `[[` before an `omp` token is the nearest one, but for any in an earlier directive. */
 static void read_attribute(Finder *finder, const Outline *outline, uint32_t offset) {
     enum { FARTHEST = 4096 };
-    for (uint32_t begin = offset; begin-- > 0 && offset - begin < FARTHEST;) {
+    for (uint32_t back = 1; back <= offset && back < FARTHEST; back++) {
+        uint32_t begin = offset - back;
         Token open = {TOKEN_PUNCTUATION, begin, begin + 1, false};
         if (!outline_token_is(outline, open, "[") ||
             !outline_token_is(outline, outline_token(outline, open.end), "["))

@@ -157,7 +157,7 @@ static const char *argument_for(const GPtrArray *names, const GPtrArray *values,
         const char *name = names->pdata[i];
         g_autofree char *bare = g_strndup(name, strcspn(name, ". "));
         if (token_is(text, token, name[0] == '.' ? "__VA_ARGS__" : bare))
-            return i < values->len ? values->pdata[i] : "";
+            return values && i < values->len ? values->pdata[i] : "";
     }
     return NULL;
 }

@@ -64,11 +64,12 @@ static Line read_line(const Outline *outline, Token hash) {
     for (; token.kind != TOKEN_END && !token.starts_line; token = outline_token(outline, token.end))
         line.end = token.end;
     const char *text = outline->file->text;
-    for (line.next = line.end; line.next < token.begin;)
-        if (strchr("\r\n", text[line.next++]) &&
-            (text[line.next - 1] == '\n' || text[line.next] != '\n') &&
+    for (line.next = line.end; line.next < token.begin;) {
+        char last = text[line.next++];
+        if (strchr("\r\n", last) && (last == '\n' || text[line.next] != '\n') &&
             token_next(text, line.next, line.end).starts_line)
             break;
+    }
     line.keyword = outline_line_token(outline, &line, hash.end);
     line.kind = line_kind(outline, line.keyword);
     return line;

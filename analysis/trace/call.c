@@ -104,12 +104,13 @@ static void recurse(Walk *walk, const IrNode *node, const Activation *again, con
 
 static Value follow(Walk *walk, const IrNode *node, const IrFunction *function,
                     const Value *arguments, unsigned count) {
+    const unsigned depth = walk->activation->depth;
     for (const Activation *open = walk->activation; open; open = open->caller)
         if (open->function->key == function->key) {
             recurse(walk, node, open, arguments, count);
             return (Value){0};
         }
-    if (walk->activation->depth < MAX_CALL_DEPTH)
+    if (depth < MAX_CALL_DEPTH)
         return run_body(walk, node, function, arguments, count, NULL);
     walk_effect(walk, node, EFFECT_OPAQUE, "calls that are nested too deeply", NULL);
     return (Value){0};
