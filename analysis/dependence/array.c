@@ -39,10 +39,28 @@ static Answer next_conflict(Case *c, Pairs *pairs, Pair *pair) {
     return ANSWER_NO;
 }
 
+static bool only_updates(const GPtrArray *refs) {
+    for (unsigned i = 0; i < refs->len; i++)
+        if (!((const Ref *)refs->pdata[i])->access->update)
+            return false;
+    return true;
+}
+
+/* Updates at many places would each need a size of their own, where one clause does for all. */
+static bool scatters_widely(const GPtrArray *refs) {
+    unsigned places = 0;
+    for (unsigned i = 0; i < refs->len; i++)
+        places +=
+            ((const Ref *)refs->pdata[i])->is_write && !((const Ref *)refs->pdata[i])->is_repeat;
+    return places > 2 && only_updates(refs);
+}
+
 static bool is_resolved(Case *c, const GPtrArray *refs, const Pair *pair) {
-    return induction_resolves(c, refs, pair) || pair_assume_layout(c, pair) ||
-           pair_assume_size(c, pair) || pair_assume_ascending(c, pair) ||
-           update_resolves(c, refs, pair) || pair_assume_no_repeats(c, pair);
+    return induction_resolves(c, refs, pair) ||
+           (scatters_widely(refs) && update_resolves(c, refs, pair)) ||
+           pair_assume_layout(c, pair) || pair_assume_size(c, pair) ||
+           pair_assume_ascending(c, pair) || update_resolves(c, refs, pair) ||
+           pair_assume_no_repeats(c, pair);
 }
 
 /* The conflict that best explains why an exposed read cannot be private. */
@@ -54,13 +72,6 @@ static void prefer_exposed(Case *c, const GPtrArray *refs, const Ref *exposed, P
             pair_is_proved(c, &flow, true))
             *pair = flow;
     }
-}
-
-static bool only_updates(const GPtrArray *refs) {
-    for (unsigned i = 0; i < refs->len; i++)
-        if (!((const Ref *)refs->pdata[i])->access->update)
-            return false;
-    return true;
 }
 
 static void judge_members(Case *c, Array *array, const GPtrArray *refs) {

@@ -65,6 +65,7 @@ typedef struct {
     GArray *needs;
     GHashTable *twins, *originals; /* of Atom: the same quantity in another iteration */
     unsigned queries_left;
+    unsigned size_searches;
 } Case;
 
 typedef enum { ANSWER_NO, ANSWER_YES, ANSWER_UNKNOWN } Answer;
@@ -137,6 +138,7 @@ GPtrArray *formula_ways_out(Formula *f, const char *body);
 /* solver.c: the only part that calls isl. */
 Solver *solver_new(void);
 void solver_free(Solver *solver);
+void solver_renew_budget(Solver *solver);
 Answer solver_has_points(Solver *solver, const char *text);
 /* The constraints on the parameters in each convex piece of the set: rows of coefficients and a
  * constant, whose sum is not negative there. */

@@ -5,14 +5,18 @@
 
 enum { STEP_BUDGET = 20000, ROTATION_STEPS = 200 };
 
+/* A restrict global or member, which any code may have copied: the copy may be used beside it. */
+static bool is_in_memory(const Origin *restricted) {
+    return !restricted->var || !var_is_automatic(restricted->var);
+}
+
 /* Whether a pointer that is loaded from memory, or passed in from code out of sight, may lead
  * there. */
 static bool is_reachable(Origins *o, const Origin *origin) {
     if (origin->kind == FROM_ALLOCATION)
         return origin->escapes;
     if (origin->kind == FROM_RESTRICT)
-        return origin->var && var_is_automatic(origin->var) &&
-               uses_value_flow(o->uses, origin->var) & FLOW_ESCAPES;
+        return is_in_memory(origin) || uses_value_flow(o->uses, origin->var) & FLOW_ESCAPES;
     if (origin->kind != FROM_VARIABLE || origin->owned)
         return true;
     if (var_is_automatic(origin->var))
@@ -82,6 +86,8 @@ static bool meet_in_callers(Origins *o, const Origin *parameter, const Origin *o
         origins_of_argument(o, call, parameter, &first);
         if (other->kind == FROM_PARAMETER && other->var->function == function)
             origins_of_argument(o, call, other, &second);
+        else if (other->kind == FROM_RESTRICT)
+            second = (Set){{*other}, 1};
         else
             origins_add_from_any_call(o, &(Set){{*other}, 1}, &second, depth);
         bool is_same_question = call->function == function && first.count == 1 &&
@@ -102,6 +108,8 @@ static bool may_meet(Origins *o, Origin a, Origin b, unsigned depth) {
         return may_meet(o, b, a, depth);
     if (a.kind == FROM_RESTRICT && (a.owned || b.owned))
         return true;
+    if (a.kind == FROM_RESTRICT && b.kind == FROM_PARAMETER && is_in_memory(&a))
+        return meet_in_callers(o, &b, &a, depth);
     if (a.kind == FROM_RESTRICT)
         return b.kind == FROM_RESTRICT ? a.id == b.id
                                        : b.kind == FROM_ANYWHERE && is_reachable(o, &a);

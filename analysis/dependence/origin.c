@@ -212,9 +212,27 @@ static void follow_stores(Origins *o, const uint64_t *key, bool is_external, Set
     g_hash_table_remove(o->open, key);
 }
 
+/* A restrict pointer in memory. Programs do aim one at an array that they still use by name, so
+ * what is in sight counts for more than the promise. */
+static void follow_restricted(Origins *o, const uint64_t *key, const IrVar *var, Set *set) {
+    const GArray *stores = census_find(o->census, *key)->sightings;
+    set_add(set, (Origin){.kind = FROM_RESTRICT, *key, var});
+    if (!g_hash_table_add(o->open, (gpointer)key))
+        return;
+    for (unsigned i = 0; i < stores->len; i++) {
+        const Sighting *store = &g_array_index(stores, Sighting, i);
+        Set stored = {.count = 0};
+        origins_of_value(o, store->node, store->function, &stored);
+        for (unsigned j = 0; j < stored.count; j++)
+            if (stored.items[j].kind == FROM_VARIABLE && !stored.items[j].maker)
+                set_add(set, stored.items[j]);
+    }
+    g_hash_table_remove(o->open, key);
+}
+
 static void follow_member(Origins *o, const IrField *field, Set *set) {
     if (field->is_restrict)
-        set_add(set, (Origin){.kind = FROM_RESTRICT, field->key});
+        follow_restricted(o, &field->key, NULL, set);
     else if (field->in_union)
         add_anywhere(set);
     else
@@ -229,7 +247,9 @@ static bool is_in_scope(Origins *o, const IrVar *var, const IrNode *at) {
 
 /* What a pointer variable may hold when `at` begins, or with NULL at any time. */
 static void follow_variable(Origins *o, const IrVar *var, const IrNode *at, Set *set) {
-    if (var->is_restrict && (!var_is_automatic(var) || is_in_scope(o, var, o->site))) {
+    if (var->is_restrict && !var_is_automatic(var)) {
+        follow_restricted(o, &var->key, var, set);
+    } else if (var->is_restrict && is_in_scope(o, var, o->site)) {
         set_add(set, (Origin){.kind = FROM_RESTRICT, var->key, var});
     } else if (!var_is_automatic(var)) {
         if (var->storage == IR_STATIC_LOCAL && var->initial)

@@ -1,7 +1,7 @@
 /* Assumptions on sizes that rule a conflict out, found from where the solver says it occurs. */
 #include "analysis/dependence/judge.h"
 
-enum { MAX_WAYS_OUT = 12, MANY = 1 << 20 };
+enum { MAX_SEARCHES = 6, MAX_WAYS_OUT = 12, MANY = 1 << 20 };
 
 /* That each loop around an access runs long, if its bounds allow it to. */
 static const char *runs_long(Case *c, const Question *q, const Pair *pair, const char *text) {
@@ -74,6 +74,8 @@ void size_assume(Case *c, const Pair *pair, const Poly *way) {
 }
 
 bool pair_assume_size(Case *c, const Pair *pair) {
+    if (c->size_searches > MAX_SEARCHES)
+        return false;
     bool moves = pair_has_atom(pair, atom_is, (void *)c->focus->counter);
     if (!pair->subscripts.is_exact || pair_depends_on_data(c, pair) ||
         (!pair->subscripts.is_merged && !pair_has_atom(pair, is_size, c)) ||
@@ -83,6 +85,8 @@ bool pair_assume_size(Case *c, const Pair *pair) {
     const char *known = sizes_so_far(c, &q);
     if (question_meets_if(&q, known) == ANSWER_NO)
         return true;
+    if (c->size_searches++ >= MAX_SEARCHES)
+        return false;
     const char *busy = runs_long(c, &q, pair, formula_format(q.f, "%s and %s", q.where, known));
     g_autoptr(GPtrArray) ways =
         formula_ways_out(q.f, formula_format(q.f, "%s and %s", q.meet, known));

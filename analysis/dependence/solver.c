@@ -8,7 +8,8 @@
 #include <isl/val.h>
 #include <string.h>
 
-enum { MAX_OPERATIONS = 300000, MAX_COEFFICIENT = 1 << 30, MAX_ANSWERS = 100000 };
+/* isl counts its allocations and pivots. This many take about a second. */
+enum { OPERATIONS_PER_LOOP = 3000000, MAX_COEFFICIENT = 1 << 30, MAX_ANSWERS = 100000 };
 
 struct Solver {
     isl_ctx *context;
@@ -19,7 +20,7 @@ Solver *solver_new(void) {
     Solver *solver = g_new0(Solver, 1);
     solver->context = isl_ctx_alloc();
     isl_options_set_on_error(solver->context, ISL_ON_ERROR_CONTINUE);
-    isl_ctx_set_max_operations(solver->context, MAX_OPERATIONS);
+    isl_ctx_set_max_operations(solver->context, OPERATIONS_PER_LOOP);
     solver->answers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return solver;
 }
@@ -30,9 +31,12 @@ void solver_free(Solver *solver) {
     g_free(solver);
 }
 
+void solver_renew_budget(Solver *solver) {
+    isl_ctx_reset_operations(solver->context);
+}
+
 static isl_set *read_set(Solver *solver, const char *text) {
     isl_ctx_reset_error(solver->context);
-    isl_ctx_reset_operations(solver->context);
     return isl_set_read_from_str(solver->context, text);
 }
 
@@ -115,7 +119,9 @@ Answer solver_has_points(Solver *solver, const char *text) {
     isl_bool is_empty = has_no_points(solver, text);
     bool has_failed =
         is_empty == isl_bool_error || isl_ctx_last_error(solver->context) != isl_error_none;
-    Answer answer = has_failed ? ANSWER_UNKNOWN : is_empty ? ANSWER_NO : ANSWER_YES;
+    if (has_failed)
+        return ANSWER_UNKNOWN;
+    Answer answer = is_empty ? ANSWER_NO : ANSWER_YES;
     if (g_hash_table_size(solver->answers) == MAX_ANSWERS)
         g_hash_table_remove_all(solver->answers);
     g_hash_table_insert(solver->answers, g_strdup(text), GINT_TO_POINTER(answer));
