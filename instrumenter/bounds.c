@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { NOWHERE = UINT32_MAX };
+#define NOWHERE UINT32_MAX
 
 static bool is_one_of(const Outline *outline, Token token, const char *const *words) {
     while (*words && !outline_token_is(outline, token, *words))

@@ -61,9 +61,9 @@ static void add_device_text(Job *job, Limits *limits, IrSpan span, GHashTable *f
 /* The text from `declare target` to its `end`. */
 static IrSpan declared_block(const IrUnit *unit, unsigned index) {
     IrSpan span = unit->directives[index]->span;
-    for (unsigned depth = 1;
-         ++index < unit->directive_count && unit->directives[index]->span.file == span.file;) {
-        const IrDirective *other = unit->directives[index];
+    for (unsigned depth = 1, next = index + 1;
+         next < unit->directive_count && unit->directives[next]->span.file == span.file; next++) {
+        const IrDirective *other = unit->directives[next];
         if (g_str_has_suffix(other->name, "declare target") && !other->list.argument &&
             (!other->clause_count || other->name[0] == 'b'))
             depth += other->name[0] == 'e' ? -1U : 1;

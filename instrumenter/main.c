@@ -109,6 +109,7 @@ static int precompile(const Options *options, char **arguments, const char *outp
              refusal);
         return write_original(command, output);
     }
+    g_assert(parsed);
     g_autoptr(Instrumented) result =
         instrument_unit(options, command, parsed->unit, output ? output : file, false);
     g_autoptr(GError) error = NULL;

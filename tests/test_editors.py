@@ -77,6 +77,7 @@ def test_the_server_answers_bad_messages_and_carries_on(folder):
 
 
 @needs("chromium")
+@pytest.mark.plain
 def test_chromium_sorts_the_table_and_follows_a_roofline_point(folder):
     page = run(OSSCAND, "render", "story.xml", "--format", "html", cwd=folder).stdout
     visitor = f"<script>{(FOLDER / 'visitor.js').read_text()}</script>"

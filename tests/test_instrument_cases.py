@@ -7,7 +7,7 @@ and !KIND for a region that must not be there.
 import re
 
 import pytest
-from instrumenting import COMPILERS, command_for, measure, visits
+from instrumenting import command_for, measure, visits
 from support import CASES, OSSINSTR, run
 
 SOURCES = sorted(
@@ -45,7 +45,7 @@ def warnings(result):
     return [line for line in result.stderr.splitlines() if "warning" in line]
 
 
-@pytest.mark.parametrize("family", COMPILERS)
+@pytest.mark.parametrize("family", ["gcc", pytest.param("clang", marks=pytest.mark.plain)])
 @pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.name)
 def test_case(source, family, tmp_path):
     command = [*command_for(source, family), "-O1", source.name, "-o"]

@@ -73,6 +73,7 @@ def driver(tmp_path_factory):
     return {"LD_LIBRARY_PATH": str(folder)}
 
 
+@pytest.mark.plain
 def test_calibration_becomes_the_default_host(tmp_path, driver):
     env = {**driver, "XDG_CONFIG_HOME": str(tmp_path)}
     printed = run(OSSCAND, "calibrate", env=env).stdout

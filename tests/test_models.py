@@ -51,11 +51,11 @@ def test_traffic_is_kerncrafts(function, m, n, expected):
 @pytest.mark.parametrize(
     "function, m, n",
     [
-        ("five_point", 700, 6000),
-        ("five_point", 7000, 600),
-        ("seven_point", 40, 300),
+        pytest.param("five_point", 700, 6000, marks=pytest.mark.plain),
+        pytest.param("five_point", 7000, 600, marks=pytest.mark.plain),
+        pytest.param("seven_point", 40, 300, marks=pytest.mark.plain),
         ("triad", 1, 2 * 10**6),
-        ("by_columns", 3000, 1000),
+        pytest.param("by_columns", 3000, 1000, marks=pytest.mark.plain),
     ],
 )
 def test_the_simulator_agrees_with_the_layer_conditions(tmp_path, function, m, n):

@@ -38,6 +38,7 @@ def stress(folder, *words, **options):
 
 @pytest.mark.parametrize("compiler", ["cc", pytest.param(CLANG, marks=needs_clang)])
 @pytest.mark.parametrize("standard", ["c89", "c11", "c2x", "c++11", "c++20"])
+@pytest.mark.plain
 def test_headers_compile_without_a_warning(compiler, standard):
     language = ["-xc++", "-Wold-style-cast"] if "+" in standard else []
     for switch in ([], ["-DOSS_DISABLE"]):
@@ -456,6 +457,7 @@ def test_kill_during_start_leaves_no_damaged_file(tmp_path):
 
 @needs_clang
 @pytest.mark.parametrize("mode", ["mapped", "snapshots and plugins"])
+@pytest.mark.plain
 def test_clean_under_thread_sanitizer(tmp_path, mode):
     sources = [path for path in sorted((ROOT / "runtime").glob("*.c")) if path.name != "preload.c"]
     program = build(

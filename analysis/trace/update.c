@@ -363,6 +363,7 @@ static const Path *confirm(const Walk *walk, const Match *match, const IrNode *a
     const GArray *accesses = walk->trace->accesses;
     const Path *path = NULL;
     unsigned companions = 0, writes = 0;
+    g_assert(assignment);
     for (unsigned i = mark.accesses; i < accesses->len; i++) {
         const TraceAccess *access = &g_array_index(accesses, TraceAccess, i);
         const IrNode *node = access->at.call == walk->activation->call ? access->at.node : NULL;

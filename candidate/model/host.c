@@ -21,6 +21,7 @@ typedef struct {
 
 static const char *level_name(const Host *host, unsigned behind_cache) {
     static const char *const names[] = {"L2", "L3", "L4"};
+    g_assert(behind_cache < host->cache_count && host->cache_count <= HOST_MAX_CACHES);
     return behind_cache + 1 == host->cache_count ? "memory" : names[behind_cache];
 }
 

@@ -278,7 +278,7 @@ static void suggest_blocking(Layers *layers, unsigned index, double capacity, Bl
         if (!longest || stage_at(layers, at)->iterations > longest->iterations)
             longest = stage_at(layers, at);
     double block = longest ? floor(longest->loop->trips * capacity / iteration) : 0;
-    if (block >= MIN_BLOCK_ITERATIONS && longest->loop->loop->source)
+    if (longest && block >= MIN_BLOCK_ITERATIONS && longest->loop->loop->source)
         *blocking = (Blocking){longest->loop->loop->source, block};
 }
 
