@@ -203,5 +203,10 @@ unsigned study_threads(const Study *study, const SourceLoop *loop) {
 }
 
 HostEstimate study_host_estimate(const Study *study, const Counts *counts, unsigned threads) {
-    return model_host(study->host, counts, (HostOptions){threads, study->traffic, study->mca});
+    const IrLoop *loop = counts->loop ? counts->loop->source : NULL;
+    const IrDirective *directive = loop && !study->threads ? directive_of_loop(loop) : NULL;
+    const unsigned collapsed =
+        directive && directive->statement == loop->node ? directive->depth : 0;
+    return model_host(study->host, counts,
+                      (HostOptions){threads, study->traffic, study->mca, collapsed});
 }

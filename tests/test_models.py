@@ -97,7 +97,7 @@ def test_ecm_terms_are_kerncrafts(function, m, n, terms, measured):
 
 def test_all_cores_are_bound_by_memory():
     host = estimate("triad", 1, 10**8, "--threads=8")["host"]
-    assert (host["bound"], host["seconds"]) == ("memory", pytest.approx(40e8 / 40e9))
+    assert (host["bound"], host["seconds"]) == ("memory", pytest.approx(40e8 / 40e9, rel=1e-3))
 
 
 @pytest.mark.parametrize("function, cycles", [("total", 3), ("continued_fraction", 3 + 45 + 6)])
@@ -155,3 +155,9 @@ def test_parallel_loops_are_collapsed_and_a_wrong_order_is_named():
 def test_weak_double_precision_shows():
     double, single = (kernel(f"polynomial_{p}", 10**7, "rtx4090") for p in ("double", "single"))
     assert double["seconds"] > 20 * single["seconds"]
+
+
+def test_a_column_of_more_pages_than_the_tlb_holds_pays_for_page_walks():
+    short, long = (estimate("by_columns", rows, 1100)["host"] for rows in (100, 1000))
+    assert (short["bound"] != "TLB", long["bound"]) == (True, "TLB")
+    assert long["seconds"] / long["iterations"] > 4e-9 > short["seconds"] / short["iterations"]

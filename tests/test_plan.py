@@ -170,3 +170,30 @@ def test_transfers_are_those_of_running_the_plan(seed, tmp_path):
     )
     holders = {name: {False} for name in ARRAYS}
     assert planned / (8 * LENGTH) == pytest.approx(copies_when_run(items, kernels, holders))
+
+
+def test_a_problem_too_small_for_any_kernel_still_gets_its_break_even_size():
+    root = stencil_plan(20, 500000)
+    assert root.find("file/loop[@rank]") is None and "at this size" in root.find("plan").get(
+        "summary"
+    )
+    size = number(root, "plan/break-even", "value")
+    assert stencil_plan(int(size * 2), 500000).find("plan").get("advice") == "offload"
+    assert stencil_plan(int(size / 2), 500000).find("plan").get("advice") == "do-not-offload"
+
+
+def test_threads_cost_a_fork_and_cannot_outnumber_the_iterations(tmp_path):
+    source = tmp_path / "few.c"
+    source.write_text(
+        "double exp(double);\nvoid f(int m, int n, double a[m][n]) {\n#pragma omp parallel for\n"
+        "for (int i = 0; i < m; i++) /* rows */\nfor (int j = 0; j < n; j++) a[i][j] = exp(a[i][j]);\n}\n"
+    )
+
+    def seconds(m, n, *flags):
+        root = annotate(
+            source, "--host=epyc-7763", f"--param=m={m}", f"--param=n={n}", "--", *flags
+        )
+        return number(loop_at(root, source, "rows"), "prediction", "seconds")
+
+    assert seconds(4, 10**6) / seconds(4, 10**6, "-fopenmp") == pytest.approx(4, rel=0.05)
+    assert seconds(4, 4, "-fopenmp") > 1e-6 > seconds(4, 4)

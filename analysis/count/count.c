@@ -6,6 +6,8 @@
 
 #define MAX_PARAMETER 1e15
 
+enum { MAX_FORMULA_BYTES = 400 };
+
 const char *origin_name(Origin origin) {
     static const char *const names[] = {"exact", "measured", "bound", "assumed", "unknown"};
     return names[origin];
@@ -103,21 +105,25 @@ static void add_quantity(Survey *survey, Quantity *sum, Quantity more) {
         *sum = plain_number(survey, sum->value, sum->origin);
 }
 
-static void list_bindings(Counts *counts) {
-    Survey *survey = counts->survey;
-    g_autoptr(GPtrArray) symbols = g_ptr_array_new();
-    poly_find_symbols(counts->iterations.formula, symbols);
-    poly_find_symbols(counts->flops.formula, symbols);
-    poly_find_symbols(counts->library_calls.formula, symbols);
-    poly_find_symbols(counts->footprint.formula, symbols);
+static void add_bindings(Survey *survey, const GPtrArray *symbols, GArray *bindings) {
     for (guint i = 0; i < symbols->len; i++) {
         const Poly *symbol = poly_atom(survey->symbols, symbols->pdata[i]);
         if (poly_is_lost(symbol))
             continue;
         Value value = survey_value(survey, symbol);
-        Binding binding = {atom_name(survey, symbols->pdata[i]), value.value, value.kind};
-        g_array_append_val(counts->bindings, binding);
+        Binding binding = {atom_name(survey, symbols->pdata[i]), value.value, value.kind,
+                           symbol_level(survey, symbols->pdata[i]) != NULL};
+        g_array_append_val(bindings, binding);
     }
+}
+
+static void list_bindings(Counts *counts) {
+    g_autoptr(GPtrArray) symbols = g_ptr_array_new();
+    poly_find_symbols(counts->iterations.formula, symbols);
+    poly_find_symbols(counts->flops.formula, symbols);
+    poly_find_symbols(counts->library_calls.formula, symbols);
+    poly_find_symbols(counts->footprint.formula, symbols);
+    add_bindings(counts->survey, symbols, counts->bindings);
 }
 
 static Counts *empty_counts(Survey *survey, Quantity each) {
@@ -172,6 +178,15 @@ Quantity count_reached(const Counts *counts, const TraceEvent *event) {
     return block_reached(survey, survey_block(survey, event), survey_level(survey, counts->loop));
 }
 
+const GArray *count_trip_bindings(const Counts *counts, const TraceLoop *loop) {
+    Survey *survey = counts->survey;
+    g_autoptr(GPtrArray) symbols = g_ptr_array_new();
+    poly_find_symbols(level_trips(survey, survey_level(survey, loop)).poly, symbols);
+    GArray *bindings = survey_array(survey, sizeof(Binding));
+    add_bindings(survey, symbols, bindings);
+    return bindings;
+}
+
 Quantity count_value(const Counts *counts, const Poly *poly) {
     Value value = survey_value(counts->survey, poly);
     return (Quantity){poly, value.value, value.origin};
@@ -198,5 +213,9 @@ char *count_formula(const Counts *counts, Quantity quantity) {
     Symbols *symbols = counts->survey->symbols;
     const Poly *plain =
         poly_map(symbols, poly_unclamped(quantity.formula), without_plain_clamp, symbols);
-    return formula_text(counts->survey, plain, false);
+    char *text = formula_text(counts->survey, plain, false);
+    if (strlen(text) <= MAX_FORMULA_BYTES)
+        return text;
+    g_free(text);
+    return g_strdup_printf("%.15g", quantity.value);
 }

@@ -37,6 +37,7 @@ typedef struct {
     const char *name; /* "n", "domain.m_numElem"; "trips_41" for the loop at line 41 */
     double value;     /* the mean, where entries differ */
     BindingKind kind;
+    bool is_trips; /* it is a loop's mean trip count, and no variable of the program */
 } Binding;
 
 /* What a loop touches of one array. Scalars, and arrays made inside the loop, are left out. */
@@ -93,13 +94,17 @@ const Counts *count_inner(const Counts *outer, const TraceLoop *loop);
  * guard that depends on data is taken to hold. This is much cheaper than count_inner. */
 Quantity count_reached(const Counts *counts, const TraceEvent *event);
 
+/* The Bindings of the trip count alone, for a loop of the trace. Also much cheaper. */
+const GArray *count_trip_bindings(const Counts *counts, const TraceLoop *loop);
+
 /* The value of any polynomial of the trace, with loop counters at their means. */
 Quantity count_value(const Counts *counts, const Poly *poly);
 
 /* The array that an access of the trace belongs to, as in ArrayCounts; NULL for a scalar. */
 const Path *count_array_of(const Counts *counts, const Path *path);
 
-/* For people: "7*(n-2)^2". A trip count is shown without its max(0,...). The caller frees it. */
+/* For people: "7*(n-2)^2". A trip count is shown without its max(0,...), and a formula too long to
+ * read as its value. The caller frees it. */
 char *count_formula(const Counts *counts, Quantity quantity);
 
 #endif

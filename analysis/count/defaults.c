@@ -203,6 +203,16 @@ static double program_default(Survey *survey, const Atom *symbol) {
     return initial && initial->kind == IR_INT ? (double)initial->integer : 0;
 }
 
+/* For the last of a table of offsets, as in `row_start[rows]`: a few items in each row. Else 0. */
+static double offset_default(Survey *survey, const Atom *symbol) {
+    const Path *path = symbol->kind == ATOM_LOAD ? symbol->path : NULL;
+    if (!path || path->step != STEP_INDEX || path->index->scope ||
+        poly_mentions(path->index, symbol))
+        return 0;
+    const double rows = survey_number(survey, path->index);
+    return rows > DEFAULT_FEW * DEFAULT_FEW ? DEFAULT_FEW * rows : 0;
+}
+
 double symbol_default(Survey *survey, const Atom *symbol) {
     const Level *counted = symbol_level(survey, symbol);
     if (counted)
@@ -219,6 +229,8 @@ double symbol_default(Survey *survey, const Atom *symbol) {
         return role.ends_early && !is_size ? fmin(written, DEFAULT_REPEATS) : written;
     if (role.is_few)
         return DEFAULT_FEW;
+    if (is_size && offset_default(survey, symbol) > 0)
+        return offset_default(survey, symbol);
     if (role.is_divisor && !role.is_upper)
         return 1;
     if (is_size)

@@ -10,12 +10,15 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     TRIALS = 15,
     CORE_OPERATIONS = 6000000,
     CORE_BUFFER_BYTES = 16128,
     PAGE_BYTES = 4096,
+    LEAST_TLB_ENTRIES = 256,
+    MOST_TLB_ENTRIES = 3072,
     VECTORS_PER_TRIAD = 4
 };
 #define LEAST_MEMORY_BYTES 0x1p28
@@ -120,6 +123,24 @@ static void measure_usable_size(GArray *history, Host *host, Buffer buffer) {
         last->size_bytes = 1024 * floor(0.8 * last->size_bytes / 1024);
 }
 
+static double column_seconds(GArray *history, Buffer buffer, double rows) {
+    return seconds_each(history, kernel_every_column_loads,
+                        part_of(buffer, rows * KERNEL_STRIDE_BYTES), CORE_OPERATIONS / 8);
+}
+
+/* The TLB's size is taken to be where a column with a page for each row has slowed half of the way
+ * to the speed of a very long one. With huge pages it does not slow. */
+static void measure_tlb(GArray *history, Host *host, Buffer buffer) {
+    const double shortest = column_seconds(history, buffer, LEAST_TLB_ENTRIES);
+    const double longest = column_seconds(history, buffer, 2 * MOST_TLB_ENTRIES);
+    host->page_bytes = (double)sysconf(_SC_PAGESIZE);
+    host->page_walk_seconds = fmax(longest - shortest, 0);
+    host->tlb_entries = LEAST_TLB_ENTRIES;
+    while (host->tlb_entries < MOST_TLB_ENTRIES &&
+           column_seconds(history, buffer, host->tlb_entries) < (shortest + longest) / 2)
+        host->tlb_entries += LEAST_TLB_ENTRIES;
+}
+
 /* Each cache is timed on data that fit in it with room to spare, and not in the one before it. */
 static void measure_levels(GArray *history, Host *host, Buffer buffer) {
     host->caches[0].bytes_per_cycle = host->loads_per_cycle * KERNEL_VECTOR_BYTES;
@@ -144,7 +165,9 @@ static void measure_levels(GArray *history, Host *host, Buffer buffer) {
     host->core_memory_bytes_per_second =
         2 / (1 / bytes_per_second(history, buffer) + load_seconds / KERNEL_VECTOR_BYTES);
 
-    host->strided_line_seconds = strided_line_seconds(history, buffer);
+    measure_tlb(history, host, buffer);
+    host->strided_line_seconds =
+        fmax(strided_line_seconds(history, buffer) - host->page_walk_seconds, 0);
     if (host->cache_count > 2)
         measure_usable_size(history, host, buffer);
 }
@@ -228,6 +251,8 @@ static const char *source_of(const char *field) {
     static const char *const layout[] = {"cores", "line_size", "ways", "shared_by", NULL};
     if (g_str_equal(field, "size"))
         return "hwloc; for the last level, the part that a sweep could use";
+    if (g_str_equal(field, "page_size"))
+        return "the operating system";
     if (g_str_equal(field, "vector_size"))
         return "what a compiler uses unless told the processor";
     if (g_str_equal(field, "transfer_overlap"))

@@ -132,7 +132,7 @@ static double bytes_behind(const Kernel *kernel, double capacity, double threads
     double rows = kernel->stages[0].loop->trips, width = fmax(kernel->threads / fmax(rows, 1), 1);
     double together = fmax(threads / width, BLOCK_THREADS / kernel->device->warp_threads);
     g_autofree Flow *flows = g_new(Flow, kernel->stage_count);
-    LayerCache cache = {capacity, 1, is_warm, false, fmin(together, rows)};
+    LayerCache cache = {capacity, 1, is_warm, false, fmin(together, rows), false};
     return layers_flows(kernel->layers, cache, flows, NULL);
 }
 
@@ -231,7 +231,10 @@ static void find_time(const Kernel *kernel, DeviceEstimate *estimate) {
                    arithmetic.instructions * DEPENDENT_CYCLES / device->clock_hz;
     consider(estimate, alone / fmin(threads, resident),
              threads < resident ? "parallelism" : "cache");
-    consider(estimate, atomic_seconds(kernel), "atomics");
+    double atomics = atomic_seconds(kernel);
+    consider(estimate, atomics, "atomics");
+    estimate->busy_seconds = fmax(fmax(memory / device->memory_bytes_per_second, cache),
+                                  fmax(arithmetic.plain + arithmetic.math, atomics));
     double body = estimate->seconds, reduction = reduction_seconds(kernel);
     consider(estimate, reduction, "reduction");
     consider(estimate, device->launch_seconds, "launch");

@@ -9,6 +9,9 @@
 #define AUTOMATIC_BUDGET 1e5
 #define REQUESTED_BUDGET 1e8
 
+/* Of each level of the tree along which a team is woken and joined. */
+#define FORK_LEVEL_SECONDS 5e-7
+
 typedef struct {
     const Host *host;
     const Counts *counts;
@@ -17,6 +20,7 @@ typedef struct {
     unsigned stage_count;
     double threads;
     Flow *flows[HOST_MAX_CACHES]; /* for each stage, out of each cache */
+    double *page_walks;           /* for each stage */
 } Model;
 
 static const char *level_name(const Host *host, unsigned behind_cache) {
@@ -77,6 +81,31 @@ static void find_traffic(Model *model, TrafficMethod method, HostEstimate *estim
     estimate->intensity = cold_bytes > 0 ? model->counts->flops.value / cold_bytes : NAN;
 }
 
+/* The TLB is a cache whose lines are pages. It begins to miss from half its size on, since its sets
+ * fill unevenly and some entries of a loop are longer than the mean. */
+static void find_page_walks(Model *model) {
+    static const double shares[] = {0.5, 0.75, 1};
+    const size_t share_count = G_N_ELEMENTS(shares);
+    const Host *host = model->host;
+    double strided_lines = 0;
+    for (unsigned s = 0; s < model->stage_count; s++)
+        strided_lines += model->flows[0][s].strided_lines;
+    if (strided_lines == 0)
+        return;
+    g_autoptr(Layers) pages = layers_new(model->counts, host->page_bytes);
+    g_autofree Flow *flows = g_new(Flow, model->stage_count);
+    LayerCache tlb = {.threads = model->threads,
+                      .is_warm = nest_is_repeated(model->counts),
+                      .allocates = true,
+                      .keeps_no_data = true};
+    for (size_t i = 0; i < share_count; i++) {
+        tlb.capacity_bytes = shares[i] * host->tlb_entries * host->page_bytes;
+        layers_flows(pages, tlb, flows, NULL);
+        for (unsigned s = 0; s < model->stage_count; s++)
+            model->page_walks[s] += flows[s].bytes / host->page_bytes / (double)share_count;
+    }
+}
+
 /* The ECM term of a level. Memory's is at the bandwidth of all the cores, as the model defines it.
  */
 static double transfer_cycles(const Host *host, unsigned level, double bytes) {
@@ -95,7 +124,7 @@ static double waiting_cycles(const Host *host, unsigned level, Flow flow) {
 /* Cycles on one core, by what bounds them: the core's throughput, its latency, then each level. */
 typedef struct {
     double cycles[2 + HOST_MAX_CACHES];
-    double roofline_cycles;
+    double roofline_cycles, walk_cycles;
 } Bounds;
 
 static void add_stage(const Model *model, unsigned s, Mca *mca, Bounds *bounds,
@@ -120,6 +149,8 @@ static void add_stage(const Model *model, unsigned s, Mca *mca, Bounds *bounds,
     }
     double data = fmax(sum + host->transfer_overlap * (longest - sum), waiting);
     bounds->cycles[data > in_core ? farthest : bound] += fmax(data, in_core);
+    double walks = model->page_walks[s] * host->page_walk_seconds * host->clock_hz;
+    bounds->walk_cycles += fmax(data + walks, in_core) - fmax(data, in_core);
     bounds->roofline_cycles +=
         fmax(fmax(core.arithmetic * stage->iterations, longest),
              waiting_cycles(host, host->cache_count - 1,
@@ -128,12 +159,16 @@ static void add_stage(const Model *model, unsigned s, Mca *mca, Bounds *bounds,
     estimate->load_cycles += loads;
 }
 
+double model_fork_seconds(double threads) {
+    return threads > 1 ? FORK_LEVEL_SECONDS * (1 + log2(threads)) : 0;
+}
+
 static void find_times(const Model *model, Mca *mca, HostEstimate *estimate) {
     const Host *host = model->host;
     Bounds bounds = {0};
     for (unsigned s = 0; s < model->stage_count; s++)
         add_stage(model, s, mca, &bounds, estimate);
-    double cycles = 0;
+    double cycles = bounds.walk_cycles;
     unsigned worst = 0;
     for (unsigned i = 0; i < 2 + host->cache_count; i++) {
         cycles += bounds.cycles[i];
@@ -145,10 +180,11 @@ static void find_times(const Model *model, Mca *mca, HostEstimate *estimate) {
     estimate->seconds = fmax(shared, saturated);
     estimate->roofline_seconds =
         fmax(bounds.roofline_cycles / host->clock_hz / model->threads, saturated);
-    estimate->bound = saturated > shared ? "memory"
-                      : worst == 0       ? "compute"
-                      : worst == 1       ? "latency"
-                                         : level_name(host, worst - 2);
+    estimate->bound = saturated > shared                          ? "memory"
+                      : bounds.walk_cycles > bounds.cycles[worst] ? "TLB"
+                      : worst == 0                                ? "compute"
+                      : worst == 1                                ? "latency"
+                                                                  : level_name(host, worst - 2);
     double cores = saturated > 0 ? ceil(cycles / host->clock_hz / saturated - 1e-9) : INFINITY;
     estimate->saturation_cores = cores <= host->cores ? (unsigned)cores : 0;
 }
@@ -166,8 +202,15 @@ HostEstimate model_host(const Host *host, const Counts *counts, HostOptions opti
     HostEstimate estimate = {0};
     for (unsigned s = 0; s < model.stage_count; s++)
         estimate.iterations += model.stages[s].loop->inner->len ? 0 : model.stages[s].iterations;
+    const double fork = model_fork_seconds(model.threads);
+    if (options.collapsed && options.collapsed <= model.stage_count)
+        model.threads = CLAMP(model.stages[options.collapsed - 1].iterations, 1, model.threads);
     find_traffic(&model, options.method, &estimate);
+    g_autofree double *page_walks = model.page_walks = g_new0(double, model.stage_count);
+    find_page_walks(&model);
     find_times(&model, options.mca, &estimate);
+    estimate.bound = fork > estimate.seconds ? "threading" : estimate.bound;
+    estimate.seconds += fork;
     double each = estimate.iterations > 0 ? 1 / estimate.iterations : 0;
     estimate.overlapping_cycles *= each;
     estimate.load_cycles *= each;

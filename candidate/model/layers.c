@@ -261,7 +261,7 @@ static void add_flow(const Layers *layers, LayerCache cache, const Group *group,
         loaded /= fmin(sharers, cache.side_by_side);
         stored /= fmin(sharers, cache.side_by_side);
     }
-    flows[group->stage].bytes += loaded + stored;
+    flows[group->stage].bytes += loaded + (cache.keeps_no_data ? 0 : stored);
     const NestLoop *own = stage_at(layers, group->stage)->loop;
     if (fabs(access_stride(group->first, own)) > PREFETCH_REACH_LINES * layers->line_bytes &&
         !group->first->indirect)

@@ -32,6 +32,7 @@ typedef struct {
     bool is_warm;        /* it still holds the last entry, if that fitted */
     bool allocates;      /* a line is loaded before it is written */
     double side_by_side; /* iterations of the outermost loop that run together and share loads */
+    bool keeps_no_data;  /* so that nothing is written back, as from a TLB */
 } LayerCache;
 
 /* What one stage moves between a cache and the level behind it. */

@@ -37,6 +37,9 @@ static const Field HOST_FIELDS[] = {
     {"memory_bandwidth", "G", "B/s", HOST(memory_bytes_per_second), 1e6, 1e16},
     {"core_memory_bandwidth", "G", "B/s", HOST(core_memory_bytes_per_second), 1e6, 1e16},
     {"strided_line_time", "n", "s", HOST(strided_line_seconds), 0, 1e-3},
+    {"page_size", "Ki", "B", HOST(page_bytes), 256, 0x1p30},
+    {"tlb_entries", "", "", HOST(tlb_entries), 1, 1e6},
+    {"page_walk_time", "n", "s", HOST(page_walk_seconds), 0, 1e-3},
     {"transfer_overlap", "", "", HOST(transfer_overlap), 0, 1},
     {0}};
 

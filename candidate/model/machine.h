@@ -37,6 +37,8 @@ typedef struct {
     double memory_bytes_per_second;      /* all cores, with write-allocate counted */
     double core_memory_bytes_per_second; /* one core */
     double strided_line_seconds;         /* for each line from memory that is not prefetched */
+    double page_bytes, tlb_entries;      /* of the last-level TLB */
+    double page_walk_seconds;            /* what a miss there adds */
     double transfer_overlap;             /* from 0, where transfers between levels add up, to 1 */
 } Host;
 

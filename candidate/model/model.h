@@ -29,13 +29,14 @@ typedef struct {
     unsigned threads;     /* that share the loop; more than the host's cores means all of them */
     TrafficMethod method; /* automatic: simulate the nests that layer conditions do not fit */
     Mca *mca;             /* gives the in-core cycles where it can, or NULL */
+    unsigned collapsed;   /* the nested loops whose iterations the threads share; 0 for all */
 } HostOptions;
 
 /* "Iteration" is one of an innermost loop. */
 typedef struct {
     double seconds; /* the prediction: ECM */
     double roofline_seconds;
-    const char *bound; /* "compute", "latency", "L2", "L3" or "memory" */
+    const char *bound; /* "compute", "latency", "L2", "L3", "memory", "TLB" or "threading" */
     double iterations;
     double intensity; /* flops for each byte of memory traffic from cold; NAN if there is none */
     Traffic traffic[HOST_MAX_CACHES]; /* from L2 outwards; the last is memory */
@@ -47,6 +48,9 @@ typedef struct {
 
 HostEstimate model_host(const Host *host, const Counts *counts, HostOptions options);
 
+/* Starting a team of threads on a loop, and waiting for them at its end. */
+double model_fork_seconds(double threads);
+
 /* The verdict on a loop, or NULL. The caller keeps it. */
 typedef const Verdict *(*VerdictOf)(const IrLoop *loop, void *data);
 
@@ -55,6 +59,7 @@ enum { DEVICE_MAX_MAPPED = 4 };
 typedef struct {
     double seconds; /* with launches, and without transfers or start-up */
     double launch_seconds;
+    double busy_seconds;     /* its work alone, if it had threads enough to fill the device */
     double roofline_seconds; /* what a plain roofline says, for comparison */
     double launches;
     /* The rest is about the kernel that takes longest. Its bound is "device-memory", "cache",

@@ -11,6 +11,9 @@
 /* The range of the factor that is searched. */
 static const double LEAST_FACTOR = 1e-9, MOST_FACTOR = 1e6;
 
+/* By how much the arrays of a much larger problem are larger. */
+static const double LARGER_FACTOR = 1000;
+
 /* The curve of speed-ups has this many points on either side of the present size. */
 enum { CURVE_STEPS = 8 };
 static const double CURVE_RATIO = 2.5;
@@ -24,7 +27,9 @@ typedef struct {
 
 /* A kernel at the present size, and the power of its data that its work grows with. */
 typedef struct {
-    double host_seconds, launch_seconds, work_seconds, power;
+    double host_seconds, work_seconds, power;
+    double idle_seconds, idle_power;     /* lost for want of threads, which grow too */
+    double fork_seconds, launch_seconds; /* of host and device; these do not grow */
 } Growth;
 
 static double atom_value(const Counts *counts, const Atom *atom) {
@@ -65,23 +70,60 @@ typedef struct {
     double value, degree, host_seconds;
 } Measure;
 
-static double work_power(const Planner *planner, const Node *kernel, Measure *measure) {
-    const Counts *counts =
-        kernel->source ? count_loop(planner->study->counter, kernel->loop->source) : kernel->counts;
-    g_autoptr(GHashTable) sizes = g_hash_table_new(NULL, NULL);
-    Scaling scaling = {.counts = counts, .sizes = sizes};
+/* Whether the counts grow with some size. Sets the largest of those, and the power of it that the
+ * data grows with. */
+static bool find_sizes(Scaling *scaling, const Counts *counts, double *data) {
+    g_hash_table_remove_all(scaling->sizes);
+    *scaling = (Scaling){.counts = counts, .sizes = scaling->sizes};
     if (counts->trace && counts->footprint.formula)
-        poly_value(counts->footprint.formula, note_size, &scaling);
-    const double data = scaling.largest ? degree(&scaling, counts->footprint) : 0;
-    const bool grows = data > 0.5;
-    if (kernel->host_seconds > measure->host_seconds) {
+        poly_value(counts->footprint.formula, note_size, scaling);
+    *data = scaling->largest ? degree(scaling, counts->footprint) : 0;
+    return *data > 0.5;
+}
+
+/* The program's own size, as main has it, is the one that a user knows. It will do if it is the
+ * only one, and no run contradicts it. */
+static bool has_plain_size(const Planner *planner, const Counts *counts) {
+    if (counts->bindings->len != 1)
+        return false;
+    const Binding *size = &g_array_index(counts->bindings, Binding, 0);
+    return !size->is_trips && !(planner->study->run && size->kind == BINDING_DEFAULT);
+}
+
+static Growth growth_of(const Planner *planner, const Node *kernel, Measure *measure) {
+    g_autoptr(GHashTable) sizes = g_hash_table_new(NULL, NULL);
+    Scaling scaling = {.sizes = sizes};
+    double data = 0;
+    const bool grows =
+        (has_plain_size(planner, kernel->counts) && find_sizes(&scaling, kernel->counts, &data)) ||
+        find_sizes(&scaling,
+                   kernel->source ? count_loop(planner->study->counter, kernel->loop->source)
+                                  : kernel->counts,
+                   &data);
+    const double fork =
+        fmin(kernel->entries * model_fork_seconds(kernel->threads), 0.9 * kernel->host_seconds);
+    const double launches = kernel->entries * kernel->device.launch_seconds;
+    const double work = kernel->entries * kernel->device.busy_seconds;
+    const double power = grows ? fmax(degree(&scaling, scaling.counts->flops) / data, 1) : 1;
+    const double threads = grows && kernel->device.mapped_count < 2
+                               ? degree(&scaling, scaling.counts->iterations) / data
+                               : 1;
+    const Growth growth = {.host_seconds = kernel->host_seconds - fork,
+                           .work_seconds = work,
+                           .power = power,
+                           .idle_seconds = kernel->device_seconds - launches - work,
+                           .idle_power = fmax(power - threads, 0),
+                           .fork_seconds = fork,
+                           .launch_seconds = launches};
+    if (measure && growth.host_seconds > measure->host_seconds) {
         g_free(measure->name);
-        *measure = (Measure){NULL, scaling.largest_value, data, kernel->host_seconds};
-        if (grows && counts->trace)
+        *measure = (Measure){NULL, scaling.largest_value, data, growth.host_seconds};
+        if (grows)
             measure->name = count_formula(
-                counts, (Quantity){.formula = poly_atom(counts->trace->symbols, scaling.largest)});
+                scaling.counts,
+                (Quantity){.formula = poly_atom(scaling.counts->trace->symbols, scaling.largest)});
     }
-    return grows ? fmax(degree(&scaling, counts->flops) / data, 1) : 1;
+    return growth;
 }
 
 typedef struct {
@@ -89,12 +131,20 @@ typedef struct {
     double fixed_seconds, copy_seconds, bytes;
 } Problem;
 
+static double host_seconds_at(const Growth *growth, double factor) {
+    return growth->fork_seconds + growth->host_seconds * pow(factor, growth->power);
+}
+
+static double device_seconds_at(const Growth *growth, double factor) {
+    return growth->launch_seconds + growth->work_seconds * pow(factor, growth->power) +
+           growth->idle_seconds * pow(factor, growth->idle_power);
+}
+
 static double gain_at(const Problem *problem, double factor) {
     double gain = -problem->fixed_seconds - problem->copy_seconds * factor;
     for (guint g = 0; g < problem->growths->len; g++) {
         const Growth *growth = &g_array_index(problem->growths, Growth, g);
-        gain += (growth->host_seconds - growth->work_seconds) * pow(factor, growth->power) -
-                growth->launch_seconds;
+        gain += host_seconds_at(growth, factor) - device_seconds_at(growth, factor);
     }
     return gain;
 }
@@ -126,17 +176,21 @@ static double solve(const Problem *problem) {
 }
 
 /* Host code that stays is taken to grow as the data does. */
+static double speedup_at(const Planner *planner, const Problem *problem, double factor) {
+    double seconds = planner->plan->host_seconds * factor;
+    for (guint g = 0; g < problem->growths->len; g++) {
+        const Growth *growth = &g_array_index(problem->growths, Growth, g);
+        seconds += host_seconds_at(growth, factor) - host_seconds_at(growth, 1) * factor;
+    }
+    return seconds / (seconds - gain_at(problem, factor));
+}
+
 static void add_curve(const Planner *planner, const Problem *problem, double degree) {
     AnnotationBreakEven *even = planner->plan->break_even;
     for (int step = -CURVE_STEPS; step <= CURVE_STEPS; step++) {
         const double factor = pow(CURVE_RATIO, step);
-        double seconds = planner->plan->host_seconds * factor;
-        for (guint g = 0; g < problem->growths->len; g++) {
-            const Growth *growth = &g_array_index(problem->growths, Growth, g);
-            seconds += growth->host_seconds * (pow(factor, growth->power) - factor);
-        }
         const AnnotationPoint point = {even->present * pow(factor, 1 / degree),
-                                       seconds / (seconds - gain_at(problem, factor))};
+                                       speedup_at(planner, problem, factor)};
         if (point.size >= 1)
             *(AnnotationPoint *)annotation_add(planner->study->model, even->points,
                                                ANNOTATION_POINT) = point;
@@ -167,21 +221,65 @@ static void record(const Planner *planner, const Problem *problem, const Measure
     add_curve(planner, problem, measure->name ? measure->degree : 1);
 }
 
-void break_even_write(Planner *planner) {
+/* Records the break-even size of the present choices, unless a much larger problem falls short of
+ * `least_speedup`. */
+static void solve_choices(Planner *planner, double least_speedup) {
     g_autoptr(GArray) growths = g_array_new(FALSE, FALSE, sizeof(Growth));
-    Problem problem = {.growths = growths, .fixed_seconds = planner->plan->startup_seconds};
+    const double startup = planner->plan->startup_seconds;
+    Problem problem = {.growths = growths,
+                       .fixed_seconds =
+                           isnan(startup) ? planner->study->device->startup_seconds : startup};
     Measure measure = {0};
     for (guint n = 0; n < planner->nodes->len; n++) {
         const Node *node = planner->nodes->pdata[n];
-        if (!node_is_kernel(node))
-            continue;
-        const double launches = node->entries * node->device.launch_seconds;
-        const Growth growth = {node->host_seconds, launches, node->device_seconds - launches,
-                               work_power(planner, node, &measure)};
-        g_array_append_val(growths, growth);
+        if (node_is_kernel(node)) {
+            const Growth growth = growth_of(planner, node, &measure);
+            g_array_append_val(growths, growth);
+        }
     }
     add_transfers(planner, &problem);
-    if (growths->len)
+    if (growths->len && speedup_at(planner, &problem, LARGER_FACTOR) >= least_speedup)
         record(planner, &problem, &measure);
     g_free(measure.name);
+}
+
+void break_even_write(Planner *planner) {
+    solve_choices(planner, 0);
+}
+
+/* Gives a choice the times of the larger problem, divided by its factor so that copies keep theirs.
+ */
+static void enlarge(const Planner *planner, Choice *choice) {
+    choice->is_chosen = false;
+    choice->host_seconds = choice->device_seconds = 0;
+    for (guint n = 0; n < choice->nodes->len; n++) {
+        const Growth growth = growth_of(planner, choice->nodes->pdata[n], NULL);
+        choice->host_seconds += host_seconds_at(&growth, LARGER_FACTOR) / LARGER_FACTOR;
+        choice->device_seconds += device_seconds_at(&growth, LARGER_FACTOR) / LARGER_FACTOR;
+    }
+}
+
+static void update_all_transfers(const Planner *planner) {
+    for (guint a = 0; a < planner->arrays->len; a++)
+        transfers_update(planner, planner->arrays->pdata[a]);
+}
+
+bool break_even_write_larger(Planner *planner, double least_speedup) {
+    g_autofree Choice *kept = g_new(Choice, planner->choices->len + 1);
+    for (guint c = 0; c < planner->choices->len; c++) {
+        kept[c] = *(Choice *)planner->choices->pdata[c];
+        enlarge(planner, planner->choices->pdata[c]);
+    }
+    const Device *device = planner->study->device;
+    Device scaled = *device;
+    scaled.link_latency_seconds /= LARGER_FACTOR;
+    planner->study->device = &scaled;
+    choose_kernels(planner);
+    planner->study->device = device;
+    update_all_transfers(planner);
+    solve_choices(planner, least_speedup);
+    for (guint c = 0; c < planner->choices->len; c++)
+        *(Choice *)planner->choices->pdata[c] = kept[c];
+    update_all_transfers(planner);
+    return planner->plan->break_even != NULL;
 }

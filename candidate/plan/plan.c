@@ -100,7 +100,6 @@ void plan_make(Study *study) {
     choose_kernels(&planner);
     regions_find(&planner);
     summary_write(&planner);
-    break_even_write(&planner);
     advice_write(&planner);
     for (guint r = 0; r < regions->len; r++)
         region_write(&planner, regions->pdata[r]);

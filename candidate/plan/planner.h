@@ -150,6 +150,10 @@ void summary_write(Planner *planner);
 /* break_even.c: the size from which the plan pays. */
 void break_even_write(Planner *planner);
 
+/* The same for the plan that a much larger problem would get, if that one has at least this
+ * speed-up. Returns whether it has. */
+bool break_even_write_larger(Planner *planner, double least_speedup);
+
 /* advice.c: each loop's rank and advice, and the steps that offload one. */
 void advice_write(Planner *planner);
 

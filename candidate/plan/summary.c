@@ -11,8 +11,8 @@ static const double MODEL_ERROR = 2;
 /* A smaller speed-up is not worth a port. */
 static const double LEAST_SPEEDUP = 1.2;
 
-/* To share a loop among the cores of a host. */
-static const double FORK_SECONDS = 2e-6;
+/* A loop's assumed sizes are listed from this share of the time on. */
+static const double NOTABLE_SHARE = 0.002;
 
 typedef struct {
     unsigned loops, fixes, cores;
@@ -31,7 +31,9 @@ static Totals add_up(const Planner *planner) {
         const Node *node = planner->nodes->pdata[n];
         plan->host_seconds += node->parent ? 0 : node->host_seconds;
         totals.cores = MAX(totals.cores, node->threads);
-        totals.candidate_seconds += node->choice ? node->host_seconds : 0;
+        const bool is_too_short =
+            node->role == ROLE_HOST && node->source && study_may_offload(node->source);
+        totals.candidate_seconds += node->choice || is_too_short ? node->host_seconds : 0;
         totals.has_device_code |= node->role == ROLE_DEVICE;
         if (!node->choice || !node->choice->is_chosen)
             continue;
@@ -39,8 +41,8 @@ static Totals add_up(const Planner *planner) {
         totals.moved_seconds += node->host_seconds;
         totals.measured_seconds += node->is_measured ? node->host_seconds : 0;
         totals.all_cores_seconds +=
-            fmin(node->host_seconds,
-                 node->host_seconds / node->useful_cores + node->entries * FORK_SECONDS);
+            fmin(node->host_seconds, node->host_seconds / node->useful_cores +
+                                         node->entries * model_fork_seconds(node->useful_cores));
         const bool is_new_loop = node->source && node == node->choice->nodes->pdata[0];
         totals.loops += is_new_loop;
         totals.fixes += is_new_loop && node->source->verdict->kind > VERDICT_CONDITIONAL;
@@ -121,10 +123,12 @@ static const char *no_gain_text(const Planner *planner, const Totals *totals) {
     return "Do not offload: the loops that take the time cannot run as kernels as they stand.";
 }
 
-static void add_assumed_sizes(Annotations *model, const Counts *counts, GHashTable *seen) {
-    for (guint b = 0; counts && b < counts->bindings->len; b++) {
-        const Binding *binding = &g_array_index(counts->bindings, Binding, b);
-        if (binding->kind != BINDING_DEFAULT || !g_hash_table_add(seen, (gpointer)binding->name))
+static void add_assumed_sizes(Annotations *model, const GArray *bindings, bool is_trips,
+                              GHashTable *seen) {
+    for (guint b = 0; b < bindings->len; b++) {
+        const Binding *binding = &g_array_index(bindings, Binding, b);
+        if (binding->kind != BINDING_DEFAULT || binding->is_trips != is_trips ||
+            !g_hash_table_add(seen, (gpointer)binding->name))
             continue;
         AnnotationSize *size = annotation_add(model, model->sizes, ANNOTATION_SIZE);
         *size = (AnnotationSize){annotation_text(model, binding->name), NULL, "default",
@@ -138,20 +142,36 @@ static int by_falling_seconds(const void *a, const void *b) {
 }
 
 /* With a run, only the sizes of kernels matter: the rest of the time is measured. */
+static const GArray *deciding_sizes(const Planner *planner, const Node *node) {
+    if (node->role == ROLE_INSIDE || !node->loop)
+        return NULL;
+    if (planner->study->run ? !node_is_kernel(node)
+                            : node->host_seconds < NOTABLE_SHARE * planner->plan->host_seconds &&
+                                  !node_is_kernel(node))
+        return NULL;
+    if (node->role == ROLE_AROUND)
+        return count_trip_bindings(node->tree->counts, node->loop);
+    return node->counts ? node_timed_counts(planner, node)->bindings : NULL;
+}
+
+/* Sizes that the program names come before trip counts, and each kind by the time that it bears on.
+ */
 static void list_assumed_sizes(const Planner *planner) {
-    Annotations *model = planner->study->model;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
     g_ptr_array_extend(nodes, planner->nodes, NULL, NULL);
     g_ptr_array_sort(nodes, by_falling_seconds);
-    for (guint n = 0; n < nodes->len; n++) {
-        const Node *node = nodes->pdata[n];
-        if (node->counts && node->role != ROLE_INSIDE &&
-            (!planner->study->run || node_is_kernel(node)))
-            add_assumed_sizes(model, node_timed_counts(planner, node), seen);
+    for (int is_trips = 0; is_trips < 2; is_trips++) {
+        for (guint n = 0; n < nodes->len; n++) {
+            const Node *node = nodes->pdata[n];
+            const GArray *bindings = deciding_sizes(planner, node);
+            if (bindings)
+                add_assumed_sizes(planner->study->model, bindings,
+                                  is_trips && node->role != ROLE_AROUND, seen);
+            if (bindings && node->role == ROLE_AROUND)
+                add_assumed_sizes(planner->study->model, bindings, true, seen);
+        }
     }
-    for (guint t = 0; t < planner->trees->len && !planner->study->run; t++)
-        add_assumed_sizes(model, ((const Tree *)planner->trees->pdata[t])->counts, seen);
 }
 
 static void note_other_trees(Planner *planner) {
@@ -182,7 +202,13 @@ void summary_write(Planner *planner) {
     if (totals.moved_seconds > 0)
         set_speedups(planner, &totals);
     plan->advice = plan->speedup >= LEAST_SPEEDUP ? "offload" : "do-not-offload";
-    plan->text = (totals.moved_seconds > 0 ? gain_text : no_gain_text)(planner, &totals);
+    const bool gains = plan->host_seconds / plan_running_seconds(planner) >= LEAST_SPEEDUP;
+    const bool is_small = !gains && break_even_write_larger(planner, LEAST_SPEEDUP);
+    if (!is_small)
+        break_even_write(planner);
+    plan->text = is_small ? "Do not offload at this size: launches and transfers would cost more "
+                            "than the loops gain."
+                          : (totals.moved_seconds > 0 ? gain_text : no_gain_text)(planner, &totals);
     list_assumed_sizes(planner);
     note_other_trees(planner);
 }

@@ -116,6 +116,14 @@ static bool only_repeats(const Planner *planner, const Node *node) {
     return true;
 }
 
+/* Whether only time loops are around a node. A larger problem then gives it no more launches. */
+static bool is_repeated_sweep(const Planner *planner, const Node *node) {
+    for (const Node *around = node->parent; around->loop; around = around->parent)
+        if (!only_repeats(planner, around))
+            return false;
+    return true;
+}
+
 static void forget_roles(Node *node) {
     for (guint c = 0; c < node->children->len; c++) {
         Node *child = node->children->pdata[c];
@@ -133,7 +141,7 @@ static double assign_roles(const Planner *planner, Node *node, double limit) {
         return 0;
     }
     double whole = INFINITY;
-    if (may_be_kernel(node) && launches < limit) {
+    if (may_be_kernel(node) && (launches < limit || is_repeated_sweep(planner, node))) {
         take_whole(node, ROLE_CANDIDATE);
         estimate_device(planner, node);
         whole = isfinite(node->device_seconds) ? node->device_seconds : INFINITY;

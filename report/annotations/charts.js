@@ -85,7 +85,8 @@ function logChart(label, xs, ys, xTitle, yTitle) {
   return { node, x, y, line, dot };
 }
 
-// Points have an intensity, a rate, a colour, a weight from 0 to 1, a title and a link.
+// Points have an intensity, a rate, a colour, a weight from 0 to 1, a title, a link and
+// perhaps a label.
 function roofline(machines, points) {
   const peak = (machine) => machine["flops-per-second"];
   const ridge = (machine) => peak(machine) / machine["bytes-per-second"];
@@ -98,9 +99,11 @@ function roofline(machines, points) {
     chart.line([[first, first * machine["bytes-per-second"]], [ridge(machine), peak(machine)],
       [chart.x.most, peak(machine)]], colour);
   }
-  for (const point of points) {
+  for (const point of [...points].sort((a, b) => Boolean(a.label) - Boolean(b.label) || b.label - a.label)) {
+    const radius = Math.max(4 + 7 * Math.sqrt(point.weight), point.label ? 8 : 0);
     chart.node.append(svg("a", { href: point.link, "aria-label": point.title },
-      chart.dot(point.intensity, point.rate, 4 + 7 * Math.sqrt(point.weight), point.colour, point.title)));
+      chart.dot(point.intensity, point.rate, radius, point.colour, point.title),
+      point.label && svg("text", { x: chart.x.at(point.intensity), y: chart.y.at(point.rate) + 4, "text-anchor": "middle" }, point.label)));
   }
   return chart.node;
 }
@@ -111,6 +114,7 @@ function speedupCurve(even, speedup) {
     [1, ...points.map(([, value]) => value)], even.size, "speed-up of the whole program");
   chart.line([[chart.x.least, 1], [chart.x.most, 1]], "host", "4 4");
   chart.line(points, "kernels");
+  speedup = points.find(([size]) => size === even.present)?.[1] ?? speedup;
   chart.node.append(chart.dot(even.present, speedup, 6, "transfers", `now: ${ratio(speedup)}`));
   return chart.node;
 }
@@ -123,8 +127,9 @@ function flameGraph(paths, parentSeconds, runSeconds, linkOf) {
     const name = path.kind.startsWith("omp-") ? path.name : `${(path.function || "").split("(")[0]}:${path.line}`;
     const title = `${name}, ${path.file}:${path.line}: ${seconds(path.seconds)} ` +
       `(${share(path.seconds / runSeconds)}), ${count(path.visits)} visits`;
+    const kind = /barrier|wait/.test(path.kind) ? "wait" : path.kind.split("-")[0];
     return html("div", { style: `width: ${(100 * path.seconds) / sum}%` },
-      html("a", { href: linkOf(path.file, path.line), title }, path.seconds > runSeconds / 40 ? name : "\u00a0"),
+      html("a", { href: linkOf(path.file, path.line), class: kind, title }, path.seconds > runSeconds / 40 ? name : "\u00a0"),
       flameGraph(path.path, path.seconds, runSeconds, linkOf));
   }));
 }

@@ -4,6 +4,17 @@ const TABLE_ROWS = 200;
 const SOURCE_LINES = 600;
 const ROOFLINE_LOOPS = 150;
 const PLAN_STEPS = 12;
+const PLAN_LOOPS = 5;
+const SHOWN_ASSUMPTIONS = 3;
+
+const ACTIONS = {
+  "offload-after-fix": "fix, then offload", "keep-resident": "move with its data", "data-region": "data region",
+  around: "see inner loops", inside: "see outer loop", "on-device": "on the device", "not-run": "not run",
+};
+const BOUNDS = {
+  "device-memory": "device memory", cache: "caches", compute: "arithmetic", math: "math functions",
+  parallelism: "too few threads", strided: "strided access", launch: "launch cost",
+};
 
 const { model, sources } = JSON.parse(document.getElementById("data").textContent);
 const files = model.file || [];
@@ -21,6 +32,7 @@ const place = (path, line) => html("a", { href: linkOf(path, line) }, `${brief(p
 const prose = (text = "") => text.split("`").map((part, index) => (index % 2 ? html("code", {}, part) : part));
 const quantity = (loop, name) => (loop.quantity || []).find((q) => q.name === name)?.value;
 const timeOf = (loop) => loop.advice["host-seconds"];
+const actionOf = (loop) => ACTIONS[loop.advice.action] || loop.advice.action;
 const isWhole = (loop) => timeOf(loop) > 0 && !["inside", "around", "data-region"].includes(loop.advice.action);
 
 function stateOf(loop) {
@@ -32,6 +44,19 @@ function stateOf(loop) {
 function section(id, title, ...children) {
   document.querySelector("nav").append(html("a", { href: `#${id}` }, title));
   return html("section", { id }, id !== "plan" && html("h2", {}, title), children);
+}
+
+// The first few items of a list, and the rest behind a disclosure.
+function folded(items, most, noun, wrap = (some) => some) {
+  return [wrap(items.slice(0, most)), items.length > most &&
+    html("details", {}, html("summary", {}, `${items.length - most} more ${noun}`), wrap(items.slice(most)))];
+}
+
+function leadingLoops() {
+  const ranked = loops.filter((loop) => loop.rank <= PLAN_LOOPS).sort((a, b) => a.rank - b.rank);
+  return ranked.length > 0 && html("ol", { class: "steps" }, ranked.map((loop) => html("li", {},
+    place(loop.path, loop.line), ` in ${loop.function} `, html("b", {}, `saves ${seconds(loop.advice["saving-seconds"])}. `),
+    prose(loop.advice.text))));
 }
 
 function planSection(plan) {
@@ -50,17 +75,17 @@ function planSection(plan) {
       splitBars([["Now", [["host", plan["host-seconds"]]]], ["Planned", parts]]),
       legend(parts.map(([name, time]) => [name, `${name} ${seconds(time)}`])),
     ],
-    html("ul", { class: "steps" }, steps.slice(0, PLAN_STEPS).map(item), (model.note || []).map(item)),
-    steps.length > PLAN_STEPS && html("details", {}, html("summary", {}, `${steps.length - PLAN_STEPS} more steps`),
-      html("ul", { class: "steps" }, steps.slice(PLAN_STEPS).map(item))));
+    leadingLoops(),
+    folded([...steps, ...(model.note || [])].map(item), PLAN_STEPS, "steps", (some) => html("ul", { class: "steps" }, some)));
 }
 
 // A column has a title, a value to sort by, and how to show a row or format a number.
 function sortableTable(rows, columns, firstKey) {
   const body = html("tbody", {});
   const more = html("button", { type: "button", onclick: () => extend() });
+  const bar = (column, row) => (column.format === share ? `--share: ${100 * column.value(row) || 0}%` : undefined);
   const cell = (column, row) => column.format
-    ? html("td", { class: "number" }, column.format(column.value(row)))
+    ? html("td", { class: "number", style: bar(column, row) }, column.format(column.value(row)))
     : html("td", {}, column.show ? column.show(row) : column.value(row));
   const extend = () => {
     const next = rows.slice(body.children.length, body.children.length + TABLE_ROWS);
@@ -102,9 +127,11 @@ function loopSection() {
     { title: "Function", value: (loop) => loop.function },
     { title: "Verdict", value: (loop) => stateOf(loop)[0],
       show: (loop) => html("span", { class: stateOf(loop)[1] }, stateOf(loop)[0]) },
-    { title: "Advice", value: advice("action") },
+    { title: "Advice", value: actionOf },
     { title: "Share", value: advice("share"), format: share },
-    { title: "Host", value: timeOf, format: seconds },
+    ...(model.run ? [{ title: "Measured", value: (loop) => loop.measured?.seconds, format: seconds }] : []),
+    { title: "Predicted", format: seconds,
+      value: (loop) => (loop.measured?.seconds ? loop.prediction?.seconds * loop.advice.entries : timeOf(loop)) },
     { title: "Device", value: advice("device-seconds"), format: seconds },
     { title: "Saves", value: (loop) => loop.rank && loop.advice["saving-seconds"], format: seconds },
     { title: "Flop/B", value: (loop) => quantity(loop, "intensity"), format: count },
@@ -119,7 +146,7 @@ function rooflinePoints() {
   ].filter(([, , time]) => time > 0).map(([colour, where, time]) => {
     const rate = (quantity(loop, "flops") * loop.advice.entries) / time;
     return { colour, rate, intensity: quantity(loop, "intensity"), weight: timeOf(loop) / timeOf(shown[0]),
-      link: linkOf(loop.path, loop.line),
+      link: linkOf(loop.path, loop.line), label: loop.rank <= PLAN_LOOPS && String(loop.rank),
       title: `${brief(loop.path)}:${loop.line} in ${loop.function}: ${count(rate)}flop/s ${where}` };
   })).filter((point) => point.rate > 0);
 }
@@ -130,7 +157,8 @@ function chartSections() {
   return html("div", { class: "charts" },
     points.length > 0 && section("roofline", "Roofline",
       roofline([[model.host, "host"], [model.device, "kernels"]], points),
-      legend([["host", `${model.host.name}, all cores`], ["kernels", `${model.device.name}, projected`]])),
+      legend([["host", `now, under the roof of all ${model.host.name} cores`], ["kernels", `projected on ${model.device.name}`]]),
+      html("p", { class: "dim" }, "A point is a loop, sized by its time, with its rank. Choose one to see its source.")),
     even?.point && section("size", "Problem size", speedupCurve(even, model.plan.speedup),
       legend([["kernels", "projected"], ["transfers", "this size"], ["host", "break-even"]])));
 }
@@ -164,27 +192,33 @@ function verdictDetails({ clause = [], assumption = [], blocker = [], finding = 
       (b.site || []).map((site) => html("p", {}, place(site.file, site.line), ` ${site.text} `, site.chain)),
       b.fix && html("p", {}, html("b", {}, "Fix: "), prose(b.fix))]),
     clauses.length > 0 && html("p", {}, html("b", {}, "Clauses: "), clauses.join(" ")),
-    assumption.map((a) => html("p", {}, html("b", {}, `Assumption (${a.status}): `), prose(a.text))),
+    folded(assumption.map((a) => html("p", {}, html("b", {}, `Assumption (${a.status}): `), prose(a.text))),
+      SHOWN_ASSUMPTIONS, "assumptions"),
     finding.map((f) => html("p", {}, html("b", {}, "Directive: "), `${f.text} [${f.code}]`)),
   ];
 }
 
 function loopDetails(loop) {
   const { measured, prediction, projection } = loop;
-  const row = (...cells) => html("tr", {}, cells.map((cell) => html("td", {}, cell)));
+  const row = (name, value, origin, note) => html("div", { class: "figure" },
+    html("span", {}, name), html("span", { class: "number" }, value), html("span", { class: "dim" }, origin),
+    note && html("small", { class: "dim" }, note));
+  const bound = ({ bound: name }) => `bound by ${BOUNDS[name] || name}`;
   const isBytes = (name) => name === "footprint" || name.startsWith("bytes");
   return [
     html("h3", {}, `${loop.name} in ${loop.function}: `, html("span", { class: stateOf(loop)[1] }, stateOf(loop)[0])),
-    html("p", {}, html("b", {}, `${loop.rank ? `Rank ${loop.rank}, ` : ""}${loop.advice.action}. `), prose(loop.advice.text)),
+    html("p", {}, html("b", {}, `${loop.rank ? `Rank ${loop.rank}, ` : ""}${actionOf(loop)}. `), prose(loop.advice.text)),
     verdictDetails(loop.parallelism),
     html("h3", {}, "One entry"),
-    html("table", {},
-      measured && row("measured", seconds(measured.seconds / measured.visits), measured.status, measured.note),
-      (measured?.counter || []).map((c) => row(c.name, `${count(c.value ?? c.estimate)} ${c.unit || ""}`,
-        c.value === undefined ? "derived" : "counted", c.value > 0 && c.estimate && `${count(c.estimate)} from the source`)),
-      prediction && row("host", seconds(prediction.seconds), "predicted", `bound by ${prediction.bound}`),
-      projection && row("device", seconds(projection.seconds), "projected", `bound by ${projection.bound}`),
-      (loop.quantity || []).map((q) => row(q.name, (isBytes(q.name) ? bytes : count)(q.value), q.origin, q.formula))),
+    measured && row("host", seconds(measured.seconds / measured.visits), measured.status || "measured", measured.note),
+    prediction && row("host", seconds(prediction.seconds), "predicted", bound(prediction)),
+    projection && row("device", seconds(projection.seconds), "projected",
+      [bound(projection), projection.mapping && prose(`; ${projection.mapping}`)]),
+    (measured?.counter || []).map((c) => row(c.name, `${count(c.value ?? c.estimate)} ${c.unit || ""}`,
+      c.value === undefined ? "derived" : "counted", c.value > 0 && c.estimate && `${count(c.estimate)} from the source`)),
+    (loop.quantity || []).map((q) => row(q.name, (isBytes(q.name) ? bytes : count)(q.value), q.origin, html("code", {}, q.formula))),
+    (loop.size || []).map((size) => row(html("code", {}, size.name), count(size.value), size.origin)),
+    (loop.traffic || []).map((t) => row(`${t.level} traffic`, bytes(t["bytes-per-iteration"]), "an iteration", t.text && prose(t.text))),
   ];
 }
 
@@ -237,7 +271,8 @@ function start() {
     plan ? [planSection(plan), loopSection(), chartSections()]
       : [html("h1", {}, `${run.command}: ${seconds(run.seconds)}`),
         (model.note || []).map((note) => html("p", {}, note.text)), regionSection(run)],
-    run?.path && section("flame", "Call tree", flameGraph(run.path, run.seconds, run.seconds, linkOf)),
+    run?.path && section("flame", "Call tree", flameGraph(run.path, run.seconds, run.seconds, linkOf),
+      html("p", { class: "dim" }, "Width is time, and callers are above. OpenMP constructs are blue, and waiting is grey.")),
     files.length > 0 && section("source", "Source", chooser,
       html("div", { class: plan ? "source" : "source alone" }, code, plan && details)),
   ]);

@@ -83,7 +83,7 @@ void view_headline(GString *out, const Annotations *model, const ViewOptions *op
     g_string_append(out, options->has_colour ? "\033[1m" : "");
     words_paragraph(out, width, "", "%s", plan->text);
     g_string_append(out, options->has_colour ? "\033[0m" : "");
-    if (isnan(plan->host_seconds) || isnan(plan->planned_seconds))
+    if (isnan(plan->host_seconds) || (isnan(plan->planned_seconds) && !plan->break_even))
         return;
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s %s on ", words_seconds(plan->host_seconds).text, plan->origin);
@@ -95,11 +95,13 @@ void view_headline(GString *out, const Annotations *model, const ViewOptions *op
         g_string_append_printf(text, " of %s", model->host->name);
     const double rest = plan->planned_seconds - plan->kernel_seconds - plan->transfer_seconds -
                         plan->startup_seconds;
-    g_string_append_printf(
-        text, " would become %s: kernels %s, transfers %s, device start-up %s, host %s.",
-        words_seconds(plan->planned_seconds).text, words_seconds(plan->kernel_seconds).text,
-        words_seconds(plan->transfer_seconds).text, words_seconds(plan->startup_seconds).text,
-        words_seconds(rest < 1e-4 * plan->planned_seconds ? 0 : rest).text);
+    if (!isnan(rest))
+        g_string_append_printf(
+            text, " would become %s: kernels %s, transfers %s, device start-up %s, host %s",
+            words_seconds(plan->planned_seconds).text, words_seconds(plan->kernel_seconds).text,
+            words_seconds(plan->transfer_seconds).text, words_seconds(plan->startup_seconds).text,
+            words_seconds(rest < 1e-4 * plan->planned_seconds ? 0 : rest).text);
+    g_string_append_c(text, '.');
     if (plan->break_even)
         g_string_append_printf(text, " %s", plan->break_even->text);
     if (!isnan(plan->all_cores_speedup))
@@ -148,6 +150,24 @@ static void print_rows(const Report *report, const GArray *rows, unsigned count,
     table_print(table, report->out, report->options->width, report->options->has_colour);
 }
 
+/* The plan counts on every fix, so those of the rows that are left out are still named. */
+static void print_other_fixes(const Report *report, unsigned first) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    unsigned count = 0;
+    for (unsigned r = first; r < report->moved->len; r++) {
+        const Row *row = &g_array_index(report->moved, Row, r);
+        const GPtrArray *blockers = row->loop->parallelism->blockers;
+        if (blockers->len && count++ < SCREEN_STEPS)
+            g_string_append_printf(text, "%s%s:%u [%s]", text->len ? ", " : "",
+                                   shown(report, row->file->path), row->loop->line,
+                                   ((const AnnotationBlocker *)blockers->pdata[0])->code);
+    }
+    if (count)
+        words_paragraph(report->out, report->options->width, "  ",
+                        "of which these need a fix first: %s%s", text->str,
+                        count > SCREEN_STEPS ? ", ..." : "");
+}
+
 static void print_moved(const Report *report) {
     const GArray *rows = report->moved;
     const unsigned top = report->options->top ? report->options->top : SCREEN_ROWS;
@@ -161,6 +181,7 @@ static void print_moved(const Report *report) {
         words_paragraph(report->out, report->options->width, "  ",
                         "and %u more, with %s of the time (--top %u lists them)", rows->len - count,
                         words_share(share).text, rows->len);
+    print_other_fixes(report, count);
 }
 
 /* With nothing to offload, the reasons are the whole report, so more of them are shown. */
@@ -306,6 +327,22 @@ static void print_notes(const Report *report) {
     }
 }
 
+static bool lacks_trip_counts(const Annotations *model) {
+    for (guint s = 0; s < model->sizes->len; s++)
+        if (g_str_has_prefix(((const AnnotationSize *)model->sizes->pdata[s])->name, "trips_"))
+            return true;
+    return false;
+}
+
+/* Whether the advice is against offloading only because a size was assumed to be small. */
+static bool is_size_open(const Annotations *model) {
+    const AnnotationBreakEven *even = model->plan->break_even;
+    for (guint s = 0; even && even->value > even->present && s < model->sizes->len; s++)
+        if (annotation_is(even->size, ((const AnnotationSize *)model->sizes->pdata[s])->name))
+            return true;
+    return false;
+}
+
 static void print_next_step(const Report *report) {
     const GArray *rows = report->moved->len ? report->moved : report->staying;
     g_autofree char *text = NULL;
@@ -314,6 +351,13 @@ static void print_next_step(const Report *report) {
             g_strdup("fix the errors, or give the compiler's flags after -- or with -p BUILD_DIR");
     } else if (rows->len == 0) {
         text = g_strdup("name the files that hold the loops, or the whole build with -p BUILD_DIR");
+    } else if (report->model->run && lacks_trip_counts(report->model)) {
+        text = g_strdup("build with ossinstr --count-trips to measure those trip counts, or "
+                        "--explain FILE:LINE");
+    } else if (is_size_open(report->model)) {
+        const AnnotationBreakEven *even = report->model->plan->break_even;
+        text = g_strdup_printf("give your real size, as in --param '%s=%.0f', or measure a run",
+                               even->size, 2 * even->value);
     } else {
         const Row *first = &g_array_index(rows, Row, 0);
         text = g_strdup_printf(

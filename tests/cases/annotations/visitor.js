@@ -8,7 +8,7 @@ press("Loop");
 seen.rising = column(1);
 press("Loop");
 seen.falling = column(1);
-const point = [...document.querySelectorAll("#roofline a")].pop();
+const point = document.querySelector("#roofline a");
 seen.point = point.getAttribute("aria-label");
 addEventListener("hashchange", () => {
   seen.marked = document.querySelector(".marked").textContent;
