@@ -54,7 +54,13 @@ static bool needs_own_barrier(const IrDirective *directive) {
     return false;
 }
 
+/* In a team that may be cancelled, gcc makes a construct's own barrier a cancellation point in
+ * places where it does not make an explicit one so. */
 bool construct_can_defer_barrier(const Job *job, const IrDirective *directive) {
+    const IrDirective *team =
+        directive->constructs & OMP_PARALLEL ? NULL : directive_outer(directive, OMP_PARALLEL);
+    if (team && !construct_allows_barrier(job, team))
+        return false;
     return directive->constructs & (OMP_FOR | OMP_SECTIONS | OMP_SINGLE | OMP_SCOPE) &&
            !(directive->constructs & (OMP_DISTRIBUTE | OMP_TARGET | OMP_TEAMS)) &&
            directive->is_exact && directive->is_replaceable && !needs_own_barrier(directive) &&
@@ -213,6 +219,18 @@ static void share_listed(const IrClause *clause, Halves *halves) {
             g_string_append_printf(halves->outer, " shared(%s)", clause->items[i]);
 }
 
+/* So must the counters of a simd loop that are declared outside it, which get their last values. */
+static void share_counters(const IrDirective *directive, Halves *halves) {
+    g_autoptr(GPtrArray) loops = loops_of_directive(directive);
+    for (unsigned i = 0; i < loops->len; i++) {
+        const IrNode *init = node_bare(((const IrNode *)loops->pdata[i])->kids[IR_LOOP_INIT]);
+        const IrNode *place = init && init->kind == IR_ASSIGN ? init->kids[0] : NULL;
+        if (place && place->kind == IR_VAR &&
+            g_hash_table_add(halves->shared, (void *)place->var->name))
+            g_string_append_printf(halves->outer, " shared(%s)", place->var->name);
+    }
+}
+
 /* Adds a schedule whose chunk size is evaluated as often as in the combined construct: by clang
  * once, beforehand, and by gcc in each thread. Returns whether it could. */
 static bool hoist_chunk(Job *job, const ProbeSite *site, const IrClause *clause, Halves *halves,
@@ -292,8 +310,11 @@ bool construct_split(Job *job, const ProbeSite *site, const char *const *omitted
     g_autoptr(GString) outer = g_string_new("parallel"),
                        inner = g_string_new(directive->name + strlen("parallel "));
     g_autoptr(GHashTable) shared = g_hash_table_new(g_str_hash, g_str_equal);
-    if (!deal_clauses(job, site, omitted, &(Halves){outer, inner, shared}, split))
+    Halves halves = {outer, inner, shared};
+    if (!deal_clauses(job, site, omitted, &halves, split))
         return false;
+    if (rest & OMP_SIMD && !construct_shares_by_default(directive))
+        share_counters(directive, &halves);
     split->inner_waits = construct_can_defer_barrier(job, directive);
     split->outer = arena_strdup(job->arena, outer->str);
     split->inner = JOB_PRINTF(job, "%s%s", inner->str, split->inner_waits ? " nowait" : "");

@@ -74,6 +74,8 @@ static inline const Outline *job_outline(Job *job, const IrFile *file) {
 GPtrArray *nodes_under(const IrNode *root);  /* in pre-order, from the root itself */
 const IrNode *node_bare(const IrNode *node); /* without casts */
 const IrFunction *node_callee(const IrNode *node);
+GPtrArray *loops_of_directive(const IrDirective *directive); /* of IrNode, outermost first */
+bool node_holds(const IrNode *outer, const IrNode *inner);
 bool node_is_statement(const IrNode *node);
 bool span_has_word(IrSpan span, const char *const *words);
 const IrLoop *loop_in_instance(const IrLoop *loop, const IrFunction *instance); /* or NULL */

@@ -336,10 +336,6 @@ const char *limit_on_function(const Job *job, const GPtrArray *instances) {
                                                      : NULL;
 }
 
-static bool holds(const IrNode *outer, const IrNode *inner) {
-    return outer->order <= inner->order && inner->order <= outer->last_order;
-}
-
 /* A computed goto may go from anywhere to any label, and takes no cleanup on its way. */
 static bool has_computed_goto(Job *job, const IrFunction *function) {
     const Outline *outline = job_outline(job, function->span.file);
@@ -374,7 +370,7 @@ static void examine_jumps(Job *job, const IrFunction *function) {
                    !(is_computed && (node->kind == IR_LABEL || node->kind == IR_OPAQUE))) {
             continue;
         }
-        for (; to && !(from && holds(to, from)); to = to->parent)
+        for (; to && !(from && node_holds(to, from)); to = to->parent)
             g_hash_table_add(entered, (void *)to);
     }
 }

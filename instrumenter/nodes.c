@@ -86,3 +86,18 @@ unsigned constructs_within(const IrUnit *unit, IrSpan span) {
         constructs |= unit->directives[i]->constructs;
     return constructs;
 }
+
+bool node_holds(const IrNode *outer, const IrNode *inner) {
+    return outer->order <= inner->order && inner->order <= outer->last_order;
+}
+
+GPtrArray *loops_of_directive(const IrDirective *directive) {
+    g_autoptr(GPtrArray) nodes = nodes_under(directive->statement);
+    GPtrArray *loops = g_ptr_array_new();
+    for (unsigned i = 0; i < nodes->len && loops->len < directive->depth; i++) {
+        const IrNode *node = nodes->pdata[i];
+        if (node->kind == IR_LOOP && node->loop)
+            g_ptr_array_add(loops, (void *)node);
+    }
+    return loops;
+}

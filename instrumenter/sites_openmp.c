@@ -97,13 +97,10 @@ static void find_sections(Job *job, ProbeSite *owner) {
 
 /* The body of the innermost loop that the directive applies to, or NULL. */
 static const IrNode *body_below(const IrDirective *directive) {
-    g_autoptr(GPtrArray) nodes = nodes_under(directive->statement);
-    for (unsigned i = 0, left = directive->depth; i < nodes->len; i++) {
-        const IrNode *node = nodes->pdata[i];
-        if (node->kind == IR_LOOP && node->loop && --left == 0)
-            return node->kids[IR_LOOP_BODY];
-    }
-    return NULL;
+    g_autoptr(GPtrArray) loops = loops_of_directive(directive);
+    const IrNode *last =
+        loops->len && loops->len == directive->depth ? loops->pdata[loops->len - 1] : NULL;
+    return last ? last->kids[IR_LOOP_BODY] : NULL;
 }
 
 /* Nothing can stand at the ends of a taskloop's tasks, so the threads that run them are timed by

@@ -185,6 +185,23 @@ static void add_assigned(const IrNode *root, GHashTable *sources, GHashTable *va
     }
 }
 
+/* Whether a nest goes on from where it stopped, as the scans of a merge or a partition do: its test
+ * reads a cursor that it steps, and that nothing in the outer body sets anew. */
+static bool resumes(const IrNode *nest, const IrNode *body) {
+    g_autoptr(GHashTable) cursors = g_hash_table_new(NULL, NULL);
+    add_assigned(nest, NULL, cursors);
+    g_autoptr(GPtrArray) nodes = nodes_under(body);
+    for (unsigned i = 0; i < nodes->len; i++) {
+        const IrNode *node = nodes->pdata[i];
+        if (node->kind == IR_DECLARE)
+            g_hash_table_remove(cursors, node->var);
+        else if (node->kind == IR_ASSIGN && !node->op && !node_holds(nest, node))
+            g_hash_table_remove(cursors, variable_of(node->kids[0]));
+    }
+    return !nest->kids[IR_LOOP_INIT] && nest->loop->form != IR_RANGE_FOR &&
+           depends_on(nest->kids[IR_LOOP_CONDITION], cursors);
+}
+
 /* Whether a nest works on a part of the data that the outer counters choose. */
 static bool works_on_slice(const IrNode *nest, GHashTable *outer) {
     g_autoptr(GPtrArray) nodes = nodes_under(nest);
@@ -219,7 +236,7 @@ bool loop_steps_time(const IrLoop *loop) {
     for (unsigned i = 0; i < nodes->len; i++) {
         const IrNode *node = nodes->pdata[i];
         if (node->kind == IR_LOOP && node->loop) {
-            if (works_on_slice(node, counters))
+            if (works_on_slice(node, counters) || resumes(node, body))
                 return false;
             nests++;
             last = node;
