@@ -191,7 +191,7 @@ bool pair_assume_ascending(Case *c, const Pair *pair);
 bool pair_assume_no_repeats(Case *c, const Pair *pair);
 
 bool size_is_checkable(const Poly *size);
-void size_assume(Case *c, const Pair *pair, const Poly *at_least_zero);
+void size_assume(Case *c, const Pair *pair, const Poly *way);
 
 /* private.c */
 typedef enum {

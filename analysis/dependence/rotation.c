@@ -120,6 +120,7 @@ static uint64_t source_number(Rotation *r, Source source) {
 }
 
 static uint64_t held(uint64_t tuple, int slot) {
+    g_assert(slot >= 0 && slot < MAX_POINTERS);
     return tuple >> 8 * (unsigned)slot & 0xFF;
 }
 
