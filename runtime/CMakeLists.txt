@@ -4,7 +4,9 @@ add_library(ossrt SHARED
     process.c region.c sample.c settings.c sizes.c snapshot.c store.c stream.c team.c thread.c throttle.c
     user.c visit.c warm.c)
 target_include_directories(ossrt PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_compile_options(ossrt PRIVATE -fno-semantic-interposition -fno-plt)
+# Optimised in every kind of build: it is timed with the program, and it needs tail calls to see
+# from the depth of the stack what longjmp has skipped.
+target_compile_options(ossrt PRIVATE -O2 -fno-semantic-interposition -fno-plt)
 # On Skylake and its kin, a jump that crosses a 32-byte line costs a probe a tenth of its time.
 include(CheckCCompilerFlag)
 check_c_compiler_flag(-Wa,-mbranches-within-32B-boundaries OSS_CAN_ALIGN_JUMPS)
