@@ -3,7 +3,7 @@
  * A sampled run is weighed by its samples alone, with the sampled function as the last frame. */
 #include "report/ossprof/export.h"
 #include "report/ossprof/ossprof.h"
-#include "report/ossprof/symbols.h"
+#include "report/symbols.h"
 #include "report/ossprof/view.h"
 #include "report/words.h"
 

@@ -1,5 +1,5 @@
 /* What is said of a run as a whole: its heading, its overhead, and the caveats on its figures. */
-#include "report/ossprof/symbols.h"
+#include "report/symbols.h"
 #include "report/ossprof/view.h"
 #include "report/words.h"
 

@@ -1,5 +1,5 @@
 /* The views of samples: by function and by source line, each within the region that was open. */
-#include "report/ossprof/symbols.h"
+#include "report/symbols.h"
 #include "report/ossprof/view.h"
 
 #include <math.h>

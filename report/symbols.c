@@ -1,5 +1,5 @@
 /* Reads symbol and line tables with libdw, which also finds separate debugging files. */
-#include "report/ossprof/symbols.h"
+#include "report/symbols.h"
 
 #include <elfutils/libdwfl.h>
 #include <sys/stat.h>
