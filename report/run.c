@@ -1,4 +1,5 @@
 /* Reads a run folder: what is true of the run as a whole, and the order of what was merged. */
+#include "report/device/devices.h"
 #include "report/run_merge.h"
 
 #include <math.h>
@@ -57,6 +58,7 @@ void run_free(Run *run) {
     g_ptr_array_unref(run->thread_list);
     g_ptr_array_unref(run->samples);
     g_ptr_array_unref(run->nodes);
+    run_devices_free(run->devices);
     g_string_chunk_free(run->strings);
     g_free(run);
 }

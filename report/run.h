@@ -125,6 +125,7 @@ typedef struct {
     const char *sample_event; /* "cpu-time" or a counter's name; empty if nothing was sampled */
     uint64_t sample_period;   /* events to a sample; nanoseconds for "cpu-time" */
     uint64_t lost_samples;
+    struct RunDevices *devices; /* may be NULL; see device/devices.h */
 
     GPtrArray *nodes;      /* storage: every RunNode, parents before their children */
     GStringChunk *strings; /* storage */

@@ -2,6 +2,8 @@
  * or still being written. */
 #include "report/run_file.h"
 
+#include "report/device/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <oss/ticks.h>
@@ -31,6 +33,7 @@ void process_file_free(ProcessFile *file) {
     g_ptr_array_unref(file->sizes);
     g_ptr_array_unref(file->counters);
     g_ptr_array_unref(file->mappings);
+    device_file_free(file->devices);
     g_free(file->damage);
     g_free(file->bytes);
     g_free(file);
@@ -40,8 +43,7 @@ const FileRegion *process_file_region(const ProcessFile *file, uint32_t index) {
     return g_hash_table_lookup(file->regions, GUINT_TO_POINTER(index));
 }
 
-/* True if `count` strings start at `offset` and end within the record. `found` may be NULL. */
-static bool has_strings(const oss_record *record, size_t offset, size_t count, const char **found) {
+bool record_has_strings(const oss_record *record, size_t offset, size_t count, const char **found) {
     const char *bytes = (const char *)record;
     for (size_t i = 0; i < count; i++) {
         const char *end =
@@ -74,7 +76,7 @@ static bool add_region(ProcessFile *file, const oss_region_record *record) {
         return false;
     g_autofree const char **strings = g_new(const char *, count);
     size_t offset = sizeof *record + record->product_count * sizeof(oss_file_product);
-    if (!has_strings(&record->head, offset, count, strings) || !products_are_valid(record))
+    if (!record_has_strings(&record->head, offset, count, strings) || !products_are_valid(record))
         return false;
     FileRegion *region = g_new(FileRegion, 1);
     *region = (FileRegion){record, g_steal_pointer(&strings)};
@@ -154,7 +156,7 @@ static bool add_record(ProcessFile *file, const oss_record *head) {
     switch (head->type) {
     case OSS_RECORD_COMMAND: {
         const oss_command_record *command = record;
-        return has_strings(head, sizeof *command, command->word_count, NULL) &&
+        return record_has_strings(head, sizeof *command, command->word_count, NULL) &&
                (file->command = command);
     }
     case OSS_RECORD_REGION:
@@ -168,20 +170,23 @@ static bool add_record(ProcessFile *file, const oss_record *head) {
     case OSS_RECORD_COUNTER: {
         const oss_counter_record *counter = record;
         return counter->counter == file->counters->len &&
-               has_strings(head, sizeof *counter, 2, NULL) && add(file->counters, counter);
+               record_has_strings(head, sizeof *counter, 2, NULL) && add(file->counters, counter);
     }
     case OSS_RECORD_VALUES:
         return add_values(file, record);
     case OSS_RECORD_SAMPLING:
-        return has_strings(head, sizeof *file->sampling, 1, NULL) && (file->sampling = record);
+        return record_has_strings(head, sizeof *file->sampling, 1, NULL) &&
+               (file->sampling = record);
     case OSS_RECORD_MAPPING: {
         const oss_mapping_record *mapping = record;
         return mapping->mapping == file->mappings->len + 1 &&
-               has_strings(head, sizeof *mapping, 1, NULL) && add(file->mappings, mapping);
+               record_has_strings(head, sizeof *mapping, 1, NULL) && add(file->mappings, mapping);
     }
     case OSS_RECORD_SAMPLES:
         return add_samples(file, record);
     default:
+        if (head->type >= OSS_RECORD_DEVICE_SUMMARY && head->type <= OSS_RECORD_DEVICE_NOTE)
+            return device_file_add(file, head);
         return head->type != 0;
     }
 }

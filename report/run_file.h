@@ -29,6 +29,7 @@ typedef struct {
     GPtrArray *sizes;                    /* of oss_sizes_record */
     GPtrArray *counters;                 /* of oss_counter_record */
     GPtrArray *mappings;                 /* of oss_mapping_record; mapping N is at N - 1 */
+    struct DeviceFile *devices;          /* may be NULL; see device/file.h */
     char *damage; /* what is wrong, if only the records before some point are listed */
     char *bytes;
 } ProcessFile;
@@ -37,6 +38,9 @@ typedef struct {
 ProcessFile *process_file_load(const char *path, GError **error);
 void process_file_free(ProcessFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProcessFile, process_file_free)
+
+/* True if `count` strings start at `offset` and end within the record. `found` may be NULL. */
+bool record_has_strings(const oss_record *record, size_t offset, size_t count, const char **found);
 
 const FileRegion *process_file_region(const ProcessFile *file, uint32_t index);
 

@@ -1,6 +1,8 @@
 /* Merges process files: equal regions, call paths, counters and samples become one. */
 #include "report/run_merge.h"
 
+#include "report/device/devices.h"
+
 #include <math.h>
 
 /* The file that is being added. */
@@ -9,6 +11,7 @@ typedef struct {
     const ProcessFile *file;
     GHashTable *regions; /* from FileRegion to RunRegion */
     unsigned *counter_indices;
+    GPtrArray *nodes; /* for each thread so far, the RunNode of each path */
 } Process;
 
 static guint node_hash(gconstpointer key) {
@@ -188,7 +191,8 @@ static void add_paths(const Process *process, const FileThread *source, const Ru
     Merger *merger = process->merger;
     g_autoptr(GHashTable) by_node = g_hash_table_new_full(NULL, NULL, NULL, times_free);
     g_autoptr(GHashTable) by_region = g_hash_table_new_full(NULL, NULL, NULL, times_free);
-    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    GPtrArray *nodes = g_ptr_array_new();
+    g_ptr_array_add(process->nodes, nodes);
     g_ptr_array_add(nodes, merger->run->root);
     run_times_add_path(times_for(by_node, merger->run->root), times);
     for (guint i = 0; i < source->paths->len; i++) {
@@ -265,8 +269,11 @@ void merger_add(Merger *merger, const ProcessFile *file) {
     g_autofree unsigned *counter_indices = g_new(unsigned, file->counters->len);
     for (guint i = 0; i < file->counters->len; i++)
         counter_indices[i] = counter_index(merger, file->counters->pdata[i]);
-    Process process = {merger, file, regions, counter_indices};
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    Process process = {merger, file, regions, counter_indices, nodes};
     add_threads(&process);
+    if (file->devices)
+        run_devices_add(merger->run, file, nodes);
     for (guint i = 0; i < file->sizes->len; i++) {
         const oss_sizes_record *record = file->sizes->pdata[i];
         run_region_add_sizes(merger->run, region_at(&process, record->region),

@@ -1,6 +1,7 @@
 /* Reads symbol and line tables with libdw, which also finds separate debugging files. */
 #include "report/symbols.h"
 
+#include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <sys/stat.h>
 
@@ -26,14 +27,14 @@ static void object_free(gpointer data) {
 }
 
 /* A report must not wait for a server, which libdw would ask for every stripped library. */
-Symbols *symbols_new(void) {
+Symbols *symbols_open(void) {
     g_unsetenv("DEBUGINFOD_URLS");
     Symbols *symbols = g_new(Symbols, 1);
     symbols->objects = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, object_free);
     return symbols;
 }
 
-void symbols_free(Symbols *symbols) {
+void symbols_close(Symbols *symbols) {
     if (!symbols)
         return;
     g_hash_table_unref(symbols->objects);
@@ -82,7 +83,7 @@ static Dwarf_Line *line_at(Object *object, Dwarf_Addr address) {
     return object->unit ? dwarf_getsrc_die(object->unit, address - object->bias) : NULL;
 }
 
-static const char *function_name(const char *symbol) {
+const char *symbols_demangle(const char *symbol) {
     g_autofree char *bare = g_strndup(symbol, strcspn(symbol, "@"));
     int status = 0;
     g_autofree char *readable =
@@ -107,7 +108,7 @@ Symbol symbols_find(Symbols *symbols, const RunSample *sample) {
     const char *name =
         dwfl_module_addrinfo(object->module, address, &offset, &entry, NULL, NULL, NULL);
     if (name && offset < entry.st_size)
-        symbol.function = function_name(name);
+        symbol.function = symbols_demangle(name);
     Dwarf_Line *line = line_at(object, address);
     const char *source = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
     int number = 0;
@@ -116,4 +117,62 @@ Symbol symbols_find(Symbols *symbols, const RunSample *sample) {
         symbol.line = (unsigned)number;
     }
     return symbol;
+}
+
+static const char *text_of(Dwarf_Die *entry, unsigned name) {
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+}
+
+static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+    return dwarf_formudata(dwarf_attr(entry, name, &attribute), &number) == 0 ? number : 0;
+}
+
+/* A line table's paths may be relative to where the compiler ran. */
+static const char *whole_path(Dwarf_Die *unit, const char *path) {
+    const char *folder = text_of(unit, DW_AT_comp_dir);
+    if (!path || !*path || !folder || !g_path_is_absolute(folder))
+        return g_intern_string(path ? path : "");
+    g_autofree char *whole = g_canonicalize_filename(path, folder);
+    return g_intern_string(whole);
+}
+
+/* Sets `scope` to its child that holds the address. A namespace has no addresses of its own, but
+ * may hold functions. */
+static bool descend(Dwarf_Die *scope, Dwarf_Addr address) {
+    Dwarf_Die child;
+    for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
+        Dwarf_Die inner = child;
+        if (dwarf_haspc(&child, address) == 1 ||
+            (dwarf_tag(&child) == DW_TAG_namespace && descend(&inner, address))) {
+            *scope = inner;
+            return true;
+        }
+    }
+    return false;
+}
+
+GArray *symbols_find_calls(Symbols *symbols, const RunSample *sample) {
+    GArray *calls = g_array_new(false, false, sizeof(Symbol));
+    Symbol innermost = symbols_find(symbols, sample);
+    Object *object = innermost.line ? object_at(symbols, sample->file) : NULL;
+    Dwarf_Files *files = NULL;
+    if (object && dwarf_getsrcfiles(object->unit, &files, NULL) == 0) {
+        Dwarf_Addr address = address_of(object, sample->offset) - object->bias;
+        for (Dwarf_Die scope = *object->unit; descend(&scope, address);) {
+            if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
+                continue;
+            const char *file = dwarf_filesrc(files, number_of(&scope, DW_AT_call_file), NULL, NULL);
+            Symbol call = {innermost.function, whole_path(object->unit, file),
+                           (unsigned)number_of(&scope, DW_AT_call_line)};
+            g_array_prepend_val(calls, call);
+            const char *name = text_of(&scope, DW_AT_linkage_name);
+            name = name ? name : text_of(&scope, DW_AT_name);
+            innermost.function = symbols_demangle(name ? name : "");
+        }
+        innermost.source = whole_path(object->unit, innermost.source);
+    }
+    return g_array_prepend_val(calls, innermost);
 }

@@ -1,6 +1,6 @@
 /* Finds the function and source line of a sampled instruction. */
-#ifndef OSS_OSSPROF_SYMBOLS_H
-#define OSS_OSSPROF_SYMBOLS_H
+#ifndef OSS_REPORT_SYMBOLS_H
+#define OSS_REPORT_SYMBOLS_H
 
 #include "report/run.h"
 
@@ -13,11 +13,18 @@ typedef struct {
     unsigned line;
 } Symbol;
 
-Symbols *symbols_new(void);
-void symbols_free(Symbols *symbols);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbols, symbols_free)
+Symbols *symbols_open(void);
+void symbols_close(Symbols *symbols);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbols, symbols_close)
 
 Symbol symbols_find(Symbols *symbols, const RunSample *sample);
+
+/* Of Symbol: the same, but an inlined function counts as itself, and the calls that it was inlined
+ * into follow it. The caller frees the array. */
+GArray *symbols_find_calls(Symbols *symbols, const RunSample *sample);
+
+/* A symbol's name as it is written in the source, interned. */
+const char *symbols_demangle(const char *symbol);
 
 /* False if the sample's file is gone, or has been rebuilt since the run. */
 bool symbols_are_current(const RunSample *sample);

@@ -1,6 +1,6 @@
 # libossrt needs libc alone. It stays loaded once loaded, since threads and exit call back into it.
 add_library(ossrt SHARED
-    cost.c counter.c host.c mapping.c memory.c message.c path.c plugin.c probe.c
+    cost.c counter.c host.c mapping.c memory.c message.c offload.c path.c plugin.c probe.c
     process.c region.c sample.c settings.c sizes.c snapshot.c store.c stream.c team.c thread.c throttle.c
     user.c visit.c warm.c)
 target_include_directories(ossrt PUBLIC ${PROJECT_SOURCE_DIR}/include)
@@ -44,6 +44,7 @@ foreach(header ${headers})
     configure_file(${header} ${PROJECT_BINARY_DIR}/include/oss/${name} COPYONLY)
 endforeach()
 
+include(device/device.cmake)
 include(pomp2/pomp2.cmake OPTIONAL)
 
 # For programs that are linked with -static, which can load no module. An archive has no version

@@ -21,8 +21,8 @@ const oss_host *oss_offload_open(const oss_file_header **header) {
 const char *oss_offload_site(oss_site *site) {
     const Thread *thread = thread_self;
     const Node *node = thread && thread->record ? thread->top->node : NULL;
-    *site = node ? (oss_site){thread->record->thread, node->path, 0}
-                 : (oss_site){OSS_NO_THREAD, 0, 0};
+    *site =
+        node ? (oss_site){thread->record->thread, node->path, 0} : (oss_site){OSS_NO_THREAD, 0, 0};
     return node && node->region ? node->region->info.kind : "";
 }
 
@@ -85,7 +85,7 @@ void offload_note_region(const Region *region) {
 /* OpenMP runtimes look for this name. The program's own tools come first: those that it links, and
  * those in OMP_TOOL_LIBRARIES, where `ossprof run` names the module last. */
 typedef void *StartTool(unsigned version, const char *runtime);
-OSS_API StartTool ompt_start_tool;
+OSS_API __attribute__((weak)) StartTool ompt_start_tool;
 
 void *ompt_start_tool(unsigned version, const char *runtime) {
     int saved_errno = errno;

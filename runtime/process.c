@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -134,6 +135,44 @@ bool process_start(void) {
     start_tried = true;
     pthread_mutex_unlock(&start_mutex);
     return GET(store_header);
+}
+
+/* How long ago the kernel started this process, to a tick of its clock; 0 if it does not say. */
+static uint64_t age_ns(void) {
+    enum { START_FIELD = 22 };
+    char text[1024] = "";
+    int file = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return 0;
+    const char *field = read(file, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
+    close(file);
+    for (unsigned number = 2; field && number < START_FIELD; number++)
+        field = strchr(field + 1, ' ');
+    uint64_t tick_ns = 1000000000U / (uint64_t)sysconf(_SC_CLK_TCK);
+    uint64_t now_ns = oss_clock_ns(CLOCK_BOOTTIME);
+    uint64_t start_ns = field ? (strtoull(field, NULL, 10) + 1) * tick_ns : now_ns;
+    return start_ns < now_ns ? now_ns - start_ns : 0;
+}
+
+/* A driver loads this library only when the program first calls it, and the time before that is the
+ * host's. The tick clock is set back at the rate that it has had since the load. */
+void process_allow_for_late_load(void) {
+    enum { LEAST_RATE_NS = 100000 };
+    pthread_once(&loaded, load);
+    uint64_t age = age_ns();
+    pthread_mutex_lock(&start_mutex);
+    oss_moment now = oss_moment_now(settings.clock);
+    uint64_t known_ns = now.monotonic_ns - born.monotonic_ns;
+    if (!start_tried && age > known_ns && age < now.monotonic_ns) {
+        while (now.monotonic_ns - born.monotonic_ns < LEAST_RATE_NS)
+            now = oss_moment_now(settings.clock);
+        double rate =
+            (double)(now.ticks - born.ticks) / (double)(now.monotonic_ns - born.monotonic_ns);
+        born.ticks -= (uint64_t)(rate * (double)(age - known_ns));
+        born.monotonic_ns -= age - known_ns;
+        born_realtime_ns -= age - known_ns;
+    }
+    pthread_mutex_unlock(&start_mutex);
 }
 
 void process_lose_visit(void) {

@@ -197,6 +197,8 @@ Region *region_of(oss_region *descriptor) {
     if (!region)
         region = add(descriptor, &texts);
     runtime_unlock();
+    if (region)
+        offload_note_region(region);
     PUT(descriptor->oss_handle, region);
     return region;
 }

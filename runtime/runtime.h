@@ -201,6 +201,9 @@ void plugins_thread_end(Thread *thread);
 void plugins_close(void);
 void plugins_after_fork(void);
 
+/* offload.c. Without the lock, when a descriptor is first used. */
+void offload_note_region(const Region *region);
+
 /* host.c */
 const oss_host *host_services(void);
 
@@ -230,6 +233,7 @@ extern uint64_t process_ticks_per_us;
 bool process_start(void);
 oss_moment process_note_time(void);
 void process_lose_visit(void);
+void process_allow_for_late_load(void);
 
 static inline uint64_t clock_now(void) {
     return settings.clock == OSS_CLOCK_TSC ? oss_tsc() : oss_clock_ns(CLOCK_MONOTONIC);

@@ -86,8 +86,8 @@ typedef enum {
     OSS_WORK_MIGRATION,  /* of unified memory; the last kind that keeps a device busy */
     OSS_WORK_FAULT,      /* in unified memory, on a device or, with OSS_NO_DEVICE, on the host */
     OSS_WORK_ALLOCATION, /* these three are on the host */
-    OSS_WORK_CALL,
-    OSS_WORK_WAIT,
+    OSS_WORK_CALL,       /* of a function, or a whole construct */
+    OSS_WORK_WAIT,       /* within a call, as the driver saw it */
     OSS_WORK_COUNT
 } oss_work;
 
@@ -136,7 +136,7 @@ typedef struct {
     /* For work on a device, how long host threads waited for it. For a call or a wait, how much of
      * its time was charged in that way. */
     uint64_t waited_ns;
-    uint64_t idle_before_ns; /* the gaps on its device that it ended */
+    uint64_t idle_before_ns;                       /* the gaps on its device that it ended */
     uint64_t faults, migrated_bytes, migration_ns; /* of unified memory, while this kernel ran */
 } oss_charges;
 

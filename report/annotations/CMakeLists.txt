@@ -17,5 +17,6 @@ configure_file(annotations.xsd ${PROJECT_BINARY_DIR}/share/offload-scout/annotat
 add_library(oss_annotations STATIC
     explain.c html.c json.c line_map.c kernel.c listing.c lsp.c lsp_features.c lsp_stream.c model.c profile.c
     remark.c sarif.c schema.c source.c text.c xml.c xml_read.c
+    gpu.c gpu_findings.c gpu_inside.c gpu_schema.c
     ${CMAKE_CURRENT_BINARY_DIR}/resources.c)
 target_link_libraries(oss_annotations PUBLIC oss_report PRIVATE LibXml2::LibXml2 PkgConfig::JANSSON)

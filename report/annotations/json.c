@@ -12,8 +12,6 @@ json_t *json_visible(const char *text) {
     return json_string(visible);
 }
 
-static json_t *from_element(const void *element, AnnotationKind kind);
-
 static json_t *from_number(double value) {
     value = annotation_stored(value);
     if (value == rint(value) && fabs(value) < 9e18)
@@ -36,18 +34,18 @@ static json_t *from_member(const SchemaMember *member, const void *value) {
     case MEMBER_FLAG:
         return *(const bool *)value ? json_true() : NULL;
     case MEMBER_CHILD:
-        return from_element(*(const void *const *)value, member->kind);
+        return json_from_element(*(const void *const *)value, member->kind);
     default: {
         const GPtrArray *list = *(GPtrArray *const *)value;
         json_t *array = list->len ? json_array() : NULL;
         for (guint i = 0; i < list->len; i++)
-            json_array_append_new(array, from_element(list->pdata[i], member->kind));
+            json_array_append_new(array, json_from_element(list->pdata[i], member->kind));
         return array;
     }
     }
 }
 
-static json_t *from_element(const void *element, AnnotationKind kind) {
+json_t *json_from_element(const void *element, AnnotationKind kind) {
     const SchemaElement *schema = annotation_schema(kind);
     json_t *object = element ? json_object() : NULL;
     for (unsigned m = 0; element && m < schema->member_count; m++) {
@@ -60,7 +58,7 @@ static json_t *from_element(const void *element, AnnotationKind kind) {
 }
 
 json_t *json_from_annotations(const Annotations *model) {
-    return from_element(model, ANNOTATION_ROOT);
+    return json_from_element(model, ANNOTATION_ROOT);
 }
 
 static int append(const char *bytes, size_t count, void *out) {

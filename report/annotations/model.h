@@ -216,6 +216,7 @@ typedef struct {
     const char *folder, *command;
     double seconds;
     unsigned processes, threads;
+    struct AnnotationGpu *gpu; /* see gpu.h */
     GPtrArray *paths;
 } AnnotationRun;
 
@@ -265,6 +266,13 @@ typedef enum {
     ANNOTATION_PLAN,
     ANNOTATION_MACHINE,
     ANNOTATION_RUN,
+    ANNOTATION_GPU,
+    ANNOTATION_GPU_DEVICE,
+    ANNOTATION_GPU_LINE,
+    ANNOTATION_GPU_WORK,
+    ANNOTATION_GPU_COUNTERS,
+    ANNOTATION_GPU_STALL,
+    ANNOTATION_GPU_FINDING,
     ANNOTATION_POINT,
     ANNOTATION_PATH
 } AnnotationKind;

@@ -1,6 +1,7 @@
 /* Copies a run's call tree into the annotation model. */
 #include "report/annotations/profile.h"
 
+#include "report/annotations/gpu.h"
 #include "report/annotations/source.h"
 #include "report/annotations/views.h"
 
@@ -31,6 +32,7 @@ void annotations_add_run(Annotations *model, const Run *run, const char *folder)
     model->run->seconds = run->wall_seconds;
     model->run->processes = run->processes;
     model->run->threads = run->threads;
+    model->run->gpu = gpu_from_run(model, run);
     add_paths(model, model->run->paths, run->root, 0);
 }
 

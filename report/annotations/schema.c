@@ -1,18 +1,5 @@
 /* The names that the annotation model's members are stored under. annotations.xsd must agree. */
-#include "report/annotations/schema.h"
-
-#include <stddef.h>
-
-#define VALUE(type, name, owner, member) {name, offsetof(Annotation##owner, member), type, 0}
-#define TEXT(name, owner, member) VALUE(MEMBER_TEXT, name, owner, member)
-#define COUNT(name, owner, member) VALUE(MEMBER_COUNT, name, owner, member)
-#define NUMBER(name, owner, member) VALUE(MEMBER_NUMBER, name, owner, member)
-#define FLAG(name, owner, member) VALUE(MEMBER_FLAG, name, owner, member)
-#define CONTENT(owner) VALUE(MEMBER_CONTENT, "text", owner, text)
-#define CHILD(name, owner, member, kind)                                                           \
-    {name, offsetof(Annotation##owner, member), MEMBER_CHILD, ANNOTATION_##kind}
-#define LIST(name, owner, member, kind)                                                            \
-    {name, offsetof(Annotation##owner, member), MEMBER_LIST, ANNOTATION_##kind}
+#include "report/annotations/schema_table.h"
 
 typedef Annotations AnnotationRoot;
 
@@ -305,11 +292,9 @@ static const SchemaMember MACHINE_MEMBERS[] = {
 static const SchemaMember RUN_MEMBERS[] = {
     TEXT("folder", Run, folder),     TEXT("command", Run, command),
     NUMBER("seconds", Run, seconds), COUNT("processes", Run, processes),
-    COUNT("threads", Run, threads),  LIST("path", Run, paths, PATH),
+    COUNT("threads", Run, threads),  CHILD("gpu", Run, gpu, GPU),
+    LIST("path", Run, paths, PATH),
 };
-
-#define ELEMENT(kind, owner)                                                                       \
-    [ANNOTATION_##kind] = {sizeof(Annotation##owner), kind##_MEMBERS, G_N_ELEMENTS(kind##_MEMBERS)}
 
 const SchemaElement *annotation_schema(AnnotationKind kind) {
     static const SchemaElement elements[] = {
@@ -347,5 +332,6 @@ const SchemaElement *annotation_schema(AnnotationKind kind) {
         ELEMENT(POINT, Point),
         ELEMENT(PATH, Path),
     };
-    return &elements[kind];
+    return kind < G_N_ELEMENTS(elements) && elements[kind].size ? &elements[kind]
+                                                                : gpu_schema(kind);
 }

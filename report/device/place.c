@@ -15,7 +15,7 @@ struct Places {
 
 Places *places_new(const Run *run) {
     Places *places = g_new(Places, 1);
-    *places = (Places){symbols_new(), g_hash_table_new(NULL, NULL),
+    *places = (Places){symbols_open(), g_hash_table_new(NULL, NULL),
                        g_hash_table_new_full(NULL, NULL, NULL, g_free),
                        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_strfreev)};
     for (guint i = 0; i < run->devices->works->len; i++) {
@@ -29,7 +29,7 @@ Places *places_new(const Run *run) {
 void places_free(Places *places) {
     if (!places)
         return;
-    symbols_free(places->symbols);
+    symbols_close(places->symbols);
     g_hash_table_unref(places->kernels);
     g_hash_table_unref(places->frames);
     g_hash_table_unref(places->sources);
@@ -40,7 +40,7 @@ const char *bare_function(const char *signature) {
     g_autoptr(GString) name = g_string_new(signature);
     g_string_replace(name, "(anonymous namespace)::", "", 0);
     const char *start = name->str, *end = start;
-    for (int depth = 0; *end && (depth > 0 || *end != '('); end++) {
+    for (int depth = 0; *end && (depth > 0 || !strchr("(.", *end)); end++) {
         depth += (*end == '<') - (*end == '>');
         if (g_str_has_prefix(end, "operator()"))
             end += strlen("operator(");
@@ -59,22 +59,23 @@ static bool matches_any(const char *text, const char *const *patterns) {
 }
 
 static bool is_users_file(const char *path) {
-    static const char *const others[] = {"libossrt*",  "libcu*.so*",      "libnv*.so*", "libnccl*",
+    static const char *const others[] = {"libossrt*",   "libcu*.so*",      "libnv*.so*", "libnccl*",
                                          "libomp*.so*", "libLLVM*",        "libc.so*",   "libc-2*",
-                                         "ld-linux*",  "libpthread*.so*", NULL};
+                                         "ld-linux*",   "libpthread*.so*", NULL};
     g_autofree char *base = g_path_get_basename(path);
     return !matches_any(base, others);
 }
 
 static bool is_users_code(const Places *places, const Symbol *symbol) {
     static const char *const functions[] = {
-        "*__device_stub*", "__cuda*",      "libcudart*",   "cudaLaunch*", "cudaMem*",
-        "cudaError* cuda*", "cuda*Synchronize", "cudaFree*", "cudaMalloc*", "cudaGraphLaunch",
-        "thrust::*",       "cub::*",       "[*]",          NULL};
-    static const char *const sources[] = {
-        "/usr/include/*",    "*/include/c++/*", "*/cuda_runtime.h",  "*/include/crt/*",
-        "*/include/cccl/*",  "*/thrust/*",      "*/include/cub/*",   "*/include/cuda/*",
-        "*.cudafe1.stub.c", NULL};
+        "*__device_stub*",  "__cuda*",          "libcudart*", "cudaLaunch*", "cudaMem*",
+        "cudaError* cuda*", "cuda*Synchronize", "cudaFree*",  "cudaMalloc*", "cudaGraphLaunch",
+        "thrust::*",        "cub::*",           "[*]",        NULL};
+    static const char *const sources[] = {"/usr/include/*",   "*/include/c++/*",
+                                          "*/cuda_runtime.h", "*/include/crt/*",
+                                          "*/include/cccl/*", "*/thrust/*",
+                                          "*/include/cub/*",  "*/include/cuda/*",
+                                          "*.cudafe1.stub.c", NULL};
     return !matches_any(symbol->function, functions) && !matches_any(symbol->source, sources) &&
            !g_hash_table_contains(places->kernels, symbol->function);
 }
@@ -145,8 +146,9 @@ Symbol places_find(Places *places, RunSite site, const char *name) {
     Symbol symbol = site.frames ? from_frames(places, site.frames) : (Symbol){"", "", 0};
     bool is_start = strcmp(name, "omp target enter data") == 0;
     bool is_edge = is_start || strcmp(name, "omp target exit data") == 0;
-    bool is_own_probe = region && (g_str_has_prefix(region->kind, "omp-target") ||
-                                   strcmp(region->kind, "omp-taskwait") == 0) &&
+    bool is_own_probe = region &&
+                        (g_str_has_prefix(region->kind, "omp-target") ||
+                         strcmp(region->kind, "omp-taskwait") == 0) &&
                         (is_edge || strcmp(region->kind, "omp-target-data") != 0);
     if (region && (is_own_probe || !symbol.line))
         symbol = (Symbol){region->function, g_intern_string(region->path), region->line};

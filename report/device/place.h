@@ -15,7 +15,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Places, places_free)
 /* `name` is that of the work. The function has no parameters. What is not known is empty, or 0. */
 Symbol places_find(Places *places, RunSite site, const char *name);
 
-/* "void ns::f<int>(int) const" gives "ns::f<int>". It is interned. */
+/* "void ns::f<int>(int) const" gives "ns::f<int>", and "f.omp_outlined" gives "f". It is interned.
+ */
 const char *bare_function(const char *signature);
 
 #endif

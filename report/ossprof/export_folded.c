@@ -3,8 +3,8 @@
  * A sampled run is weighed by its samples alone, with the sampled function as the last frame. */
 #include "report/ossprof/export.h"
 #include "report/ossprof/ossprof.h"
-#include "report/symbols.h"
 #include "report/ossprof/view.h"
+#include "report/symbols.h"
 #include "report/words.h"
 
 #include <math.h>
@@ -49,7 +49,7 @@ static int compare_stacks(gconstpointer a, gconstpointer b, gpointer unused G_GN
 
 int export_folded(const Run *run, const char *path) {
     g_autoptr(GTree) weights = g_tree_new_full(compare_stacks, NULL, g_free, g_free);
-    g_autoptr(Symbols) symbols = symbols_new();
+    g_autoptr(Symbols) symbols = symbols_open();
     double unit = (double)run->sample_period / (strcmp(run->sample_event, "cpu-time") ? 1 : 1e3);
     for (guint i = 0; i < run->samples->len; i++) {
         const RunSample *sample = run->samples->pdata[i];

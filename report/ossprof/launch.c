@@ -15,7 +15,7 @@
 enum { SUMMARY_ROWS = 10 };
 
 typedef struct {
-    char *folder, *events, *sample_event;
+    char *folder, *events, *sample_event, *gpu;
     char **plugins;
     gint64 sample_period;
     double snapshot_seconds;
@@ -26,6 +26,7 @@ static void options_clear(Options *options) {
     g_free(options->folder);
     g_free(options->events);
     g_free(options->sample_event);
+    g_free(options->gpu);
     g_strfreev(options->plugins);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
@@ -44,6 +45,8 @@ static GStrv parse(char **words, Options *options) {
          "Sample when this PAPI event overflows, and not by CPU time", "EVENT"},
         {"sample-period", 0, 0, G_OPTION_ARG_INT64, &options->sample_period,
          "Events or nanoseconds to a sample (default: 1000000)", "N"},
+        {"gpu", 0, 0, G_OPTION_ARG_FILENAME, &options->gpu,
+         "on (the default), off, or also measure kernels' counters or stalls", "MODE"},
         {"plugin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->plugins,
          "Load a plugin; may be repeated", "FILE"},
         {"snapshot", 0, 0, G_OPTION_ARG_DOUBLE, &options->snapshot_seconds,
@@ -114,9 +117,27 @@ static void set_sampling(GStrv *environment, const Options *options) {
     set(environment, "ASAN_OPTIONS", g_strdup("verify_asan_link_order=0"), ":");
 }
 
+/* The CUDA driver and the OpenMP runtime load these modules if the program uses them. A tool that
+ * the user has named to either comes first. */
+static void set_devices(GStrv *environment, const Options *options) {
+    if (options->gpu)
+        set(environment, "OSS_GPU", g_ascii_strdown(options->gpu, -1), NULL);
+    if (g_strcmp0(g_environ_getenv(*environment, "OSS_GPU"), "off") == 0)
+        return;
+    g_autofree char *cupti = library_path("libossrt-cupti.so");
+    g_autofree char *ompt = library_path("libossrt-ompt.so");
+    if (g_file_test(cupti, G_FILE_TEST_EXISTS))
+        *environment = g_environ_setenv(*environment, "CUDA_INJECTION64_PATH", cupti, false);
+    const char *tools = g_environ_getenv(*environment, "OMP_TOOL_LIBRARIES");
+    if (g_file_test(ompt, G_FILE_TEST_EXISTS))
+        set(environment, "OMP_TOOL_LIBRARIES",
+            tools && *tools ? g_strconcat(tools, ":", ompt, NULL) : g_strdup(ompt), NULL);
+}
+
 static GStrv environment_for(const Options *options, const char *folder) {
     GStrv environment = g_get_environ();
     set(&environment, "OSS_OUTPUT", g_strdup(folder), NULL);
+    set_devices(&environment, options);
     if (options->events)
         set(&environment, "OSS_EVENTS", g_strdup(options->events), NULL);
     if (options->snapshot_seconds > 0)
@@ -160,6 +181,9 @@ int command_run(char **words) {
         return complain(STATUS_USAGE, "run needs a command: ossprof run -o RUN -- COMMAND...");
     if (options.sample_period < 0 || !(options.snapshot_seconds >= 0))
         return complain(STATUS_USAGE, "--sample-period and --snapshot must be positive");
+    if (parse_choice("--gpu", options.gpu,
+                     (const char *[]){"on", "off", "counters", "stalls", NULL}) < 0)
+        return STATUS_USAGE;
     bool is_rank = oss_job_rank() >= 0;
     bool is_new = !options.folder || !g_file_test(options.folder, G_FILE_TEST_EXISTS);
     int status = prepare_folder(&options, command[0], is_rank);

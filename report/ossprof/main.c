@@ -24,9 +24,14 @@ static const struct {
                 {"events", command_events}};
 
 static void print_version(void) {
-    g_autofree char *module = library_path("libossrt-papi.so");
-    printf("ossprof " OSS_VERSION "\nPAPI: %s\n",
-           g_file_test(module, G_FILE_TEST_EXISTS) ? "yes" : "no");
+    static const char *const modules[][2] = {{"PAPI", "libossrt-papi.so"},
+                                             {"CUDA", "libossrt-cupti.so"},
+                                             {"OpenMP target", "libossrt-ompt.so"}};
+    puts("ossprof " OSS_VERSION);
+    for (size_t i = 0; i < G_N_ELEMENTS(modules); i++) {
+        g_autofree char *path = library_path(modules[i][1]);
+        printf("%s: %s\n", modules[i][0], g_file_test(path, G_FILE_TEST_EXISTS) ? "yes" : "no");
+    }
 }
 
 int main(int count, char **words) {

@@ -13,6 +13,16 @@ int command_diff(char **words);
 int command_export(char **words);
 int command_events(char **words);
 
+/* report_gpu.c */
+
+/* The names of the device views, which start with "gpu". */
+#define GPU_VIEW_NAMES "gpu", "gpu-work", "gpu-counters", "gpu-stalls"
+
+/* Renders the view with this index among those. Returns the exit status, after a message if the run
+ * has nothing for it. */
+int report_gpu(const Run *run, const char *folder, int view, const char *format, unsigned rows,
+               GString *out);
+
 /* cli.c */
 
 /* Prints a message on standard error, and returns `status`. */

@@ -1,11 +1,12 @@
 /* ossprof report: one view of one run, in one format. */
 #include "report/annotations/profile.h"
+#include "report/device/devices.h"
 #include "report/ossprof/ossprof.h"
 #include "report/ossprof/view.h"
 
-enum { VIEW_FLAT, VIEW_TREE, VIEW_THREADS, VIEW_SIZES, VIEW_SAMPLES, VIEW_LINES };
-static const char *const view_names[] = {"flat",    "tree",  "threads", "sizes",
-                                         "samples", "lines", NULL};
+enum { VIEW_FLAT, VIEW_TREE, VIEW_THREADS, VIEW_SIZES, VIEW_SAMPLES, VIEW_LINES, VIEW_GPU };
+static const char *const view_names[] = {"flat",    "tree",  "threads",      "sizes",
+                                         "samples", "lines", GPU_VIEW_NAMES, NULL};
 static Sheet *(*const views[])(const Run *) = {view_flat,     view_tree,      view_threads,
                                                view_products, view_functions, view_lines};
 
@@ -51,15 +52,20 @@ static int report(const char *folder, int view, bool view_is_chosen, int format,
     g_autoptr(Run) run = read_run(folder, view == VIEW_THREADS, &status);
     if (!run)
         return status;
-    if (view >= VIEW_SAMPLES && !*run->sample_event)
+    if ((view == VIEW_SAMPLES || view == VIEW_LINES) && !*run->sample_event)
         return complain(STATUS_FAILED, "%s has no samples; measure with `ossprof run --sample`",
                         folder);
     if (!view_is_chosen && !run->regions->len && run->samples->len)
         view = VIEW_SAMPLES;
+    else if (!view_is_chosen && !run->regions->len && run_has_device_work(run))
+        view = VIEW_GPU;
     if (format == FORMAT_CSV)
         print_notes(run);
     g_autoptr(GString) out = g_string_new(NULL);
-    render(run, view, format, rows, out);
+    if (view < VIEW_GPU)
+        render(run, view, format, rows, out);
+    else if (report_gpu(run, folder, view - VIEW_GPU, format_names[format], rows, out))
+        return STATUS_FAILED;
     return write_output(path, out) | status;
 }
 
@@ -68,7 +74,8 @@ int command_report(char **words) {
     int top = G_MAXINT;
     const GOptionEntry entries[] = {
         {"view", 0, 0, G_OPTION_ARG_FILENAME, &view_name,
-         "flat, tree, threads, sizes, samples or lines", "VIEW"},
+         "flat, tree, threads, sizes, samples, lines, gpu, gpu-work, gpu-counters or gpu-stalls",
+         "VIEW"},
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "text, csv, json or html", "FORMAT"},
         {"top", 0, 0, G_OPTION_ARG_INT, &top, "Show only the first N rows of text", "N"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Write to FILE", "FILE"},

@@ -103,6 +103,8 @@ static char *cell_words(const Column *column, Cell cell) {
     switch (column->type) {
     case CELL_INTEGER:
         return g_strdup_printf("%.0f", cell.number);
+    case CELL_BYTES:
+        return g_strdup(words_bytes(cell.number).text);
     case CELL_SECONDS:
         return g_strdup(words_seconds(cell.number).text);
     case CELL_CHANGE:

@@ -12,6 +12,7 @@ typedef enum {
     CELL_LABEL, /* text that may be shortened to fit a terminal */
     CELL_INTEGER,
     CELL_COUNT, /* an amount, which need not be whole */
+    CELL_BYTES,
     CELL_SECONDS,
     CELL_CHANGE, /* seconds, shown with a sign */
     CELL_PERCENT,

@@ -1,6 +1,8 @@
 /* What is said of a run as a whole: its heading, its overhead, and the caveats on its figures. */
-#include "report/symbols.h"
+#include "report/device/devices.h"
 #include "report/ossprof/view.h"
+#include "report/ossprof/view_gpu.h"
+#include "report/symbols.h"
 #include "report/words.h"
 
 #include <inttypes.h>
@@ -80,6 +82,9 @@ GPtrArray *summary_notes(const Run *run) {
     note_regions(run, notes);
     note_counters(run, notes);
     note_samples(run, notes);
+    for (guint i = 0; run->devices && i < run->devices->messages->len; i++)
+        g_ptr_array_add(notes, g_strdup_printf("During the run: %s.",
+                                               (const char *)run->devices->messages->pdata[i]));
     return notes;
 }
 
@@ -117,6 +122,10 @@ void summary_text(const Run *run, GString *out, unsigned rows) {
     sheet_to_text(regions, out, rows);
     g_autoptr(Sheet) functions = view_functions(run);
     sheet_to_text(functions, out, rows);
+    g_autoptr(Annotations) model = annotations_new();
+    const AnnotationGpu *gpu = gpu_from_run(model, run);
+    if (gpu)
+        view_gpu_text(gpu, out, rows, true);
     summary_footing(run, out);
 }
 

@@ -1,6 +1,6 @@
 /* The views of samples: by function and by source line, each within the region that was open. */
-#include "report/symbols.h"
 #include "report/ossprof/view.h"
+#include "report/symbols.h"
 
 #include <math.h>
 
@@ -52,7 +52,7 @@ static void gather(GHashTable *table, GPtrArray *spots, const Spot *part) {
 }
 
 static GPtrArray *spots_by_line(const Run *run) {
-    g_autoptr(Symbols) symbols = symbols_new();
+    g_autoptr(Symbols) symbols = symbols_open();
     g_autoptr(GHashTable) table = g_hash_table_new(line_hash, same_line);
     GPtrArray *spots = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < run->samples->len; i++) {

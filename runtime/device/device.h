@@ -1,12 +1,15 @@
-/* libossrt-device: takes events from the CUDA and OpenMP modules, and sums them in the process file.
+/* libossrt-device: takes events from the CUDA and OpenMP modules, and sums them in the process
+ * file.
  *
  * A tally is updated as soon as its event comes. What needs the whole timeline is published by a
- * thread of this library a few times a second, and at exit. Memory does not grow with the events. */
+ * thread of this library a few times a second, and at exit. Memory does not grow with the events.
+ */
 #ifndef OSS_RUNTIME_DEVICE_DEVICE_H
 #define OSS_RUNTIME_DEVICE_DEVICE_H
 
 #include "../offload.h"
 
+#include <errno.h>
 #include <oss/ticks.h>
 
 #pragma GCC visibility push(default)
@@ -73,6 +76,11 @@ void oss_device_add(const DeviceEvent *event);
 oss_device_summary_record *oss_device_summary(void);
 
 #pragma GCC visibility pop
+
+static inline void restore_errno(const int *saved) {
+    errno = *saved;
+}
+#define KEEP_ERRNO __attribute__((cleanup(restore_errno), unused)) const int saved_errno = errno
 
 static inline uint64_t device_now_ns(void) {
     return oss_clock_ns(CLOCK_MONOTONIC);

@@ -1,12 +1,11 @@
 /* libossrt-ompt: the OpenMP tool that turns target constructs into device events.
  *
- * The callbacks come on the host, around each operation. That times the work itself on a device that
- * does it there and then, as the host's own does. Where CUPTI sees the work, this tool only tells it
- * which construct is open. Nothing is opened until the first construct. */
+ * The callbacks come on the host, around each operation. That times the work itself on a device
+ * that does it there and then, as the host's own does. Where CUPTI sees the work, this tool only
+ * tells it which construct is open. Nothing is opened until the first construct. */
 #include "../device/device.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <omp-tools.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,11 +29,6 @@ typedef struct {
 static __thread Activity activity;
 static char types[MAX_TYPES][NAME_BYTES]; /* of the devices: "sm_90", "gfx90a", "generic-64bit" */
 static uint32_t last_correlation, deferred_count;
-
-static void restore_errno(const int *saved) {
-    errno = *saved;
-}
-#define KEEP_ERRNO __attribute__((cleanup(restore_errno), unused)) const int saved_errno = errno
 
 static void on_device(int device, const char *type, ompt_device_t *handle,
                       ompt_function_lookup_t lookup, const char *documentation) {
@@ -111,7 +105,8 @@ static DeviceEvent event_in_construct(oss_work work, uint64_t start_ns) {
 }
 
 static void end_construct(void) {
-    DeviceEvent wait = event_in_construct(OSS_WORK_WAIT, activity.construct_ns);
+    DeviceEvent wait = event_in_construct(OSS_WORK_CALL, activity.construct_ns);
+    wait.blocks = true;
     if (activity.is_deferred)
         __atomic_sub_fetch(&deferred_count, 1, __ATOMIC_RELAXED);
     else
@@ -177,7 +172,8 @@ static void on_data(ompt_scope_endpoint_t endpoint, ompt_data_t *target_task, om
         return;
     if (endpoint != ompt_scope_end) {
         if (!activity.construct)
-            begin_construct(routine_names[allocates], type_of(to) ? to : from, NULL, return_address);
+            begin_construct(routine_names[allocates], type_of(to) ? to : from, NULL,
+                            return_address);
         activity.operation_ns = device_now_ns();
     }
     if (endpoint == ompt_scope_begin || !activity.construct)
@@ -232,10 +228,11 @@ static void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, omp
         bool is_pending = __atomic_load_n(&deferred_count, __ATOMIC_RELAXED);
         activity.wait_ns = is_pending && oss_device_open() ? device_now_ns() : 0;
     } else if (activity.wait_ns) {
-        DeviceEvent wait = {.key.work = OSS_WORK_WAIT,
+        DeviceEvent wait = {.key.work = OSS_WORK_CALL,
+                            .blocks = true,
                             .site = site_of(NULL, return_address),
-                            .name =
-                                kind == ompt_sync_region_taskwait ? "omp taskwait" : "omp taskgroup",
+                            .name = kind == ompt_sync_region_taskwait ? "omp taskwait"
+                                                                      : "omp taskgroup",
                             .start_ns = activity.wait_ns};
         add(&wait, -1, -1);
         activity.wait_ns = 0;
