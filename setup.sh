@@ -120,12 +120,8 @@ main() {
     test)
         choose_llvm
         install_missing "libclang-$llvm-dev" "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" \
-<<<<<<< HEAD
             "clang-$llvm" "llvm-$llvm" "libomp-$llvm-dev" "libclang-rt-$llvm-dev"
-=======
-            "clang-$llvm" "libomp-$llvm-dev" "libclang-rt-$llvm-dev"
         ((llvm < 22)) || install_missing "liboffload-$llvm-dev"
->>>>>>> 4e5e926 (Show what OpenMP target constructs do on each line, and split the run's time)
         build
         /usr/bin/python3 -m pytest -q -n auto "${@:2}"
         ;;
