@@ -1,12 +1,13 @@
-/* Finds the usual ways in which a port loses time, from the annotation model alone. A finding about a
- * line needs a stated part of the devices' time to be at stake, so that a sound program gets none. */
+/* Finds the usual ways in which a port loses time, from the annotation model alone. A finding about
+ * a line needs a stated part of the devices' time to be at stake, so that a sound program gets
+ * none. */
 #include "report/annotations/gpu.h"
 #include "report/words.h"
 
 #include <math.h>
 
-#define LEAST_STAKE 0.05      /* of all kernels' and transfers' time */
-#define LEAST_REPEATS 3       /* of copies, before it is a pattern */
+#define LEAST_STAKE 0.05         /* of all kernels' and transfers' time */
+#define LEAST_REPEATS 3          /* of copies, before it is a pattern */
 #define LEAST_BUFFER_BYTES 1e3   /* below this it is a scalar, such as a reduction's result */
 #define LEAST_PINNED_BYTES 65536 /* smaller copies are as quick from pageable memory */
 #define LEAST_LAUNCHES 100
@@ -27,7 +28,8 @@ typedef struct {
 
 const char *gpu_finding_rule(const char *code) {
     static const char *const rules[][2] = {
-        {"transfers-outweigh-kernel", "Transfers that take longer than the kernels that they serve."},
+        {"transfers-outweigh-kernel",
+         "Transfers that take longer than the kernels that they serve."},
         {"repeated-copy", "The same host buffer, copied again and again."},
         {"pageable-copy", "Large copies to or from pageable host memory."},
         {"short-launch", "Kernels too short to pay for their launches."},
@@ -196,12 +198,14 @@ static void judge_device(const Finder *finder, const AnnotationGpuDevice *device
         idle_seconds >= LEAST_BUSY_IN_RUN * device->busy_seconds / device->share)
         add(finder, "idle-device", line, idle_seconds,
             "%s is busy for only %s of the time from its first work to its last. Of the %s in "
-            "between, %s come just before the work of this line. Move that host code to the device, "
+            "between, %s come just before the work of this line. Move that host code to the "
+            "device, "
             "or overlap it.",
             device->name, words_share(device->busy_seconds / device->span_seconds).text,
             words_seconds(idle_seconds).text, words_seconds(gaps).text);
     else if (device->share < LEAST_BUSY_IN_RUN)
-        add(finder, "idle-device", NULL, device->busy_seconds / device->share - device->busy_seconds,
+        add(finder, "idle-device", NULL,
+            device->busy_seconds / device->share - device->busy_seconds,
             "%s is busy for only %s of the run, so faster kernels can gain little. The host works "
             "alone for %s, and spends %s in set-up and other calls.",
             device->name, words_share(device->share).text,
@@ -212,13 +216,16 @@ void gpu_add_findings(Annotations *model, AnnotationGpu *gpu) {
     Balance whole = {0};
     for (guint i = 0; i < gpu->lines->len; i++)
         balance_add(&whole, gpu->lines->pdata[i]);
-    const Finder finder = {model, gpu, LEAST_STAKE * (whole.kernel_seconds + whole.transfer_seconds)};
+    const Finder finder = {model, gpu,
+                           LEAST_STAKE * (whole.kernel_seconds + whole.transfer_seconds)};
     weigh_transfers(&finder);
+    bool has_replays = false; /* which leave gaps of their own */
     for (guint i = 0; i < gpu->lines->len; i++) {
+        has_replays |= ((const AnnotationGpuLine *)gpu->lines->pdata[i])->counters->len > 0;
         judge_copies(&finder, gpu->lines->pdata[i]);
         judge_kernels(&finder, gpu->lines->pdata[i]);
     }
-    for (guint i = 0; i < gpu->devices->len; i++)
+    for (guint i = 0; i < gpu->devices->len && !has_replays; i++)
         judge_device(&finder, gpu->devices->pdata[i]);
     gpu_sort(gpu->findings, offsetof(AnnotationGpuFinding, seconds));
 }
