@@ -61,9 +61,9 @@ static void add_device_text(Job *job, Limits *limits, IrSpan span, GHashTable *f
 /* The text from `declare target` to its `end`. */
 static IrSpan declared_block(const IrUnit *unit, unsigned index) {
     IrSpan span = unit->directives[index]->span;
-    for (unsigned depth = 1;
-         ++index < unit->directive_count && unit->directives[index]->span.file == span.file;) {
-        const IrDirective *other = unit->directives[index];
+    for (unsigned depth = 1, next = index + 1;
+         next < unit->directive_count && unit->directives[next]->span.file == span.file; next++) {
+        const IrDirective *other = unit->directives[next];
         if (g_str_has_suffix(other->name, "declare target") && !other->list.argument &&
             (!other->clause_count || other->name[0] == 'b'))
             depth += other->name[0] == 'e' ? -1U : 1;
@@ -336,10 +336,6 @@ const char *limit_on_function(const Job *job, const GPtrArray *instances) {
                                                      : NULL;
 }
 
-static bool holds(const IrNode *outer, const IrNode *inner) {
-    return outer->order <= inner->order && inner->order <= outer->last_order;
-}
-
 /* A computed goto may go from anywhere to any label, and takes no cleanup on its way. */
 static bool has_computed_goto(Job *job, const IrFunction *function) {
     const Outline *outline = job_outline(job, function->span.file);
@@ -374,7 +370,7 @@ static void examine_jumps(Job *job, const IrFunction *function) {
                    !(is_computed && (node->kind == IR_LABEL || node->kind == IR_OPAQUE))) {
             continue;
         }
-        for (; to && !(from && holds(to, from)); to = to->parent)
+        for (; to && !(from && node_holds(to, from)); to = to->parent)
             g_hash_table_add(entered, (void *)to);
     }
 }
