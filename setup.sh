@@ -121,6 +121,7 @@ main() {
         choose_llvm
         install_missing "libclang-$llvm-dev" "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" \
             "clang-$llvm" "llvm-$llvm" "libomp-$llvm-dev" "libclang-rt-$llvm-dev"
+        ((llvm < 22)) || install_missing "liboffload-$llvm-dev"
         build
         /usr/bin/python3 -m pytest -q -n auto "${@:2}"
         ;;
