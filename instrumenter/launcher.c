@@ -8,6 +8,7 @@
 #include "analysis/ir/region.h"
 #include "instrumenter/depfile.h"
 #include "instrumenter/instrument.h"
+#include "instrumenter/mpi_link.h"
 
 #include <errno.h>
 #include <ftw.h>
@@ -53,6 +54,8 @@ static void add_runtime(const Launch *launch, GPtrArray *words) {
         ADD_WORDS(words, launch->line->is_nvcc ? "-isystem" : "-idirafter", launch->include_folder);
     if (!launch->line->links || launch->line->is_foreign)
         return;
+    if (launch->options.regions & REGIONS_MPI)
+        mpi_link(launch->line, lib, words);
     ADD_WORDS(words, "-L", lib, "-lossrt");
     if (!g_strv_contains((const char *const *)launch->line->given, "-static-pie"))
         ADD_WORDS(words, "-Xlinker", "-rpath", "-Xlinker", lib);

@@ -25,7 +25,7 @@ G_GNUC_PRINTF(2, 3) static int fail(int status, const char *format, ...) {
 static bool read_given(Given *given, char ***arguments, bool stops_at_compiler, GError **error) {
     const GOptionEntry entries[] = {
         {"regions", 0, 0, G_OPTION_ARG_STRING, &given->regions,
-         "Any of loops,openmp,cuda,functions (default: all but functions)", "LIST"},
+         "Any of loops,openmp,cuda,mpi,functions (default: all but functions)", "LIST"},
         {"filter", 0, 0, G_OPTION_ARG_FILENAME, &given->filter,
          "Include or exclude by file, function and kind", "FILE"},
         {"api", 0, 0, G_OPTION_ARG_STRING, &given->api,
@@ -51,7 +51,7 @@ static bool read_given(Given *given, char ***arguments, bool stops_at_compiler, 
 }
 
 static int read_regions(const char *list, Options *options) {
-    static const char *const names[] = {"loops", "openmp", "cuda", "functions"};
+    static const char *const names[] = {"loops", "openmp", "cuda", "functions", "mpi"};
     g_auto(GStrv) words = g_strsplit(list, ",", -1);
     options->regions = 0;
     for (char **word = words; *word; word++) {
@@ -59,8 +59,8 @@ static int read_regions(const char *list, Options *options) {
         while (i < G_N_ELEMENTS(names) && g_ascii_strcasecmp(g_strstrip(*word), names[i]) != 0)
             i++;
         if (i == G_N_ELEMENTS(names))
-            return fail(STATUS_USAGE, "--regions takes loops, openmp, cuda and functions, not '%s'",
-                        *word);
+            return fail(STATUS_USAGE,
+                        "--regions takes loops, openmp, cuda, mpi and functions, not '%s'", *word);
         options->regions |= 1U << i;
     }
     return STATUS_DONE;
@@ -147,8 +147,9 @@ static int run(Given *given, char ***arguments) {
     if (error)
         return fail(STATUS_USAGE, "%s", error->message);
     g_autofree char *prefix = g_canonicalize_filename("../..", self);
-    Options options = {.regions = is_pomp2 ? REGIONS_OPENMP
-                                           : REGIONS_LOOPS | REGIONS_OPENMP | REGIONS_CUDA,
+    Options options = {.regions = is_pomp2
+                                      ? REGIONS_OPENMP
+                                      : REGIONS_LOOPS | REGIONS_OPENMP | REGIONS_CUDA | REGIONS_MPI,
                        .api = is_pomp2 ? API_POMP2 : API_OSS,
                        .filter = filter,
                        .list = given->list,

@@ -8,7 +8,8 @@ typedef enum {
     REGIONS_LOOPS = 1 << 0,
     REGIONS_OPENMP = 1 << 1,
     REGIONS_CUDA = 1 << 2,
-    REGIONS_FUNCTIONS = 1 << 3
+    REGIONS_FUNCTIONS = 1 << 3,
+    REGIONS_MPI = 1 << 4
 } Regions;
 
 typedef enum { API_OSS, API_POMP2 } Api;

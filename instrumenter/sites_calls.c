@@ -1,7 +1,18 @@
-/* The sites of calls: CUDA's launches, copies and synchronisations, and waits for OpenMP locks. */
+/* The sites of calls: CUDA's launches, copies and synchronisations, MPI's calls, and waits for
+ * OpenMP locks. */
 #include "instrumenter/job.h"
 
 #include <string.h>
+
+static const char *mpi_kind_of(const char *name) {
+    static const char *const calls[][2] = {
+#include "mpi_calls.inc"
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
+        if (strcmp(calls[i][0], name) == 0)
+            return calls[i][1];
+    return NULL;
+}
 
 static const char *kind_of(const Job *job, const IrNode *call) {
     static const struct {
@@ -18,6 +29,8 @@ static const char *kind_of(const Job *job, const IrNode *call) {
     };
     const char *kind = call->is_launch ? "cuda-launch" : NULL;
     const char *name = call->function ? call->function->name : "";
+    if (g_str_has_prefix(name, "MPI_"))
+        return job->options->regions & REGIONS_MPI ? mpi_kind_of(name) : NULL;
     for (size_t i = 0; !kind && (name[0] == 'o' || name[0] == 'c') && i < G_N_ELEMENTS(kinds); i++)
         if (g_pattern_match_simple(kinds[i].pattern, name))
             kind = kinds[i].kind;
@@ -70,6 +83,9 @@ static const char *check_call(Job *job, ProbeSite *site, const IrFunction *funct
     const IrNode *node = site->node = whole_of(outline, call);
     if (node->kind == IR_DECLARE || (site->kind[0] == 'o' && does_more(node, call)))
         return IN_MACRO;
+    if (!call->is_launch && !call->span.begins_in_macro &&
+        memchr(call->span.file->text + call->span.begin, '{', call->span.end - call->span.begin))
+        return "a literal among its arguments must outlive it";
     if (node_is_statement(node))
         return bounds_of_statement(job, node, &site->open, &site->close);
     site->is_expression = true;

@@ -1,8 +1,8 @@
 # libossrt needs libc alone. It stays loaded once loaded, since threads and exit call back into it.
 add_library(ossrt SHARED
-    cost.c counter.c host.c mapping.c memory.c message.c offload.c path.c plugin.c probe.c
+    cost.c counter.c host.c mapping.c memory.c message.c mpi_host.c offload.c path.c plugin.c probe.c
     process.c region.c sample.c settings.c sizes.c snapshot.c store.c stream.c team.c thread.c throttle.c
-    user.c visit.c warm.c)
+    trace.c user.c visit.c warm.c)
 target_include_directories(ossrt PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(ossrt PRIVATE -fno-semantic-interposition -fno-plt)
 # On Skylake and its kin, a jump that crosses a 32-byte line costs a probe a tenth of its time.
@@ -46,6 +46,7 @@ endforeach()
 
 include(device/device.cmake)
 include(pomp2/pomp2.cmake OPTIONAL)
+include(mpi/mpi.cmake)
 
 # For programs that are linked with -static, which can load no module. An archive has no version
 # script, so the objects are joined and their own names made local. POMP2's give way to a library's.

@@ -113,6 +113,16 @@ HOT bool hot_can_open(const Thread *thread, const Node *node) {
            !guard_is_below(thread, top->guard, stack_address());
 }
 
+/* The buffer has room. If this fills it, the next visit takes the general route. */
+HOT void hot_trace(Thread *thread, uint64_t now, uint64_t code) {
+    oss_trace_record *trace = thread->trace;
+    uint64_t length = trace->length;
+    if (UNLIKELY(length + 1 == thread->trace_room))
+        thread->fast_slot_bytes = 0;
+    PUT(trace->words[length % OSS_TRACE_WORDS], now << OSS_CODE_BITS | code);
+    PUT(trace->length, length + 1);
+}
+
 HOT void hot_open(Thread *thread, Node *node, const oss_guard *guard) {
     Frame *frame = thread->top + 1;
     oss_path_record *record = node->record;
@@ -123,10 +133,15 @@ HOT void hot_open(Thread *thread, Node *node, const oss_guard *guard) {
     PUT(node->open, frame);
     count_up(record->visits, 1);
     PUT(thread->top, frame);
-    if (LIKELY(!flags))
+    if (LIKELY(!flags)) {
         record_open(record, oss_tsc());
-    else
+    } else if (flags == VISIT_UNTIMED) {
         record_untimed(node);
+    } else {
+        uint64_t now = oss_tsc();
+        record_open(record, now);
+        hot_trace(thread, now, OSS_CODE_ENTER + node->path);
+    }
 }
 
 HOT bool hot_push(Thread *thread, const Region *region, const oss_guard *guard,
@@ -187,10 +202,14 @@ HOT bool hot_pop(Thread *thread, const Region *region, const oss_guard *guard) {
     Node *node = top->node;
     if (UNLIKELY(top->guard != guard || (region && node->region != region)))
         return false;
-    if (LIKELY(!top->flags))
+    if (LIKELY(!top->flags)) {
         hot_stop(node->record, oss_tsc());
-    else if (top->flags != VISIT_UNTIMED)
+    } else if (top->flags == VISIT_TRACED && thread->fast_slot_bytes) {
+        hot_stop(node->record, oss_tsc());
+        hot_trace(thread, node->record->last_ticks, OSS_CODE_LEAVE);
+    } else if (top->flags != VISIT_UNTIMED) {
         return false;
+    }
     hot_close(thread, top, node);
     return true;
 }

@@ -96,13 +96,25 @@ static const Range *learn_range(uintptr_t address) {
     return range;
 }
 
-void mapping_find(uintptr_t address, oss_sample *sample) {
+static const Range *range_of(uintptr_t address) {
     const Range *range = GET(ranges);
     while (range &&
            (address < range->start || address >= range->end || GET(range->epoch) != GET(epoch)))
         range = range->next;
-    if (!range && address)
-        range = learn_range(address);
+    return !range && address ? learn_range(address) : range;
+}
+
+const char *mapping_file(uintptr_t address, uint64_t *offset, uint64_t *modified_ns) {
+    const Range *range = range_of(address);
+    if (!range)
+        return "";
+    *offset = address - range->start + range->offset;
+    *modified_ns = range->record->modified_ns;
+    return (const char *)(range->record + 1);
+}
+
+void mapping_find(uintptr_t address, oss_sample *sample) {
+    const Range *range = range_of(address);
     if (range) {
         sample->mapping = range->record->mapping;
         sample->offset = address - range->start + range->offset;

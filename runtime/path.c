@@ -52,6 +52,8 @@ static bool write_path(Thread *thread, Node *node) {
     store_commit(OSS_RECORD_PATH);
     node->record = record;
     node->countdown = THROTTLE_WINDOW;
+    node->flags = thread->trace ? VISIT_TRACED : 0;
+    thread_choose_route(thread);
     if (plugins.counter_count) {
         node->entry_readings = memory_take(plugins.counter_count * sizeof *node->entry_readings);
         if (node->entry_readings)

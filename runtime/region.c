@@ -41,7 +41,7 @@ static uint64_t hash_text(uint64_t hash, const char *text) {
     return hash;
 }
 
-static uint64_t hash_name(const char *kind, const char *name) {
+uint64_t region_hash(const char *kind, const char *name) {
     return hash_text(hash_text(0xcbf29ce484222325U, kind), name);
 }
 
@@ -70,7 +70,7 @@ static Region *find_described(const Texts *texts) {
 
 Region *region_find_named(const char *kind, const char *name) {
     name = or_empty(name);
-    uint64_t hash = hash_name(kind, name);
+    uint64_t hash = region_hash(kind, name);
     Table *current = GET(table);
     Region *region;
     for (size_t step = 0; (region = candidate(current, hash, step)); step++)
@@ -143,7 +143,7 @@ static Region *add(const oss_region *descriptor, const Texts *texts) {
     region->record = (oss_region_record *)(region + 1);
     region->record_bytes = bytes;
     fill_record(region, descriptor, texts);
-    region->waits = oss_kind_waits(or_empty(descriptor->oss_kind));
+    region->waits = oss_kind_waits(region->info.kind) || oss_kind_is_mpi(region->info.kind);
     insert(table, region);
     return region;
 }
@@ -209,7 +209,7 @@ Region *region_named(const char *kind, const char *name, const char *path, const
     Region *region = region_find_named(kind, name);
     if (region)
         return region;
-    uint64_t hash = hash_name(kind, or_empty(name));
+    uint64_t hash = region_hash(kind, or_empty(name));
     char id[17];
     snprintf(id, sizeof id, "%016" PRIx64, hash);
     oss_region descriptor = OSS_REGION(id, kind, name, path, function, "", "", line, line);

@@ -11,6 +11,7 @@
 #include <oss/probe.h>
 #include <oss/runfile.h>
 #include <oss/ticks.h>
+#include <oss/tracefile.h>
 
 #include <limits.h>
 #include <signal.h>
@@ -35,6 +36,7 @@ typedef struct Region {
     uint32_t counter;     /* a user counter's number in the file */
     bool waits;           /* its times are too erratic to estimate, so it is never throttled */
     bool in_file;
+    const void *caller; /* where an MPI call with no probe returns to */
     unsigned string_count;
     uint64_t hash;
     size_t record_bytes;
@@ -49,7 +51,7 @@ typedef struct Node {
     oss_path_record *record;
     struct Frame *open; /* its outermost open visit, or NULL */
     int32_t countdown;  /* visits until throttling is reviewed; it may pass 0 */
-    unsigned flags;     /* of a visit by the fast route: VISIT_UNTIMED while it is throttled */
+    unsigned flags;     /* of a visit by the fast route: VISIT_UNTIMED, VISIT_TRACED or none */
     bool in_team; /* it leads or joins teams, whose threads need its times: it is never throttled */
     uint32_t path;
     uint64_t estimate_ticks; /* of one throttled visit */
@@ -70,7 +72,8 @@ enum {
     VISIT_DISPLACED = 4, /* the frame below is not its parent path */
     VISIT_CONTINUED = 8, /* a piece of a visit that a fork or a phase has split */
     VISIT_TRIAL = 16,    /* timed, to keep a throttled path's estimate current */
-    VISIT_GENERAL = 32   /* needs the monotonic clock, or plugins */
+    VISIT_TRACED = 32,   /* its enter and leave go into the trace */
+    VISIT_GENERAL = 64   /* needs the monotonic clock, or plugins */
 };
 
 /* An open visit. */
@@ -101,6 +104,8 @@ typedef struct Thread {
     uint32_t fast_slot_bytes; /* the size of `slots`, or 0 if every visit needs the general route */
     oss_guard token;          /* the value of this thread's guards */
     uintptr_t stack_low, stack_high;
+    oss_trace_record *trace; /* NULL unless the run is traced */
+    uint64_t trace_room;     /* the trace's length at which its buffer is full */
 
     Frame *frames; /* frames[0] holds the root and is never closed */
     uint32_t slot_count;
@@ -131,6 +136,7 @@ typedef struct {
     uint32_t clock;
     int rank;
     uint64_t snapshot_ns;   /* 0 if the file is mapped */
+    uint64_t trace_bytes;   /* the most for one thread; 0 if the run is not traced */
     uint64_t sample_period; /* 0 if nothing is sampled */
     char sample_event[256]; /* empty for CPU time */
     bool needs_papi;
@@ -168,6 +174,9 @@ bool store_open(oss_file_header *header);
 bool store_is_full(void);
 void *store_reserve(size_t bytes);
 void store_commit(uint32_t type);
+const char *store_path(void);
+bool store_may_reach(size_t file_bytes);                   /* without raising SIGXFSZ */
+int store_write(int file, const void *data, size_t bytes); /* returns 0 or an error number */
 void store_after_fork(void);
 int store_save(void); /* without the lock: writes a snapshot, and returns 0 or an error number */
 
@@ -213,6 +222,17 @@ void stream_read_exit(Thread *thread, const Node *node);
 void stream_event(Thread *thread, const Region *region, uint64_t ticks, bool is_entry);
 void stream_count(const Thread *thread, const Region *counter, double amount);
 
+/* Whether every enter and leave must be timed as it happens. */
+static inline bool streams_events(void) {
+    return plugins.consumer_count || settings.trace_bytes;
+}
+
+/* trace.c. The first needs the lock. */
+void trace_thread_begin(Thread *thread);
+void trace_enter(Thread *thread, const Node *node, uint64_t ticks);
+void trace_leave(Thread *thread, uint64_t ticks);
+void trace_mpi(Thread *thread, oss_mpi_kind kind, const oss_mpi_event *event, uint64_t ticks);
+
 /* sample.c */
 enum { SAMPLE_SIGNAL = SIGURG };
 void sample_accept_event(void);
@@ -223,6 +243,7 @@ void sample_add(uintptr_t address, uint64_t count);
 
 /* mapping.c. Safe in a signal handler. Sets the sample's mapping and offset. */
 void mapping_find(uintptr_t address, oss_sample *sample);
+const char *mapping_file(uintptr_t address, uint64_t *offset, uint64_t *modified_ns); /* or "" */
 void mapping_forget_all(void);
 void mapping_after_fork(void);
 
@@ -244,6 +265,7 @@ Region *region_of(oss_region *descriptor);
 Region *region_named(const char *kind, const char *name, const char *path, const char *function,
                      unsigned line);
 Region *region_find_named(const char *kind, const char *name);
+uint64_t region_hash(const char *kind, const char *name);
 bool region_write(Region *region); /* needs the lock */
 void region_after_fork(void);
 
@@ -262,6 +284,7 @@ void call_end(Call *call);
 #define CALL(name) __attribute__((cleanup(call_end))) Call name = call_begin()
 
 Slot *thread_slot(Thread *thread, const Region *region);
+void thread_choose_route(Thread *thread);
 bool thread_reserve_frame(Thread *thread);
 bool thread_has_visits(void);
 void thread_leave_modules(Thread *thread);

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { DEFAULT_SAMPLE_PERIOD = 1000000 };
+enum { DEFAULT_SAMPLE_PERIOD = 1000000, DEFAULT_TRACE_MIB = 1024 };
 
 Settings settings;
 
@@ -120,7 +120,21 @@ static void read_plugins(void) {
         *strrchr(settings.modules, '/') = '\0';
 }
 
+static void read_tracing(void) {
+    if (!departs("OSS_TRACE", "0", "1"))
+        return;
+    const char *value = variable("OSS_TRACE_LIMIT");
+    char *end = NULL;
+    long mebibytes = value ? strtol(value, &end, 10) : DEFAULT_TRACE_MIB;
+    if (mebibytes < 1 || mebibytes > INT_MAX || (end && *end)) {
+        warn("OSS_TRACE_LIMIT=%s is ignored: it must be a positive number of MiB", value);
+        mebibytes = DEFAULT_TRACE_MIB;
+    }
+    settings.trace_bytes = (uint64_t)mebibytes << 20;
+}
+
 void settings_read(void) {
+    read_tracing();
     read_snapshot();
     read_sampling();
     read_plugins();

@@ -46,10 +46,13 @@ static size_t round_up(size_t bytes, size_t unit) {
     return (bytes + unit - 1) / unit * unit;
 }
 
-/* Passing the limit would raise SIGXFSZ. */
-static bool within_size_limit(size_t bytes) {
+const char *store_path(void) {
+    return store.path;
+}
+
+bool store_may_reach(size_t file_bytes) {
     struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || bytes <= limit.rlim_cur;
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || file_bytes <= limit.rlim_cur;
 }
 
 static int allocate(int file, size_t bytes) {
@@ -62,7 +65,7 @@ static int allocate(int file, size_t bytes) {
 
 /* Maps `bytes` more of the file, or of memory, as a new chunk. Returns 0 or an error number. */
 static int add_chunk(int file, size_t bytes) {
-    if (store.chunk_count == MAX_CHUNKS || !within_size_limit(store.file_bytes + bytes))
+    if (store.chunk_count == MAX_CHUNKS || !store_may_reach(store.file_bytes + bytes))
         return EFBIG;
     int error = settings.snapshot_ns ? 0 : allocate(file, bytes);
     if (error)
@@ -178,7 +181,7 @@ static int create_draft(const oss_file_header *header) {
     return -1;
 }
 
-static int write_all(int file, const void *data, size_t bytes) {
+int store_write(int file, const void *data, size_t bytes) {
     for (size_t done = 0; done < bytes;) {
         ssize_t written = write(file, (const char *)data + done, bytes - done);
         if (written < 0 && errno != EINTR)
@@ -213,7 +216,7 @@ static int fill_draft(int file, oss_file_header *header) {
     memcpy(store.next, header, sizeof *header);
     store.next += sizeof *header;
     store.left_bytes -= sizeof *header;
-    return settings.snapshot_ns ? write_all(file, header, sizeof *header) : 0;
+    return settings.snapshot_ns ? store_write(file, header, sizeof *header) : 0;
 }
 
 bool store_open(oss_file_header *header) {
@@ -249,7 +252,7 @@ static int write_records(int file, size_t left_bytes) {
         bytes = CHUNK_BYTES - at % CHUNK_BYTES;
         bytes = bytes < left_bytes ? bytes : left_bytes;
         copy_words(buffer, chunk->memory + at, bytes);
-        error = write_all(file, buffer, bytes);
+        error = store_write(file, buffer, bytes);
         at += bytes;
     }
     return error;
@@ -262,12 +265,12 @@ int store_save(void) {
     copy_words(&header, store_header, sizeof header);
     runtime_unlock();
     header.file_bytes = header.used_bytes;
-    if (!within_size_limit(header.file_bytes))
+    if (!store_may_reach(header.file_bytes))
         return EFBIG;
     int file = open(store.draft_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
     if (file < 0)
         return errno;
-    int error = write_all(file, &header, sizeof header);
+    int error = store_write(file, &header, sizeof header);
     return publish_draft(file,
                          error ? error : write_records(file, header.used_bytes - sizeof header));
 }

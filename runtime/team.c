@@ -13,7 +13,8 @@ static const Node *leader_of(oss_team team) {
     return (const Node *)((uintptr_t)team & ~(uintptr_t)NEEDS_BARRIER);
 }
 
-/* Consumers must be told of a wait as it happens, and a recursive visit has no end of its own. */
+/* Consumers and traces are told of a wait as it happens, and a recursive visit has no end of its
+ * own. */
 oss_team oss_team_of(oss_guard *oss_scope) {
     Thread *thread = thread_self;
     const Frame *frame =
@@ -21,7 +22,7 @@ oss_team oss_team_of(oss_guard *oss_scope) {
     if (!frame)
         return NULL;
     frame->node->in_team = true;
-    bool needs_barrier = plugins.consumer_count || frame->flags & VISIT_RECURSIVE;
+    bool needs_barrier = streams_events() || frame->flags & VISIT_RECURSIVE;
     return (oss_team)((uintptr_t)frame->node | (needs_barrier ? NEEDS_BARRIER : 0));
 }
 

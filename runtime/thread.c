@@ -66,6 +66,8 @@ static Thread *make_thread(void) {
     store_commit(OSS_RECORD_THREAD);
     frames[0] = (Frame){.node = &thread->root, .flags = VISIT_GENERAL};
     thread->record = record;
+    if (settings.trace_bytes)
+        trace_thread_begin(thread);
     thread->top = thread->frames = frames;
     thread->last_frame = frames + FIRST_FRAME_COUNT - 1;
     thread->token = inherited ? inherited->token : (oss_guard)(TOKEN_BASE + token_count++);
@@ -170,6 +172,14 @@ bool thread_has_visits(void) {
     return thread_self || inherited;
 }
 
+void thread_choose_route(Thread *thread) {
+    bool has_plugins = plugins.counter_count || plugins.consumer_count;
+    bool trace_is_slow = thread->trace && (thread->trace->length == thread->trace_room ||
+                                           thread->path_count > OSS_NEAR_PATHS);
+    bool is_fast = settings.clock == OSS_CLOCK_TSC && !has_plugins && !trace_is_slow;
+    thread->fast_slot_bytes = is_fast ? thread->slot_count * sizeof(Slot) : 0;
+}
+
 Slot *thread_slot(Thread *thread, const Region *region) {
     if (region->index >= thread->slot_count) {
         uint32_t count = 2 * region->index + 16;
@@ -179,9 +189,7 @@ Slot *thread_slot(Thread *thread, const Region *region) {
             return NULL;
         thread->slots = slots;
         thread->slot_count = count;
-        bool has_plugins = plugins.counter_count || plugins.consumer_count;
-        thread->fast_slot_bytes =
-            settings.clock == OSS_CLOCK_TSC && !has_plugins ? count * sizeof *slots : 0;
+        thread_choose_route(thread);
     }
     return &thread->slots[region->index];
 }

@@ -32,7 +32,7 @@ unsigned throttle_next_visit(Node *node) {
     }
     if (!(node->flags & VISIT_UNTIMED)) {
         uint64_t mean = (uint64_t)(node->record->ticks - node->reviewed_ticks) / THROTTLE_WINDOW;
-        if (!settings.throttle || plugins.consumer_count || node->in_team || node->region->waits ||
+        if (!settings.throttle || streams_events() || node->in_team || node->region->waits ||
             mean >= SHORT_US * process_ticks_per_us) {
             start_window(node);
             return 0;

@@ -16,7 +16,7 @@ static void adjust_self(const Node *node, int64_t ticks) {
 
 /* A path that calls itself directly keeps the time anyway. */
 static bool needs_clock(const Frame *frame) {
-    return frame[-1].node != frame->node || plugins.consumer_count;
+    return frame[-1].node != frame->node || streams_events();
 }
 
 /* Counters are read outside the span of the clock, which then leaves their cost out. */
@@ -36,6 +36,8 @@ static void start_measuring(Thread *thread, Frame *frame) {
     frame->start_ticks = clock_now();
     if (!recursive)
         record_open(node->record, frame->start_ticks);
+    if (thread->trace)
+        trace_enter(thread, node, frame->start_ticks);
     if (plugins.consumer_count)
         stream_event(thread, node->region, frame->start_ticks, true);
 }
@@ -53,6 +55,8 @@ static void push(Thread *thread, Node *node, const oss_guard *guard, unsigned fl
         else if (!(flags & VISIT_CONTINUED))
             flags |= throttle_next_visit(node);
     }
+    if (thread->trace)
+        flags |= VISIT_TRACED;
     if (!thread->fast_slot_bytes)
         flags |= VISIT_GENERAL;
     *frame = (Frame){.node = node, .guard = guard, .flags = flags};
@@ -86,6 +90,8 @@ static void stop_measuring(Thread *thread, const Frame *frame) {
         record_extremes(node->record, (uint64_t)ticks);
     if (frame->flags & VISIT_TRIAL)
         throttle_trial_ended(node, (uint64_t)ticks);
+    if (thread->trace)
+        trace_leave(thread, now);
     if (plugins.consumer_count)
         stream_event(thread, node->region, now, false);
 }

@@ -1,0 +1,26 @@
+# The MPI module, and the list of its calls that ossinstr needs with or without it.
+find_program(AWK awk REQUIRED)
+set(table ${CMAKE_CURRENT_LIST_DIR}/calls.txt)
+set(generator ${CMAKE_CURRENT_LIST_DIR}/wrappers.awk)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table} ${generator})
+foreach(output wrappers names)
+    execute_process(COMMAND ${AWK} -v output=${output} -f ${generator} ${table}
+                    OUTPUT_VARIABLE ${output} COMMAND_ERROR_IS_FATAL ANY)
+endforeach()
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/mpi_calls.inc CONTENT "${names}")
+
+find_package(MPI 3.0 QUIET COMPONENTS C)
+if(NOT MPI_C_FOUND)
+    message(STATUS "MPI: off (install libopenmpi-dev, or set MPI_C_COMPILER)")
+    return()
+endif()
+file(CONFIGURE OUTPUT mpi_wrappers.c CONTENT "${wrappers}")
+set(sources collective.c context.c module.c p2p.c request.c rma.c tally.c)
+list(TRANSFORM sources PREPEND mpi/)
+add_library(ossrt-mpi SHARED ${sources} ${CMAKE_CURRENT_BINARY_DIR}/mpi_wrappers.c)
+target_include_directories(ossrt-mpi PRIVATE mpi)
+target_link_libraries(ossrt-mpi PRIVATE ossrt MPI::MPI_C pthread ${CMAKE_DL_LIBS})
+set_target_properties(ossrt-mpi PROPERTIES C_VISIBILITY_PRESET hidden BUILD_RPATH_USE_ORIGIN ON
+                                           INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+set(OSS_MPI_LIBRARIES ${MPI_C_LIBRARIES} PARENT_SCOPE)
+message(STATUS "MPI: on (${MPI_C_LIBRARIES})")
