@@ -1,7 +1,10 @@
 # The reader of run folders, and what lays out text and writes it for both programs.
-add_library(oss_report STATIC run.c run_file.c run_merge.c run_metric.c run_sizes.c run_times.c
+add_library(oss_report STATIC job.c run.c run_file.c run_merge.c run_metric.c run_sizes.c run_times.c
                               symbols.c table.c words.c write.c
-                              device/devices.c device/file.c device/place.c)
+                              device/devices.c device/file.c device/place.c
+                              timeline/causes.c timeline/clocks.c timeline/events.c timeline/locks.c
+                              timeline/sources.c timeline/timeline.c timeline/tracks.c
+                              timeline/waits.c)
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
 # libstdc++ is there for its demangler.
 target_link_libraries(oss_report PUBLIC oss_tool PRIVATE PkgConfig::LIBDW elf stdc++)

@@ -1,6 +1,8 @@
 /* Reads a run folder: what is true of the run as a whole, and the order of what was merged. */
 #include "report/device/devices.h"
+#include "report/job.h"
 #include "report/run_merge.h"
+#include "report/timeline/sources.h"
 
 #include <math.h>
 
@@ -14,14 +16,13 @@ typedef struct {
     guint first_thread, thread_count;
 } Life;
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static void region_free(gpointer data) {
     RunRegion *region = data;
     run_times_clear(&region->times);
     g_array_unref(region->products);
     g_array_unref(region->sizes);
     g_clear_pointer(&region->shares, g_array_unref);
+    run_region_ranks_free(region->ranks);
     g_free(region);
 }
 
@@ -42,6 +43,7 @@ static Run *run_new(void) {
                  .thread_list = g_ptr_array_new_with_free_func(g_free),
                  .samples = g_ptr_array_new_with_free_func(g_free),
                  .sample_event = "",
+                 .traces = g_ptr_array_new_with_free_func(traced_process_free),
                  .nodes = g_ptr_array_new_with_free_func(node_free),
                  .strings = g_string_chunk_new(4096)};
     run->root->children = g_ptr_array_new();
@@ -58,6 +60,8 @@ void run_free(Run *run) {
     g_ptr_array_unref(run->thread_list);
     g_ptr_array_unref(run->samples);
     g_ptr_array_unref(run->nodes);
+    run_job_free(run->job);
+    g_ptr_array_unref(run->traces);
     run_devices_free(run->devices);
     g_string_chunk_free(run->strings);
     g_free(run);
@@ -239,6 +243,7 @@ static Run *read_folder(const char *folder, bool keeps_shares, GError **error) {
     }
     sum_lives(run, lives);
     number_processes(run, lives);
+    run_job_finish(run);
     sort_results(run);
     return g_steal_pointer(&run);
 }

@@ -10,6 +10,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* What a sort function returns for two numbers. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
 /* What was measured for a region, or for one call path to it. */
 typedef struct {
     uint64_t visits;      /* entries, summed over threads; unfinished and recursive ones too */
@@ -17,7 +20,7 @@ typedef struct {
     double total_seconds; /* summed over threads, with children; recursion counted once */
     double self_seconds;  /* summed over threads, without children */
     double wall_seconds;  /* the largest total of any one thread */
-    uint64_t wall_visits; /* the most visits by any one thread: a team's entry counts once */
+    uint64_t wall_visits; /* the most by one thread, of the slowest rank: a team's counts once */
     unsigned threads;     /* how many threads entered it, in all processes */
     bool time_known;      /* false if nothing was seen after the entry: show no time at all */
 
@@ -26,6 +29,7 @@ typedef struct {
     bool extremes_known;     /* false until a whole visit has been timed */
     double min_seconds, max_seconds; /* of one visit */
     double wait_seconds; /* of the total, spent in OpenMP barriers, locks and the like */
+    double mpi_seconds;  /* of the total, spent in MPI calls */
     double min_busy_seconds, max_busy_seconds; /* one thread's total, less its waiting */
     GArray *counters;                          /* storage for run_counter; may be NULL */
 } RunTimes;
@@ -78,10 +82,11 @@ typedef struct {
     const char *fingerprint; /* 16 hex digits; empty for a user region */
     unsigned line, end_line;
     RunTimes times;
-    GArray *products;    /* of RunProduct */
-    GArray *sizes;       /* of RunSizes: the first few distinct entries */
-    bool sizes_complete; /* no entry had other sizes or addresses than those */
-    GArray *shares;      /* of RunShare; NULL unless read by run_read_threads */
+    GArray *products;             /* of RunProduct */
+    GArray *sizes;                /* of RunSizes: the first few distinct entries */
+    bool sizes_complete;          /* no entry had other sizes or addresses than those */
+    GArray *shares;               /* of RunShare; NULL unless read by run_read_threads */
+    struct RunRegionRanks *ranks; /* NULL unless a rank entered it; see job.h */
 } RunRegion;
 
 /* A call path. A recursive visit is counted at the path of the outermost one. */
@@ -125,6 +130,8 @@ typedef struct {
     const char *sample_event; /* "cpu-time" or a counter's name; empty if nothing was sampled */
     uint64_t sample_period;   /* events to a sample; nanoseconds for "cpu-time" */
     uint64_t lost_samples;
+    struct RunJob *job;         /* NULL unless it had ranks; see job.h */
+    GPtrArray *traces;          /* of TracedProcess; see timeline/sources.h */
     struct RunDevices *devices; /* may be NULL; see device/devices.h */
 
     GPtrArray *nodes;      /* storage: every RunNode, parents before their children */
@@ -141,7 +148,8 @@ Run *run_read_threads(const char *folder, GError **error);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
-/* Sets `mean` to the named product's mean per entry. False if no entry recorded that product. */
+/* Sets `mean` to the named product's mean per entry, on the rank that was slowest in the region.
+ * False if no entry recorded that product. */
 bool run_region_mean(const RunRegion *region, const char *product, double *mean);
 
 /* Sets `value` to what run->counters[index] counted, child regions included. False if unknown. */

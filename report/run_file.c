@@ -33,6 +33,7 @@ void process_file_free(ProcessFile *file) {
     g_ptr_array_unref(file->sizes);
     g_ptr_array_unref(file->counters);
     g_ptr_array_unref(file->mappings);
+    g_ptr_array_unref(file->peers);
     device_file_free(file->devices);
     g_free(file->damage);
     g_free(file->bytes);
@@ -88,7 +89,7 @@ static bool add_thread(ProcessFile *file, const oss_thread_record *record) {
     if (record->thread != file->threads->len)
         return false;
     FileThread *thread = g_new(FileThread, 1);
-    *thread = (FileThread){record, g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new()};
+    *thread = (FileThread){record, g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(), NULL};
     g_ptr_array_add(file->threads, thread);
     return true;
 }
@@ -150,6 +151,16 @@ static bool add_samples(ProcessFile *file, const oss_samples_record *record) {
            add(thread->samples, record);
 }
 
+static bool add_trace(ProcessFile *file, const oss_trace_record *record) {
+    FileThread *thread = thread_at(file, record->thread);
+    return thread && record->head.bytes >= sizeof *record && (thread->trace = record);
+}
+
+static bool add_peer(ProcessFile *file, const oss_peer_record *record) {
+    return file->mpi && record->rank >= 0 && record->rank < file->mpi->size &&
+           add(file->peers, record);
+}
+
 /* The record's first OSS_RECORD_ALIGN bytes, and all that its head claims, are in the file. */
 static bool add_record(ProcessFile *file, const oss_record *head) {
     const void *record = head;
@@ -184,6 +195,14 @@ static bool add_record(ProcessFile *file, const oss_record *head) {
     }
     case OSS_RECORD_SAMPLES:
         return add_samples(file, record);
+    case OSS_RECORD_TRACE:
+        return add_trace(file, record);
+    case OSS_RECORD_MPI: {
+        const oss_mpi_record *mpi = record;
+        return mpi->rank >= 0 && mpi->rank < mpi->size && (file->mpi = mpi);
+    }
+    case OSS_RECORD_PEER:
+        return add_peer(file, record);
     default:
         if (head->type >= OSS_RECORD_DEVICE_SUMMARY && head->type <= OSS_RECORD_DEVICE_NOTE)
             return device_file_add(file, head);
@@ -314,13 +333,15 @@ ProcessFile *process_file_load(const char *path, GError **error) {
         return fail(error, path, cause);
 
     g_autoptr(ProcessFile) file = g_new(ProcessFile, 1);
-    *file = (ProcessFile){.header = header,
+    *file = (ProcessFile){.path = path,
+                          .header = header,
                           .running = running && !header->exited,
                           .regions = g_hash_table_new_full(NULL, NULL, NULL, region_free),
                           .threads = g_ptr_array_new_with_free_func(thread_free),
                           .sizes = g_ptr_array_new(),
                           .counters = g_ptr_array_new(),
                           .mappings = g_ptr_array_new(),
+                          .peers = g_ptr_array_new(),
                           .bytes = g_steal_pointer(&bytes)};
     if (!find_clock(file))
         return fail(error, path, "corrupt in its header: the clock readings are impossible");

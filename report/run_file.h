@@ -3,7 +3,7 @@
 #define OSS_REPORT_RUN_FILE_H
 
 #include <glib.h>
-#include <oss/runfile.h>
+#include <oss/tracefile.h>
 
 typedef struct {
     const oss_region_record *record;
@@ -12,12 +12,14 @@ typedef struct {
 
 typedef struct {
     const oss_thread_record *record;
-    GPtrArray *paths;   /* of oss_path_record; path N is at N - 1 */
-    GPtrArray *values;  /* of oss_values_record */
-    GPtrArray *samples; /* of oss_samples_record */
+    GPtrArray *paths;              /* of oss_path_record; path N is at N - 1 */
+    GPtrArray *values;             /* of oss_values_record */
+    GPtrArray *samples;            /* of oss_samples_record */
+    const oss_trace_record *trace; /* may be NULL */
 } FileThread;
 
 typedef struct {
+    const char *path; /* the caller's */
     const oss_file_header *header;
     bool running;
     double tick_seconds;
@@ -29,6 +31,8 @@ typedef struct {
     GPtrArray *sizes;                    /* of oss_sizes_record */
     GPtrArray *counters;                 /* of oss_counter_record */
     GPtrArray *mappings;                 /* of oss_mapping_record; mapping N is at N - 1 */
+    const oss_mpi_record *mpi;           /* may be NULL */
+    GPtrArray *peers;                    /* of oss_peer_record */
     struct DeviceFile *devices;          /* may be NULL; see device/file.h */
     char *damage; /* what is wrong, if only the records before some point are listed */
     char *bytes;

@@ -2,6 +2,9 @@
 #include "report/run_merge.h"
 
 #include "report/device/devices.h"
+#include "report/job.h"
+#include "report/symbols.h"
+#include "report/timeline/sources.h"
 
 #include <math.h>
 
@@ -12,6 +15,7 @@ typedef struct {
     GHashTable *regions; /* from FileRegion to RunRegion */
     unsigned *counter_indices;
     GPtrArray *nodes; /* for each thread so far, the RunNode of each path */
+    RankTally *rank;
 } Process;
 
 static guint node_hash(gconstpointer key) {
@@ -41,6 +45,7 @@ Merger merger_make(Run *run, bool keeps_shares) {
                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                     g_hash_table_new(node_hash, node_equal),
                     g_hash_table_new(g_str_hash, g_str_equal),
+                    symbols_open(),
                     g_hash_table_new(sample_hash, sample_equal)};
 }
 
@@ -49,6 +54,7 @@ void merger_clear(Merger *merger) {
     g_hash_table_unref(merger->nodes);
     g_hash_table_unref(merger->counters);
     g_hash_table_unref(merger->samples);
+    symbols_close(merger->symbols);
 }
 
 static char *intern(Run *run, const char *text) {
@@ -61,8 +67,7 @@ static void sizes_clear(gpointer data) {
     g_free(sizes->values);
 }
 
-static RunRegion *new_region(Run *run, const FileRegion *source) {
-    const char *const *texts = source->strings;
+static RunRegion *new_region(Run *run, const char *const *texts, unsigned line, unsigned end_line) {
     RunRegion *region = g_new(RunRegion, 1);
     *region = (RunRegion){.id = intern(run, texts[OSS_TEXT_ID]),
                           .kind = intern(run, texts[OSS_TEXT_KIND]),
@@ -71,13 +76,40 @@ static RunRegion *new_region(Run *run, const FileRegion *source) {
                           .function = intern(run, texts[OSS_TEXT_FUNCTION]),
                           .ordinal = intern(run, texts[OSS_TEXT_ORDINAL]),
                           .fingerprint = intern(run, texts[OSS_TEXT_FINGERPRINT]),
-                          .line = source->record->line,
-                          .end_line = source->record->end_line,
+                          .line = line,
+                          .end_line = end_line,
                           .products = g_array_new(false, false, sizeof(RunProduct)),
                           .sizes = g_array_new(false, false, sizeof(RunSizes)),
                           .sizes_complete = true};
     g_array_set_clear_func(region->sizes, sizes_clear);
     g_ptr_array_add(run->regions, region);
+    return region;
+}
+
+static char *key_of(const char *const *texts) {
+    const char *path = strcmp(texts[OSS_TEXT_KIND], "user") == 0 ? "" : texts[OSS_TEXT_PATH];
+    return g_strjoin("\n", texts[OSS_TEXT_ID], texts[OSS_TEXT_FINGERPRINT], path,
+                     texts[OSS_TEXT_NAME], NULL);
+}
+
+/* An MPI call with no probe is known by its offset in a program. Those on one line are one. */
+static RunRegion *region_of_caller(Merger *merger, const char *const *texts) {
+    RunSample caller = {.file = intern(merger->run, texts[OSS_TEXT_PATH]),
+                        .modified_ns = g_ascii_strtoull(texts[OSS_TEXT_FINGERPRINT], NULL, 16),
+                        .offset = g_ascii_strtoull(texts[OSS_TEXT_ORDINAL] + 1, NULL, 16)};
+    Symbol symbol = symbols_find(merger->symbols, &caller);
+    const char *found[OSS_TEXT_COUNT];
+    memcpy(found, texts, sizeof found);
+    found[OSS_TEXT_FUNCTION] = symbol.function;
+    found[OSS_TEXT_PATH] = symbol.source;
+    found[OSS_TEXT_ORDINAL] = found[OSS_TEXT_FINGERPRINT] = "";
+    g_autofree char *key = g_strdup_printf("%s\n%s:%u %s", texts[OSS_TEXT_NAME], symbol.source,
+                                           symbol.line, symbol.function);
+    RunRegion *region = g_hash_table_lookup(merger->regions, key);
+    if (!region) {
+        region = new_region(merger->run, found, symbol.line, symbol.line);
+        g_hash_table_insert(merger->regions, g_steal_pointer(&key), region);
+    }
     return region;
 }
 
@@ -87,12 +119,13 @@ static RunRegion *region_at(const Process *process, uint32_t index) {
     if (region)
         return region;
     const char *const *texts = source->strings;
-    const char *path = strcmp(texts[OSS_TEXT_KIND], "user") == 0 ? "" : texts[OSS_TEXT_PATH];
-    g_autofree char *key = g_strjoin("\n", texts[OSS_TEXT_ID], texts[OSS_TEXT_FINGERPRINT], path,
-                                     texts[OSS_TEXT_NAME], NULL);
+    g_autofree char *key = key_of(texts);
     region = g_hash_table_lookup(process->merger->regions, key);
     if (!region) {
-        region = new_region(process->merger->run, source);
+        region = texts[OSS_TEXT_ORDINAL][0] == '+'
+                     ? region_of_caller(process->merger, texts)
+                     : new_region(process->merger->run, texts, source->record->line,
+                                  source->record->end_line);
         g_hash_table_insert(process->merger->regions, g_steal_pointer(&key), region);
     }
     g_hash_table_insert(process->regions, (gpointer)source, region);
@@ -208,8 +241,11 @@ static void add_paths(const Process *process, const FileThread *source, const Ru
     for (g_hash_table_iter_init(&iterator, by_node); g_hash_table_iter_next(&iterator, &key, &sum);)
         add_share(merger, &((RunNode *)key)->times, &((RunNode *)key)->shares, thread, sum);
     for (g_hash_table_iter_init(&iterator, by_region);
-         g_hash_table_iter_next(&iterator, &key, &sum);)
+         g_hash_table_iter_next(&iterator, &key, &sum);) {
         add_share(merger, &((RunRegion *)key)->times, &((RunRegion *)key)->shares, thread, sum);
+        rank_tally_thread(process->rank, key, sum);
+    }
+    rank_tally_thread(process->rank, NULL, times);
     for (guint i = 0; i < source->samples->len; i++)
         add_samples(process, source->samples->pdata[i], nodes);
 }
@@ -270,13 +306,20 @@ void merger_add(Merger *merger, const ProcessFile *file) {
     for (guint i = 0; i < file->counters->len; i++)
         counter_indices[i] = counter_index(merger, file->counters->pdata[i]);
     g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    Process process = {merger, file, regions, counter_indices, nodes};
+    Process process = {merger,          file,  regions,
+                       counter_indices, nodes, rank_tally_new(merger->run, file)};
     add_threads(&process);
+    run_traces_add(merger->run, file, nodes);
     if (file->devices)
         run_devices_add(merger->run, file, nodes);
     for (guint i = 0; i < file->sizes->len; i++) {
         const oss_sizes_record *record = file->sizes->pdata[i];
-        run_region_add_sizes(merger->run, region_at(&process, record->region),
-                             process_file_region(file, record->region), record);
+        RunRegion *region = region_at(&process, record->region);
+        const FileRegion *source = process_file_region(file, record->region);
+        run_region_add_sizes(merger->run, region, source, record);
+        if (process.rank)
+            run_products_add(merger->run, rank_tally_products(process.rank, region), source,
+                             record);
     }
+    rank_tally_finish(process.rank);
 }

@@ -11,7 +11,8 @@ typedef struct {
     GHashTable *regions;  /* from a key made of its texts to RunRegion */
     GHashTable *nodes;    /* a set of RunNode, by parent and region */
     GHashTable *counters; /* from name to index in run->counters, plus 1 */
-    GHashTable *samples;  /* a set of RunSample, by node, file and offset */
+    struct Symbols *symbols;
+    GHashTable *samples; /* a set of RunSample, by node, file and offset */
 } Merger;
 
 Merger merger_make(Run *run, bool keeps_shares);
@@ -23,6 +24,8 @@ void merger_add(Merger *merger, const ProcessFile *file);
 /* run_sizes.c */
 void run_region_add_sizes(Run *run, RunRegion *region, const FileRegion *source,
                           const oss_sizes_record *record);
+void run_products_add(Run *run, GArray *products, const FileRegion *source,
+                      const oss_sizes_record *record);
 
 /* run_times.c */
 

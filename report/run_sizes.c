@@ -1,13 +1,14 @@
 /* Merges the sizes, addresses and trip counts that probes recorded. */
+#include "report/job.h"
 #include "report/run_merge.h"
 
 #include <math.h>
 
 enum { MAX_KEPT_ENTRIES = 64 };
 
-static RunProduct *find_product(const RunRegion *region, const char *name) {
-    for (guint i = 0; i < region->products->len; i++) {
-        RunProduct *product = &g_array_index(region->products, RunProduct, i);
+static RunProduct *find_product(const GArray *products, const char *name) {
+    for (guint i = 0; products && i < products->len; i++) {
+        RunProduct *product = &g_array_index(products, RunProduct, i);
         if (strcmp(product->name, name) == 0)
             return product;
     }
@@ -15,22 +16,25 @@ static RunProduct *find_product(const RunRegion *region, const char *name) {
 }
 
 bool run_region_mean(const RunRegion *region, const char *product, double *mean) {
-    const RunProduct *found = find_product(region, product);
+    const RunProduct *found =
+        find_product(region->ranks ? region->ranks->slowest_products : NULL, product);
+    if (!found)
+        found = find_product(region->products, product);
     if (found)
         *mean = found->sum / (double)found->entries;
     return found;
 }
 
-static void add_product(Run *run, RunRegion *region, RunProduct part) {
+static void add_product(Run *run, GArray *products, RunProduct part) {
     if (!part.entries || !isfinite(part.sum))
         return;
-    RunProduct *product = find_product(region, part.name);
+    RunProduct *product = find_product(products, part.name);
     if (product) {
         product->sum += part.sum;
         product->entries += part.entries;
     } else {
         part.name = g_string_chunk_insert_const(run->strings, part.name);
-        g_array_append_val(region->products, part);
+        g_array_append_val(products, part);
     }
 }
 
@@ -59,8 +63,8 @@ static void keep(Run *run, RunRegion *region, unsigned count, const char *const 
     g_array_append_val(region->sizes, entry);
 }
 
-void run_region_add_sizes(Run *run, RunRegion *region, const FileRegion *source,
-                          const oss_sizes_record *record) {
+void run_products_add(Run *run, GArray *products, const FileRegion *source,
+                      const oss_sizes_record *record) {
     const oss_region_record *shape = source->record;
     const char *banks = (const char *)(record + 1);
     const oss_sizes_bank *bank =
@@ -68,11 +72,19 @@ void run_region_add_sizes(Run *run, RunRegion *region, const FileRegion *source,
     const char *const *names = source->strings + OSS_TEXT_COUNT;
     unsigned width = shape->size_count + shape->address_count;
     for (unsigned i = 0; i < shape->product_count; i++)
-        add_product(run, region,
+        add_product(run, products,
                     (RunProduct){names[width + i], oss_bank_sum(bank, shape, i),
                                  bank->summed_entries + bank->repeats});
-    add_product(run, region, (RunProduct){"trips", (double)record->trips, record->trip_entries});
+    add_product(run, products, (RunProduct){"trips", (double)record->trips, record->trip_entries});
+}
 
+void run_region_add_sizes(Run *run, RunRegion *region, const FileRegion *source,
+                          const oss_sizes_record *record) {
+    run_products_add(run, region->products, source, record);
+    const oss_region_record *shape = source->record;
+    const char *banks = (const char *)(record + 1);
+    const char *const *names = source->strings + OSS_TEXT_COUNT;
+    unsigned width = shape->size_count + shape->address_count;
     const int64_t *kept = (const int64_t *)(banks + 2 * oss_bank_bytes(shape));
     for (unsigned entry = 0; width && entry < record->kept_count; entry++, kept += width)
         keep(run, region, width, names, kept);

@@ -32,6 +32,7 @@ static void add_sums(RunTimes *sum, const RunTimes *part) {
     sum->total_seconds += part->total_seconds;
     sum->self_seconds += part->self_seconds;
     sum->wait_seconds += part->wait_seconds;
+    sum->mpi_seconds += part->mpi_seconds;
     sum->time_known |= part->time_known;
     if (part->extremes_known) {
         sum->min_seconds =
@@ -149,12 +150,15 @@ static void pass_counters_up(const ProcessFile *file, const unsigned *counter_in
 
 /* By now `self_seconds` holds the adjustment, less the children's totals. An estimated total can
  * fall short of the children's, which were measured. */
-static void finish_path(RunTimes *times, bool waits) {
+static void finish_path(RunTimes *times, const char *kind) {
+    bool waits = oss_kind_waits(kind), is_mpi = oss_kind_is_mpi(kind);
     if (times->untimed_visits)
         times->total_seconds = fmax(times->total_seconds, -times->self_seconds);
     times->self_seconds = times->threads ? fmax(0, times->self_seconds + times->total_seconds) : 0;
     times->wait_seconds =
         fmin(times->wait_seconds + (waits ? times->self_seconds : 0), times->total_seconds);
+    times->mpi_seconds =
+        fmin(times->mpi_seconds + (is_mpi ? times->self_seconds : 0), times->total_seconds);
     set_single_thread(times);
 }
 
@@ -175,17 +179,20 @@ GArray *run_times_of_thread(const ProcessFile *file, const FileThread *thread,
         const oss_path_record *record = thread->paths->pdata[path - 1];
         RunTimes *child = &times[path], *parent = &times[record->parent];
         const char *kind = process_file_region(file, record->region)->strings[OSS_TEXT_KIND];
-        finish_path(child, oss_kind_waits(kind));
+        finish_path(child, kind);
         parent->self_seconds -= child->total_seconds;
         parent->wait_seconds += child->wait_seconds;
+        parent->mpi_seconds += child->mpi_seconds;
         pass_counters_up(file, counter_indices, child, parent);
     }
     times[0] = (RunTimes){.threads = 1, .time_known = true, .counters = times[0].counters};
     for (guint path = 1; path < array->len; path++) {
         const oss_path_record *record = thread->paths->pdata[path - 1];
         times[0].total_seconds += times[path].self_seconds;
-        if (!times[record->parent].threads || !record->parent)
+        if (!times[record->parent].threads || !record->parent) {
             times[0].wait_seconds += times[path].wait_seconds;
+            times[0].mpi_seconds += times[path].mpi_seconds;
+        }
     }
     set_single_thread(times);
     return array;

@@ -105,7 +105,8 @@ typedef enum {
     OSS_OPERATION_COUNT
 } oss_operation;
 
-#define OSS_NO_RANK (-1) /* for a lock or a flush, every rank */
+#define OSS_NO_RANK (-1)    /* for a lock or a flush, every rank */
+#define OSS_TWO_GROUPS (-2) /* the root of a collective on an intercommunicator that has none */
 
 /* Something that the innermost open visit did. */
 typedef struct {

@@ -92,7 +92,9 @@ void collective(oss_operation operation, MPI_Comm comm, int root, Blocks sent, B
     bool has_root = out.who == BY_ROOT || in.who == BY_ROOT;
     oss_mpi_event event = {.context = context->id,
                            .order = context->collective_count++,
-                           .peer = has_root ? root_rank(context, root) : OSS_NO_RANK,
+                           .peer = has_root            ? root_rank(context, root)
+                                   : context->is_inter ? OSS_TWO_GROUPS
+                                                       : OSS_NO_RANK,
                            .tag = (int32_t)operation};
     if (takes_part(out.who, context, root))
         event.sent_bytes = buffer_bytes(sent.address == MPI_IN_PLACE ? &received : &sent,
