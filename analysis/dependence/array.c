@@ -56,7 +56,7 @@ static bool scatters_widely(const GPtrArray *refs) {
 }
 
 static bool is_resolved(Case *c, const GPtrArray *refs, const Pair *pair) {
-    return induction_resolves(c, refs, pair) ||
+    return induction_resolves(c, refs, pair) || pair_assume_capacity(c, pair) ||
            (scatters_widely(refs) && update_resolves(c, refs, pair)) ||
            pair_assume_layout(c, pair) || pair_assume_size(c, pair) ||
            pair_assume_ascending(c, pair) || update_resolves(c, refs, pair) ||

@@ -84,15 +84,34 @@ static void note_list(Census *census, const IrNode *list, const IrFunction *func
     }
 }
 
-/* A library that is handed a record, or a cast of one, may fill in its pointers. */
+static void give_up_on(Census *census, const IrType *type, unsigned depth);
+
+static void give_up_on_field(Census *census, const IrField *field, unsigned depth) {
+    if (field->type->kind == IR_TYPE_POINTER)
+        entry_for(census, field->key)->is_unclear = true;
+    if (!field->owns)
+        give_up_on(census, field->type, depth + 1);
+}
+
+/* A library that is handed a record may fill in its pointers. */
 static void give_up_on(Census *census, const IrType *type, unsigned depth) {
     while (type->kind == IR_TYPE_POINTER || type->kind == IR_TYPE_ARRAY)
         type = type->target;
-    for (unsigned i = 0; i < type->field_count && depth < 4; i++) {
-        if (type->fields[i].type->kind == IR_TYPE_POINTER)
-            entry_for(census, type->fields[i].key)->is_unclear = true;
-        if (!type->is_container)
-            give_up_on(census, type->fields[i].type, depth + 1);
+    for (unsigned i = 0; i < type->field_count && depth < 4; i++)
+        give_up_on_field(census, &type->fields[i], depth);
+}
+
+/* After a cast, the part that both types cover may be written as one and read as the other. */
+static void note_cast(Census *census, const IrType *from, const IrType *to) {
+    if (from->kind != IR_TYPE_RECORD || to->kind == IR_TYPE_VOID || to->aliases_all ||
+        from->key == to->key)
+        return;
+    for (int side = 0; side < 2; side++) {
+        const IrType *own = side ? to : from, *other = side ? from : to;
+        bool is_bounded = other->kind == IR_TYPE_RECORD && other->size_bytes > 0;
+        for (const IrField *field = own->fields; field < own->fields + own->field_count; field++)
+            if (!is_bounded || field->offset_bytes < other->size_bytes)
+                give_up_on_field(census, field, 0);
     }
 }
 
@@ -121,10 +140,8 @@ static void count_node(Census *census, const IrNode *node, const IrFunction *fun
              node->var->initial)
         count_node(census, node->var->initial, NULL);
     else if (node->kind == IR_CAST && first && node->type->kind == IR_TYPE_POINTER &&
-             first->type->kind == IR_TYPE_POINTER && node->type->target->kind != IR_TYPE_VOID &&
-             !node->type->target->aliases_all && first->type->target->kind == IR_TYPE_RECORD &&
-             node->type->target->key != first->type->target->key)
-        give_up_on(census, first->type, 0);
+             first->type->kind == IR_TYPE_POINTER)
+        note_cast(census, first->type->target, node->type->target);
     else if (node->kind == IR_ASSIGN && first && first->type->kind == IR_TYPE_POINTER &&
              node->op == IR_OP_NONE && (first->kind == IR_FIELD || is_shared_variable(first)))
         sight(entry_for(census, first->kind == IR_FIELD ? first->field->key : first->var->key)

@@ -2,7 +2,7 @@
 #include "analysis/dependence/judge.h"
 
 void question_clear(Question *q) {
-    formula_free(q->f);
+    g_clear_pointer(&q->f, formula_free);
 }
 
 /* The stride of a subscript that is linear in the loop's counter, and has nothing else that varies.

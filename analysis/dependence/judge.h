@@ -186,6 +186,7 @@ Answer question_meets_if(const Question *q, const char *condition);
 /* layout.c, size.c, list.c: each adds assumptions under which there is no conflict, or returns
  * false. */
 bool pair_assume_layout(Case *c, const Pair *pair);
+bool pair_assume_capacity(Case *c, const Pair *pair);
 bool pair_assume_size(Case *c, const Pair *pair);
 bool pair_assume_ascending(Case *c, const Pair *pair);
 bool pair_assume_no_repeats(Case *c, const Pair *pair);

@@ -1,8 +1,8 @@
-/* Strides that are variables of their own, as in a[k*plane + j*row + i].
+/* Assumptions that a step of the loop clears all that the loops inside it cover.
  *
- * Nothing in the source relates such strides, and the solver could only list arbitrary ways to keep
- * iterations apart. The one that is meant is that a step of the loop clears all that the loops
- * inside it cover. */
+ * Nothing in the source relates the strides in a[k*plane + j*row + i], or limits the count in
+ * cell[64*c + i] with i < count[c]. The solver could only list arbitrary ways to keep such
+ * iterations apart; this is the one that is meant. */
 #include "analysis/dependence/judge.h"
 
 enum { MAX_STRIDES = 8 };
@@ -15,12 +15,14 @@ typedef struct {
 } Slab;
 
 /* Where the body runs at all, a trip count of max(0, n) is n. */
+static const Poly *unclamped(const Poly *trips) {
+    const Atom *atom = poly_as_atom(trips);
+    return atom && atom->kind == ATOM_MAX && !atom->left->count ? atom->right : trips;
+}
+
 static const Poly *last_iteration(Case *c, const TraceLoop *loop) {
-    if (!loop->trips || case_varies(c, loop->trips->scope))
-        return NULL;
-    const Atom *atom = poly_as_atom(loop->trips);
-    bool is_clamped = atom && atom->kind == ATOM_MAX && !atom->left->count;
-    return poly_plus(c->symbols, is_clamped ? atom->right : loop->trips, -1);
+    bool is_fixed = loop->trips && !case_varies(c, loop->trips->scope);
+    return is_fixed ? poly_plus(c->symbols, unclamped(loop->trips), -1) : NULL;
 }
 
 static const Poly *take_stride(Case *c, const Poly **index, const TraceLoop *loop) {
@@ -92,4 +94,62 @@ bool pair_assume_layout(Case *c, const Pair *pair) {
         return true;
     }
     return false;
+}
+
+/* How many iterations of an inner loop fit into one step of the judged one, or NULL. */
+static const Poly *capacity_for(Case *c, const Subscripts *s, bool is_write,
+                                const TraceLoop *loop) {
+    for (unsigned i = 0; i < s->count; i++) {
+        const Poly *index = is_write ? s->left[i] : s->right[i], *times = NULL, *rest = NULL;
+        const Poly *outer = take_stride(c, &index, c->focus), *inner = take_stride(c, &index, loop);
+        if (!outer || !inner || !outer->count || !inner->count)
+            continue;
+        poly_divide(c->symbols, outer, inner, &times, &rest);
+        if (times->count && times->terms[0].coefficient > !times->weight &&
+            size_is_checkable(times))
+            return times;
+    }
+    return NULL;
+}
+
+static bool is_written_here(const Atom *atom, G_GNUC_UNUSED void *data) {
+    return atom->kind == ATOM_LOAD && atom->version;
+}
+
+/* A trip count that each iteration looks up in data from before the loop, or NULL. */
+static const Poly *looked_up_count(Case *c, const TraceLoop *loop) {
+    const Poly *count = loop->trips ? unclamped(loop->trips) : NULL;
+    return count && poly_any(count, case_is_data, c) && size_is_checkable(count) &&
+                   !poly_any(count, is_written_here, NULL)
+               ? count
+               : NULL;
+}
+
+bool pair_assume_capacity(Case *c, const Pair *pair) {
+    g_autoptr(GArray) limits = g_array_new(FALSE, FALSE, sizeof(Assumption));
+    g_auto(Question) q = {.f = NULL};
+    const char *fits = "true";
+    for (int is_write = 0; is_write < 2 && pair->subscripts.is_exact; is_write++) {
+        const Ref *ref = is_write ? pair->write : pair->other;
+        for (const TraceLoop *loop = ref->access->at.loop; loop != c->focus; loop = loop->at.loop) {
+            const Poly *count = looked_up_count(c, loop);
+            const Poly *room = count ? capacity_for(c, &pair->subscripts, is_write, loop) : NULL;
+            if (!room || ref->access->in_header)
+                continue;
+            q = q.f ? q : question_for(c, pair, EQUAL_PERHAPS);
+            const Poly *counter = poly_atom(c->symbols, loop->counter);
+            counter = formula_twin(c, counter, is_write ? NULL : c->focus);
+            fits = formula_format(q.f, "%s and %s < %s", fits, formula_poly(q.f, counter),
+                                  formula_poly(q.f, room));
+            const char *text =
+                case_text(c, "%s is never above %s", case_keep(c, poly_text(c->symbols, count)),
+                          case_keep(c, poly_text(c->symbols, room)));
+            g_array_append_val(limits, ((Assumption){"capacity", text, ref->path, NULL, NULL}));
+        }
+    }
+    if (!q.f || question_meets_if(&q, fits) != ANSWER_NO)
+        return false;
+    for (unsigned i = 0; i < limits->len; i++)
+        case_assume(c, g_array_index(limits, Assumption, i));
+    return true;
 }

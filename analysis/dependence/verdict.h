@@ -18,7 +18,7 @@ typedef struct {
 } Clause;
 
 typedef struct {
-    const char *kind; /* no-overlap, distinct-rows, no-repeats, ascending or size */
+    const char *kind; /* no-overlap, distinct-rows, no-repeats, ascending, capacity or size */
     const char *text;
     const Path *first, *second; /* the arrays that it is about, or NULL */
     const Poly *at_least_zero;  /* what a size assumption says, or NULL */

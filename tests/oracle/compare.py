@@ -105,6 +105,8 @@ def holds(assumption, arguments, source):
         return not arguments.repeats and "start" not in names and "h" not in names
     if kind == "ascending":
         return not arguments.is_unsorted and "start" in names
+    if kind == "capacity":
+        return False
     if kind == "distinct-rows":
         return not arguments.shares_rows
     return size_holds(text, arguments, source)

@@ -58,6 +58,15 @@ void locals(int n, int choose) {
         gap = 1;
     }
 }
+struct base { double *first; };
+struct derived { double *first, *own; };
+void casts(int n) {
+    struct derived d = {make(n), make(n)};
+    struct base alone = {make(n)}, *b = n > 5 ? (struct base *)&d : &alone;
+    double *other = make(n);
+    for (int i = 1; i < n; i++) b->first[i] = d.first[i - 1]; // expect: not-parallel
+    for (int i = 1; i < n; i++) d.own[i] = other[i - 1]; // expect: parallel
+}
 static void exchange(double **p, double **q) { double *t = *p; *p = *q; *q = t; }
 static void not_quite(double **p, double **q) { double *t = *p; *p = *q; *q = *p; (void)t; }
 void rotated(int n, int steps) {

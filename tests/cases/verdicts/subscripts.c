@@ -103,6 +103,16 @@ void sparse(int n, const int *start, const int *length, const int *col, double *
     for (int r = 0; r < n; r++) // expect: unknown
         for (int k = start[r]; k < start[r + 1]; k++) y[r] -= val[k] * y[col[k]];
 }
+void cells(int n, int room, const int *count, double (*restrict at)[3], double *restrict list) {
+    for (int c = 0; c < n; c++) // expect: conditional
+        for (int slot = 64 * c, i = 0; i < count[c]; i++, slot++) { at[slot][0] = 1; at[slot][1] += 2; }
+    for (int c = 0; c < n; c++) // expect: conditional
+        for (int i = 0; i < count[c]; i++) list[c * room + i] = c;
+    for (int c = 1; c < n; c++) // expect: serial
+        for (int i = 0; i < count[c]; i++) list[64 * c + i] = list[64 * (c - 1) + i];
+    for (int c = 0; c < n; c++) // expect: serial
+        for (int i = 0; i < count[c]; i++) list[c + i] = c;
+}
 union pun { int whole; short half[2]; };
 struct bits { unsigned a : 1, b : 1; };
 void overlays(int n, union pun *p, struct bits *b, double *a) {
