@@ -68,7 +68,7 @@
 #ifdef __cplusplus
 #define OSS_NULL nullptr
 #define OSS_SIZE(value) oss_size_from(value)
-#define OSS_ADDRESS(pointer) oss_size_from(reinterpret_cast<__UINTPTR_TYPE__>(pointer))
+#define OSS_ADDRESS(pointer) oss_address_from(pointer)
 extern "C" {
 #else
 #define OSS_NULL ((void *)0)
@@ -155,6 +155,15 @@ extern __attribute__((__visibility__("default"))) unsigned oss_off_reasons;
 }
 extern "C++" template <typename oss_type> constexpr oss_size oss_size_from(oss_type oss_value) {
     return static_cast<oss_size>(oss_value);
+}
+extern "C++" template <typename oss_type> oss_size oss_address_from(oss_type *oss_pointer) {
+    return oss_size_from(reinterpret_cast<__UINTPTR_TYPE__>(oss_pointer));
+}
+/* A contiguous iterator, whose operator-> reads nothing through it. */
+extern "C++" template <typename oss_type>
+auto oss_address_from(const oss_type &oss_iterator)
+    -> decltype(oss_iterator.operator->(), oss_size()) {
+    return oss_address_from(oss_iterator.operator->());
 }
 #endif
 
