@@ -66,6 +66,16 @@ def test_another_file_may_call_an_external_function(tmp_path):
     assert (assumption.get("kind"), assumption.text) == ("no-overlap", "to and from do not overlap")
 
 
+@pytest.mark.parametrize(
+    ("body", "may_coincide"),
+    [("w[i] += x[i];", True), ("w[i] += x[i + 1];", False), ("{ w[i] = 1; w[i] += x[i]; }", False)],
+)
+def test_arrays_with_the_same_subscripts_may_be_one(body, may_coincide, tmp_path):
+    text = f"void f(int n, int *w, int *x) {{ for (int i = 0; i < n; i++) {body} }}"
+    assumption = judge(tmp_path, text)[1].find("assumption")
+    assert assumption.text.endswith(", or are the same array") == may_coincide
+
+
 def test_types_keep_pointers_apart_only_under_strict_aliasing(tmp_path):
     text = "void f(int n, double *a, int *k) { for (int i = 0; i < n; i++) a[i] = k[i]; }"
     assert judge(tmp_path, text)[1].get("verdict") == "parallel"

@@ -124,12 +124,12 @@ static bool find_extent(const Check *check, const Path *place, Extent *extent) {
     return true;
 }
 
-static CheckResult check_apart(const Check *check, const Path *first, const Path *second) {
+static CheckResult check_apart(const Check *check, const Path *first, const Path *second, bool may_coincide) {
     Extent a, b;
     if (!first || !second || first->root == second->root || !find_extent(check, first, &a) ||
         !find_extent(check, second, &b))
         return CHECK_UNCHECKED;
-    if (a.begin > a.end || b.begin > b.end)
+    if (a.begin > a.end || b.begin > b.end || (may_coincide && a.base == b.base))
         return CHECK_HELD;
     if (isnan(a.begin) || isnan(b.begin))
         return a.base && a.base == b.base ? CHECK_VIOLATED : CHECK_UNCHECKED;
@@ -163,7 +163,7 @@ CheckResult probe_check(Counter *counter, const IrLoop *probed, const IrLoop *lo
     const Path *second = is_overlap ? find_place(&check, assumption->second->root) : NULL;
     CheckResult all = CHECK_HELD;
     for (check.entry = entries; check.entry < entries + entry_count; check.entry++) {
-        CheckResult one = is_overlap ? check_apart(&check, first, second)
+        CheckResult one = is_overlap ? check_apart(&check, first, second, assumption->may_coincide)
                                      : check_size(&check, assumption->at_least_zero);
         if (one == CHECK_VIOLATED)
             return one;

@@ -97,17 +97,43 @@ static bool is_array_pointer(Case *c, const Array *array, const Path *scalar) {
     return false;
 }
 
-/* Two containers are the same one or share nothing, so it is enough that they could be the same. */
-static bool may_be_one_container(Case *c, const Array *a, const Array *b) {
+/* The trace has followed integers and pointers as if the write could not reach the read. */
+static bool may_feed(const Case *c, const Ref *write, const Ref *read) {
+    const IrType *type = read->path->type;
+    bool is_followed = !type || (type->kind != IR_TYPE_FLOAT && type->kind != IR_TYPE_COMPLEX);
+    return write->is_write && !read->is_write && is_followed &&
+           (read->access->at.time > write->access->at.time || read->access->at.loop != c->focus);
+}
+
+/* Whether the loop is as parallel if the two are one array. */
+static bool may_be_one(Case *c, const Array *a, const Array *b, bool asks_solver) {
+    if (a->has_conflicts || b->has_conflicts)
+        return false;
     for (unsigned i = 0; i < a->refs->len; i++)
         for (unsigned j = 0; j < b->refs->len; j++) {
             const Ref *x = a->refs->pdata[i], *y = b->refs->pdata[j];
+            if (may_feed(c, x, y) || may_feed(c, y, x))
+                return false;
             if (x->is_repeat || y->is_repeat || !(x->is_write || y->is_write))
                 continue;
-            if (pair_conflicts(c, &(Pair){x, y, refs_align_alike(c, x, y)}) != ANSWER_NO)
+            Pair pair = {x, y, refs_align_alike(c, x, y)};
+            if (asks_solver ? pair_conflicts(c, &pair) != ANSWER_NO : !pair_is_plainly_apart(c, &pair))
                 return false;
         }
     return true;
+}
+
+static bool is_fixed_pointer(const Case *c, const Path *path) {
+    return path->root->kind == ROOT_POINTEE && !case_varies(c, path_prefix(path, 0)->scope);
+}
+
+static void assume_apart(Case *c, const Array *a, const Path *written, const Array *b,
+                         const Path *other) {
+    bool may_coincide = is_fixed_pointer(c, written) && is_fixed_pointer(c, other) &&
+                        may_be_one(c, a, b, false);
+    const char *text = case_text(c, "%s and %s do not overlap%s", case_array(c, written),
+                                 case_array(c, other), may_coincide ? ", or are the same array" : "");
+    case_assume(c, (Assumption){"no-overlap", text, written, other, .may_coincide = may_coincide});
 }
 
 /* What a container owns is never in the object that holds the container. */
@@ -118,9 +144,15 @@ static bool is_owned_from(const Path *owned, const Path *other) {
     return false;
 }
 
+/* No pointer may be used to write there. A record could have mutable members. */
+static bool is_constant(const Path *path) {
+    const IrVar *var = path->root->var;
+    return var && var->is_const && innermost(var->type)->kind != IR_TYPE_RECORD;
+}
+
 static bool may_meet(Case *c, const Array *a, const Ref *x, const Array *b, const Ref *y) {
     const Path *first = x->path, *second = y->path;
-    if (is_owned_from(first, second) || is_owned_from(second, first))
+ if (is_constant(first) || is_constant(second) || is_owned_from(first, second) || is_owned_from(second, first))
         return false;
     bool is_typed = c->loop->function->unit->strict_aliasing;
     if (is_typed && !types_may_meet(first, second))
@@ -183,18 +215,14 @@ static void judge_arrays(Case *c, const Array *a, const GPtrArray *xs, const Arr
             const Ref *x = xs->pdata[i], *y = ys->pdata[j];
             if (!(x->is_write || y->is_write) || !may_meet(c, a, x, b, y))
                 continue;
-            if (owner_of(x->path) && owner_of(y->path) && !a->has_conflicts && !b->has_conflicts &&
-                may_be_one_container(c, a, b))
+            /* Two containers are the same one or share nothing. */
+            if (owner_of(x->path) && owner_of(y->path) && may_be_one(c, a, b, true))
                 return;
             const Ref *write = x->is_write ? x : y, *other = x->is_write ? y : x;
-            if (is_behind_call(other->path)) {
+            if (is_behind_call(other->path))
                 block_hidden_read(c, write, other);
-                return;
-            }
-            const Path *first = write->path, *second = other->path;
-            const char *text = case_text(c, "%s and %s do not overlap", case_array(c, first),
-                                         case_array(c, second));
-            case_assume(c, (Assumption){"no-overlap", text, first, second, NULL});
+            else
+                assume_apart(c, a, write->path, b, other->path);
             return;
         }
 }

@@ -149,7 +149,7 @@ static void assume_distinct_rows(Case *c, const Array *array) {
         if (row) {
             const char *text = case_text(
                 c, "the pointers in %s lead to storage that does not overlap", case_array(c, row));
-            case_assume(c, (Assumption){"distinct-rows", text, row, NULL, NULL});
+            case_assume(c, (Assumption){"distinct-rows", text, .first = row});
             return;
         }
     }

@@ -144,7 +144,7 @@ bool pair_assume_capacity(Case *c, const Pair *pair) {
             const char *text =
                 case_text(c, "%s is never above %s", case_keep(c, poly_text(c->symbols, count)),
                           case_keep(c, poly_text(c->symbols, room)));
-            g_array_append_val(limits, ((Assumption){"capacity", text, ref->path, NULL, NULL}));
+            g_array_append_val(limits, ((Assumption){"capacity", text, .first = ref->path}));
         }
     }
     if (!q.f || question_meets_if(&q, fits) != ANSWER_NO)

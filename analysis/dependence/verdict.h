@@ -22,6 +22,7 @@ typedef struct {
     const char *text;
     const Path *first, *second; /* the arrays that it is about, or NULL */
     const Poly *at_least_zero;  /* what a size assumption says, or NULL */
+ bool may_coincide; /* the two pointers may also be equal */
 } Assumption;
 
 /* A line that a blocker points to. */

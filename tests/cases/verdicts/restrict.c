@@ -10,6 +10,10 @@ void globals(int n, double *given, double *restrict promised) {
     for (int i = 0; i < n; i++) window[i] = given[i + 1]; // expect: conditional
     for (int i = 0; i < n; i++) window[i] = pool[i]; // expect: conditional
 }
+extern const double weights[4];
+void constants(int n, double *a) {
+    for (int i = 0; i < n; i++) a[i] *= weights[i % 4]; // expect: parallel
+}
 void members(int n, struct grid *g, double *given) {
     for (int i = 0; i < n; i++) g->u[i] = g->v[i + 1]; // expect: parallel
     for (int i = 0; i < n; i++) g->u[i] = g->plain[i + 1]; // expect: conditional
