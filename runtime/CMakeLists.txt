@@ -1,8 +1,8 @@
 # libossrt needs libc alone. It stays loaded once loaded, since threads and exit call back into it.
 add_library(ossrt SHARED
-    cost.c counter.c host.c mapping.c memory.c message.c offload.c path.c plugin.c probe.c
+    cost.c counter.c host.c mapping.c memory.c message.c mpi_host.c offload.c path.c plugin.c probe.c
     process.c region.c sample.c settings.c sizes.c snapshot.c store.c stream.c team.c thread.c throttle.c
-    user.c visit.c warm.c)
+    trace.c user.c visit.c warm.c)
 target_include_directories(ossrt PUBLIC ${PROJECT_SOURCE_DIR}/include)
 # Optimised in every kind of build: it is timed with the program, and it needs tail calls to see
 # from the depth of the stack what longjmp has skipped.
@@ -48,6 +48,7 @@ endforeach()
 
 include(device/device.cmake)
 include(pomp2/pomp2.cmake OPTIONAL)
+include(mpi/mpi.cmake)
 
 # For programs that are linked with -static, which can load no module. An archive has no version
 # script, so the objects are joined and their own names made local. POMP2's give way to a library's.
