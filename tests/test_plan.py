@@ -4,7 +4,7 @@ import random
 
 import pytest
 from annotated import annotate, line_of, loop_at, number
-from support import CASES
+from support import CASES, ROOT
 
 PLAN = CASES / "plan"
 STENCIL = PLAN / "stencil.c"
@@ -197,3 +197,8 @@ def test_threads_cost_a_fork_and_cannot_outnumber_the_iterations(tmp_path):
 
     assert seconds(4, 10**6) / seconds(4, 10**6, "-fopenmp") == pytest.approx(4, rel=0.05)
     assert seconds(4, 4, "-fopenmp") > 1e-6 > seconds(4, 4)
+
+
+def test_a_size_with_a_preset_is_the_one_that_breaks_even():
+    even = annotate(ROOT / "examples" / "heat.c").find("plan/break-even")
+    assert (even.get("size"), even.get("present")) == ("n", "1024")

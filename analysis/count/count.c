@@ -112,7 +112,7 @@ static void add_bindings(Survey *survey, const GPtrArray *symbols, GArray *bindi
             continue;
         Value value = survey_value(survey, symbol);
         Binding binding = {atom_name(survey, symbols->pdata[i]), value.value, value.kind,
-                           symbol_level(survey, symbols->pdata[i]) != NULL};
+                           symbols->pdata[i], symbol_level(survey, symbols->pdata[i]) != NULL};
         g_array_append_val(bindings, binding);
     }
 }
@@ -190,6 +190,51 @@ const GArray *count_trip_bindings(const Counts *counts, const TraceLoop *loop) {
 Quantity count_value(const Counts *counts, const Poly *poly) {
     Value value = survey_value(counts->survey, poly);
     return (Quantity){poly, value.value, value.origin};
+}
+
+typedef struct {
+    Survey *survey;
+    GPtrArray *sizes;
+    double factor;
+} Scaling;
+
+static const Poly *scaled_symbol(const Atom *atom, void *data) {
+    const Scaling *scaling = data;
+    if (!atom_is_symbol(atom) || !g_ptr_array_find(scaling->sizes, atom, NULL))
+        return atom_is_symbol(atom) ? poly_atom(scaling->survey->symbols, atom) : NULL;
+    Survey *survey = scaling->survey;
+    return plain_number(
+               survey, scaling->factor * survey_number(survey, poly_atom(survey->symbols, atom)), 0)
+        .formula;
+}
+
+double count_scaled(const Counts *counts, Quantity quantity, double factor) {
+    Survey *survey = counts->survey;
+    g_autoptr(GPtrArray) sizes = g_ptr_array_new();
+    poly_find_symbols(counts->footprint.formula, sizes);
+    Scaling scaling = {survey, sizes, factor};
+    const Poly *a = quantity.formula;
+    double sum = 0;
+    for (const Term *term = a->terms; term < a->terms + a->count; term++) {
+        double product = (double)term->coefficient;
+        for (unsigned i = 0; i < term->degree; i++)
+            product *= survey_number(survey, poly_map(survey->symbols,
+                                                      poly_atom(survey->symbols, term->factors[i]),
+                                                      scaled_symbol, &scaling));
+        sum += product;
+    }
+    return sum / (double)a->denominator;
+}
+
+const Binding *count_largest_size(const Counts *counts) {
+    const Binding *largest = NULL;
+    for (guint i = 0; i < counts->bindings->len; i++) {
+        const Binding *size = &g_array_index(counts->bindings, Binding, i);
+        if (size->value > (largest ? largest->value : 0) &&
+            poly_mentions(counts->footprint.formula, size->symbol))
+            largest = size;
+    }
+    return largest;
 }
 
 const Path *count_array_of(const Counts *counts, const Path *path) {

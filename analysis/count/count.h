@@ -37,6 +37,7 @@ typedef struct {
     const char *name; /* "n", "domain.m_numElem"; "trips_41" for the loop at line 41 */
     double value;     /* the mean, where entries differ */
     BindingKind kind;
+    const Atom *symbol;
     bool is_trips; /* it is a loop's mean trip count, and no variable of the program */
 } Binding;
 
@@ -99,6 +100,12 @@ const GArray *count_trip_bindings(const Counts *counts, const TraceLoop *loop);
 
 /* The value of any polynomial of the trace, with loop counters at their means. */
 Quantity count_value(const Counts *counts, const Poly *poly);
+
+/* What a quantity would be if every symbol of the footprint were `factor` times as large. */
+double count_scaled(const Counts *counts, Quantity quantity, double factor);
+
+/* The symbol of the footprint that has the largest value, or NULL. */
+const Binding *count_largest_size(const Counts *counts);
 
 /* The array that an access of the trace belongs to, as in ArrayCounts; NULL for a scalar. */
 const Path *count_array_of(const Counts *counts, const Path *path);

@@ -80,7 +80,9 @@ static const Poly *periodic_share(Survey *survey, const Cond *cond) {
                : NULL;
 }
 
-static const Poly *guard_share(Survey *survey, const Cond *cond, Origin *origin) {
+static const Poly *guard_share(Survey *survey, const Cond *cond, Origin *origin);
+
+static const Poly *compute_share(Survey *survey, const Cond *cond, Origin *origin) {
     Symbols *symbols = survey->symbols;
     if (!cond->test)
         return poly_int(symbols, cond == COND_TRUE);
@@ -100,13 +102,29 @@ static const Poly *guard_share(Survey *survey, const Cond *cond, Origin *origin)
     return poly_add(symbols, no, poly_mul(symbols, share, poly_sub(symbols, yes, no)));
 }
 
+/* Diagrams share their parts, so each part is worked out once. */
+static const Poly *guard_share(Survey *survey, const Cond *cond, Origin *origin) {
+    void **slot = MEMO(survey, MEMO_SHARE, cond, 0);
+    Formula *share = *slot;
+    if (!share) {
+        share = *slot = SURVEY_NEW(survey, Formula);
+        *share = (Formula){poly_int(survey->symbols, 1), ORIGIN_BOUND};
+        Origin own = ORIGIN_EXACT;
+        if (cond->weight <= MAX_GUARD_WEIGHT) {
+            share->poly = compute_share(survey, cond, &own);
+            share->origin = own;
+        }
+    }
+    *origin = MAX(*origin, share->origin);
+    return share->poly;
+}
+
 Formula block_share(Survey *survey, Block *block) {
     if (!block->share.poly) {
         Formula share = {NULL, ORIGIN_EXACT};
         block->share = (Formula){poly_int(survey->symbols, 1), ORIGIN_BOUND};
-        if (block->guard->weight <= MAX_GUARD_WEIGHT)
-            share.poly = guard_share(survey, block->guard, &share.origin);
-        if (share.poly && !poly_is_lost(share.poly))
+        share.poly = guard_share(survey, block->guard, &share.origin);
+        if (!poly_is_lost(share.poly))
             block->share = share;
     }
     return block->share;

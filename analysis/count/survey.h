@@ -114,6 +114,7 @@ struct Counter {
 typedef enum {
     MEMO_LEVEL = 100,
     MEMO_BLOCK,
+    MEMO_SHARE,
     MEMO_SUM,
     MEMO_VALUE,
     MEMO_PRODUCT,

@@ -81,15 +81,21 @@ static void find_traffic(Model *model, TrafficMethod method, HostEstimate *estim
     estimate->intensity = cold_bytes > 0 ? model->counts->flops.value / cold_bytes : NAN;
 }
 
-/* The TLB is a cache whose lines are pages. It begins to miss from half its size on, since its sets
- * fill unevenly and some entries of a loop are longer than the mean. */
+/* The TLB is a cache whose lines are pages. Its sets fill unevenly, so it begins to miss before it
+ * is full; in a triangular nest far sooner, since the longest entries are several times the mean.
+ */
 static void find_page_walks(Model *model) {
-    static const double shares[] = {0.5, 0.75, 1};
-    const size_t share_count = G_N_ELEMENTS(shares);
+    static const double shares[2][3] = {{0.7, 0.85, 1}, {0.33, 0.5, 0.75}};
+    const size_t share_count = G_N_ELEMENTS(shares[0]);
+    bool is_uneven = false;
     const Host *host = model->host;
     double strided_lines = 0;
-    for (unsigned s = 0; s < model->stage_count; s++)
+    for (unsigned s = 0; s < model->stage_count; s++) {
+        const TraceLoop *loop = model->stages[s].loop->loop;
         strided_lines += model->flows[0][s].strided_lines;
+        is_uneven |=
+            model->flows[0][s].strided_lines > 0 && loop && loop->trips && loop->trips->scope;
+    }
     if (strided_lines == 0)
         return;
     g_autoptr(Layers) pages = layers_new(model->counts, host->page_bytes);
@@ -99,7 +105,7 @@ static void find_page_walks(Model *model) {
                       .allocates = true,
                       .keeps_no_data = true};
     for (size_t i = 0; i < share_count; i++) {
-        tlb.capacity_bytes = shares[i] * host->tlb_entries * host->page_bytes;
+        tlb.capacity_bytes = shares[is_uneven][i] * host->tlb_entries * host->page_bytes;
         layers_flows(pages, tlb, flows, NULL);
         for (unsigned s = 0; s < model->stage_count; s++)
             model->page_walks[s] += flows[s].bytes / host->page_bytes / (double)share_count;

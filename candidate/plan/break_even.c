@@ -18,13 +18,6 @@ static const double LARGER_FACTOR = 1000;
 enum { CURVE_STEPS = 8 };
 static const double CURVE_RATIO = 2.5;
 
-typedef struct {
-    const Counts *counts;
-    GHashTable *sizes; /* the atoms of its footprint */
-    const Atom *largest;
-    double factor, largest_value;
-} Scaling;
-
 /* A kernel at the present size, and the power of its data that its work grows with. */
 typedef struct {
     double host_seconds, work_seconds, power;
@@ -32,82 +25,41 @@ typedef struct {
     double fork_seconds, launch_seconds; /* of host and device; these do not grow */
 } Growth;
 
-static double atom_value(const Counts *counts, const Atom *atom) {
-    return count_value(counts, poly_atom(counts->trace->symbols, atom)).value;
-}
-
-static double note_size(const Atom *atom, void *data) {
-    Scaling *scaling = data;
-    const double value = atom_value(scaling->counts, atom);
-    g_hash_table_add(scaling->sizes, (gpointer)atom);
-    if (value > scaling->largest_value) {
-        scaling->largest = atom;
-        scaling->largest_value = value;
-    }
-    return value;
-}
-
-static double scaled_size(const Atom *atom, void *data) {
-    const Scaling *scaling = data;
-    return atom_value(scaling->counts, atom) *
-           (g_hash_table_contains(scaling->sizes, atom) ? scaling->factor : 1);
-}
-
 /* The power of the sizes that a quantity grows with, or 0. */
-static double degree(Scaling *scaling, Quantity quantity) {
-    if (!quantity.formula)
-        return 0;
-    scaling->factor = 4;
-    const double smaller = poly_value(quantity.formula, scaled_size, scaling);
-    scaling->factor = 8;
-    const double power = log2(poly_value(quantity.formula, scaled_size, scaling) / smaller);
+static double degree(const Counts *counts, Quantity quantity) {
+    const double power =
+        log2(count_scaled(counts, quantity, 8) / count_scaled(counts, quantity, 4));
     return isfinite(power) ? power : 0;
 }
 
 /* The size that stands for the problem: one of the kernel that takes longest. */
 typedef struct {
-    char *name;
+    const char *name;
     double value, degree, host_seconds;
 } Measure;
 
-/* Whether the counts grow with some size. Sets the largest of those, and the power of it that the
- * data grows with. */
-static bool find_sizes(Scaling *scaling, const Counts *counts, double *data) {
-    g_hash_table_remove_all(scaling->sizes);
-    *scaling = (Scaling){.counts = counts, .sizes = scaling->sizes};
-    if (counts->trace && counts->footprint.formula)
-        poly_value(counts->footprint.formula, note_size, scaling);
-    *data = scaling->largest ? degree(scaling, counts->footprint) : 0;
-    return *data > 0.5;
-}
-
-/* The program's own size, as main has it, is the one that a user knows. It will do if it is the
- * only one, and no run contradicts it. */
-static bool has_plain_size(const Planner *planner, const Counts *counts) {
-    if (counts->bindings->len != 1)
-        return false;
-    const Binding *size = &g_array_index(counts->bindings, Binding, 0);
-    return !size->is_trips && !(planner->study->run && size->kind == BINDING_DEFAULT);
+/* The program's own size, as main has it, is the one that a user knows. It will not do if it is a
+ * mere trip count, or if a run has not confirmed it. */
+static const Counts *growing_counts(const Planner *planner, const Node *kernel) {
+    const Binding *size = count_largest_size(kernel->counts);
+    const bool is_plain =
+        size && !size->is_trips && !(planner->study->run && size->kind == BINDING_DEFAULT);
+    return is_plain || !kernel->source ? kernel->counts
+                                       : count_loop(planner->study->counter, kernel->loop->source);
 }
 
 static Growth growth_of(const Planner *planner, const Node *kernel, Measure *measure) {
-    g_autoptr(GHashTable) sizes = g_hash_table_new(NULL, NULL);
-    Scaling scaling = {.sizes = sizes};
-    double data = 0;
-    const bool grows =
-        (has_plain_size(planner, kernel->counts) && find_sizes(&scaling, kernel->counts, &data)) ||
-        find_sizes(&scaling,
-                   kernel->source ? count_loop(planner->study->counter, kernel->loop->source)
-                                  : kernel->counts,
-                   &data);
+    const Counts *counts = growing_counts(planner, kernel);
+    const Binding *size = count_largest_size(counts);
+    const double data = size ? degree(counts, counts->footprint) : 0;
+    const bool grows = data > 0.5;
     const double fork =
         fmin(kernel->entries * model_fork_seconds(kernel->threads), 0.9 * kernel->host_seconds);
     const double launches = kernel->entries * kernel->device.launch_seconds;
     const double work = kernel->entries * kernel->device.busy_seconds;
-    const double power = grows ? fmax(degree(&scaling, scaling.counts->flops) / data, 1) : 1;
-    const double threads = grows && kernel->device.mapped_count < 2
-                               ? degree(&scaling, scaling.counts->iterations) / data
-                               : 1;
+    const double power = grows ? fmax(degree(counts, counts->flops) / data, 1) : 1;
+    const double threads =
+        grows && kernel->device.mapped_count < 2 ? degree(counts, counts->iterations) / data : 1;
     const Growth growth = {.host_seconds = kernel->host_seconds - fork,
                            .work_seconds = work,
                            .power = power,
@@ -115,14 +67,9 @@ static Growth growth_of(const Planner *planner, const Node *kernel, Measure *mea
                            .idle_power = fmax(power - threads, 0),
                            .fork_seconds = fork,
                            .launch_seconds = launches};
-    if (measure && growth.host_seconds > measure->host_seconds) {
-        g_free(measure->name);
-        *measure = (Measure){NULL, scaling.largest_value, data, growth.host_seconds};
-        if (grows)
-            measure->name = count_formula(
-                scaling.counts,
-                (Quantity){.formula = poly_atom(scaling.counts->trace->symbols, scaling.largest)});
-    }
+    if (measure && growth.host_seconds > measure->host_seconds)
+        *measure = (Measure){grows ? size->name : NULL, grows ? size->value : 0, data,
+                             growth.host_seconds};
     return growth;
 }
 
@@ -240,7 +187,6 @@ static void solve_choices(Planner *planner, double least_speedup) {
     add_transfers(planner, &problem);
     if (growths->len && speedup_at(planner, &problem, LARGER_FACTOR) >= least_speedup)
         record(planner, &problem, &measure);
-    g_free(measure.name);
 }
 
 void break_even_write(Planner *planner) {

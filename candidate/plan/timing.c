@@ -246,7 +246,9 @@ static void spread(Node *node, double correction) {
     if (node->source && node->source->join > JOIN_MEASURED)
         correction = 1;
     if (node->is_measured)
-        correction = predicted > 0 ? CLAMP(measured / predicted, 0, MOST_CORRECTION) : 1;
+        correction = predicted > 0 ? CLAMP(measured / predicted, 0,
+                                           node->role == ROLE_AROUND ? MOST_CORRECTION : INFINITY)
+                                   : 1;
     else
         node->host_seconds = fmax(predicted, 0) * correction - measured;
     for (guint c = 0; c < node->children->len; c++)
