@@ -186,7 +186,8 @@ def test_threads_cost_a_fork_and_cannot_outnumber_the_iterations(tmp_path):
     source = tmp_path / "few.c"
     source.write_text(
         "double exp(double);\nvoid f(int m, int n, double a[m][n]) {\n#pragma omp parallel for\n"
-        "for (int i = 0; i < m; i++) /* rows */\nfor (int j = 0; j < n; j++) a[i][j] = exp(a[i][j]);\n}\n"
+        "for (int i = 0; i < m; i++) /* rows */\n"
+        "for (int j = 0; j < n; j++) a[i][j] = exp(a[i][j]);\n}\n"
     )
 
     def seconds(m, n, *flags):

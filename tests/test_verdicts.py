@@ -26,14 +26,21 @@ def by_line(root):
     }
 
 
+def libclang():
+    return int(re.search(r"libclang (\d+)", run(OSSCAND, "--version").stdout)[1])
+
+
 def unmet(lines, root):
-    """`// expect: VERDICT[|VERDICT] [KIND[|KIND](VARIABLE)]...`; `not-parallel` is any other."""
+    """`// expect: VERDICT[|VERDICT] [KIND[|KIND](VARIABLE)]...`; `not-parallel` is any other.
+    With `, from libclang N` after it, an older one may give `unknown`."""
     loops, failures = by_line(root), []
     for number, line in enumerate(lines, 1):
-        if match := re.search(r"expect: (\S+)(.*)", line):
+        if match := re.search(r"expect: ([^\s,]+)(.*)", line):
             verdict = loops[number].get("verdict")
             clauses = {(c.get("kind"), c.get("variable")) for c in loops[number].iter("clause")}
             allowed = match[1].replace("not-parallel", "conditional|serial|unknown").split("|")
+            if (least := re.search(r"from libclang (\d+)", line)) and libclang() < int(least[1]):
+                allowed.append("unknown")
             has_clauses = all(
                 any((kind, name) in clauses for kind in kinds.split("|"))
                 for kinds, name in re.findall(r"([\w|]+)\((\w+)\)", match[2])

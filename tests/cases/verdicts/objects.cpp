@@ -22,7 +22,7 @@ void axpy(Vector &y, const Vector &x, double a) {
     for (std::size_t i = 1; i < y.size(); ++i) own[i] = x[i - 1]; // expect: parallel
     for (std::size_t i = 0; i < y.size(); ++i) y.at(i) = std::sqrt(std::abs(own.at(i))); // expect: parallel
     for (auto p = y.begin() + 1; p != y.end(); ++p) *p += p[-1]; // expect: serial
-    for (auto p = y.rbegin(); p != y.rend(); ++p) *p = 0; // expect: parallel
+    for (auto p = y.rbegin(); p != y.rend(); ++p) *p = 0; // expect: parallel, from libclang 21
     for (std::size_t i = 1; i < y.size(); ++i) std::swap(y[i], y[i - 1]); // expect: serial
     for (std::size_t i = 0; i < y.size(); ++i) y[i] /= y.back(); // expect: serial
 }
