@@ -13,12 +13,19 @@ endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+option(OSS_RUNTIME_ONLY "Build the runtime alone, which needs no LLVM and no GLib" OFF)
 option(OSS_WERROR "Treat compiler warnings as errors" OFF)
 option(OSS_SANITIZE "Build the tools with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wstrict-prototypes
                     -Wmissing-prototypes -Wvla $<$<BOOL:${OSS_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE OSS_VERSION="${PROJECT_VERSION}")
+
+if(OSS_RUNTIME_ONLY)
+    add_subdirectory(runtime)
+    add_subdirectory(packaging)
+    return()
+endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
@@ -33,6 +40,6 @@ if(OSS_SANITIZE)
     target_link_options(oss_tool INTERFACE -fsanitize=address,undefined)
 endif()
 
-foreach(part analysis runtime report candidate instrumenter tests)
+foreach(part analysis runtime report candidate instrumenter tests packaging)
     add_subdirectory(${part})
 endforeach()

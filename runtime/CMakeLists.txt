@@ -3,7 +3,7 @@ add_library(ossrt SHARED
     cost.c counter.c host.c mapping.c memory.c message.c mpi_host.c offload.c path.c plugin.c probe.c
     process.c region.c sample.c settings.c sizes.c snapshot.c store.c stream.c team.c thread.c throttle.c
     trace.c user.c visit.c warm.c)
-target_include_directories(ossrt PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(ossrt PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 # Optimised in every kind of build: it is timed with the program, and it needs tail calls to see
 # from the depth of the stack what longjmp has skipped.
 target_compile_options(ossrt PRIVATE -O2 -fno-semantic-interposition -fno-plt)
@@ -15,7 +15,8 @@ target_compile_options(ossrt PRIVATE
 target_link_options(ossrt PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
                                   LINKER:-z,nodelete LINKER:-z,defs LINKER:--as-needed)
 target_link_libraries(ossrt PRIVATE pthread ${CMAKE_DL_LIBS})
-set_target_properties(ossrt PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(ossrt PROPERTIES SOVERSION 1
+                                       LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 add_library(ossrt-preload MODULE preload.c)
 target_link_libraries(ossrt-preload PRIVATE ossrt ${CMAKE_DL_LIBS})
@@ -56,5 +57,6 @@ add_custom_command(OUTPUT ossrt.o DEPENDS ossrt COMMAND_EXPAND_LISTS VERBATIM
     COMMAND ${CMAKE_C_COMPILER} -r -nostdlib $<TARGET_OBJECTS:ossrt> -o ossrt.o
     COMMAND ${CMAKE_OBJCOPY} -w -G oss_* -G POMP2_* -G pomp2_* -W POMP2_* -W pomp2_* ossrt.o)
 add_library(ossrt-static STATIC ${CMAKE_CURRENT_BINARY_DIR}/ossrt.o)
+target_link_libraries(ossrt-static INTERFACE pthread ${CMAKE_DL_LIBS})
 set_target_properties(ossrt-static PROPERTIES OUTPUT_NAME ossrt LINKER_LANGUAGE C
                                               ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -27,7 +27,6 @@ add_library(oss_model STATIC calibrate.c calibrate_device.c calibrate_host.c cor
 set_source_files_properties(kernels.c PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 target_link_libraries(oss_model PUBLIC oss_analysis
                       PRIVATE oss_report PkgConfig::HWLOC PkgConfig::JANSSON ${CMAKE_DL_LIBS})
-install(FILES ${machine_files} DESTINATION share/offload-scout/machines)
 
 add_executable(modeldump modeldump.c)
 target_link_libraries(modeldump PRIVATE oss_model PkgConfig::JANSSON)
