@@ -11,8 +11,20 @@ target_link_libraries(oss_report PUBLIC oss_tool PRIVATE PkgConfig::LIBDW elf st
 
 set(sources child.c cli.c diff.c events.c export.c export_folded.c export_tau.c launch.c main.c
             match.c report.c report_gpu.c sheet.c summary.c view.c view_gpu.c view_samples.c view_sizes.c)
+list(APPEND sources export_chrome.c report_mpi.c view_mpi.c)
+pkg_check_modules(OTF2 QUIET IMPORTED_TARGET otf2>=3.0)
+if(OTF2_FOUND)
+    list(APPEND sources export_otf2.c otf2_definitions.c otf2_events.c)
+    message(STATUS "OTF2 export: on")
+else()
+    list(APPEND sources export_no_otf2.c)
+    message(STATUS "OTF2 export: off (install libotf2-trace-dev, or set PKG_CONFIG_PATH)")
+endif()
 list(TRANSFORM sources PREPEND ossprof/)
 add_executable(ossprof ${sources})
 target_link_libraries(ossprof PRIVATE oss_annotations PkgConfig::JANSSON ${CMAKE_DL_LIBS})
+target_link_libraries(ossprof PRIVATE $<TARGET_NAME_IF_EXISTS:PkgConfig::OTF2>)
+set_property(SOURCE ossprof/main.c
+             PROPERTY COMPILE_DEFINITIONS OSS_HAS_OTF2="$<IF:$<BOOL:${OTF2_FOUND}>,yes,no>")
 
 add_subdirectory(annotations)

@@ -226,6 +226,11 @@ RunSpread run_spread(const RunJob *job, const RunRegion *region) {
     return spread;
 }
 
+unsigned run_rank_count(const RunJob *job) {
+    const RunRank *last = job->ranks->pdata[job->ranks->len - 1];
+    return MAX((unsigned)job->size, (unsigned)last->rank + 1);
+}
+
 double run_mpi_count(const Run *run, const RunTimes *times, const char *counter) {
     double value = 0;
     for (guint i = 0; i < run->counters->len; i++)

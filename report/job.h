@@ -48,6 +48,9 @@ typedef struct {
 double run_rank_seconds(const RunRegion *region, const RunRank *rank);
 RunSpread run_spread(const RunJob *job, const RunRegion *region);
 
+/* One more than the highest rank that the job is known to have. */
+unsigned run_rank_count(const RunJob *job);
+
 /* What one of the MPI module's counters counted; NAN if no rank had the module. */
 double run_mpi_count(const Run *run, const RunTimes *times, const char *counter);
 

@@ -3,7 +3,7 @@ find_package(LibXml2 REQUIRED)
 
 # The schema and the HTML report's files become the strings of resources.h.
 set(resources "#include \"report/annotations/resources.h\"\n")
-foreach(name annotations.xsd page.html page.css page.js charts.js)
+foreach(name annotations.xsd page.html page.css page.js charts.js mpi.js)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name})
     file(READ ${name} bytes HEX)
     string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
@@ -18,5 +18,6 @@ add_library(oss_annotations STATIC
     explain.c html.c json.c line_map.c kernel.c listing.c lsp.c lsp_features.c lsp_stream.c model.c profile.c
     remark.c sarif.c schema.c source.c text.c xml.c xml_read.c
     gpu.c gpu_findings.c gpu_inside.c gpu_schema.c
+    mpi.c mpi_schema.c
     ${CMAKE_CURRENT_BINARY_DIR}/resources.c)
 target_link_libraries(oss_annotations PUBLIC oss_report PRIVATE LibXml2::LibXml2 PkgConfig::JANSSON)

@@ -217,6 +217,7 @@ typedef struct {
     double seconds;
     unsigned processes, threads;
     struct AnnotationGpu *gpu; /* see gpu.h */
+    struct AnnotationMpi *mpi; /* see mpi.h */
     GPtrArray *paths;
 } AnnotationRun;
 
@@ -266,6 +267,11 @@ typedef enum {
     ANNOTATION_PLAN,
     ANNOTATION_MACHINE,
     ANNOTATION_RUN,
+    ANNOTATION_MPI,
+    ANNOTATION_MPI_RANK,
+    ANNOTATION_MPI_LINK,
+    ANNOTATION_MPI_SPREAD,
+    ANNOTATION_MPI_WAIT,
     ANNOTATION_GPU,
     ANNOTATION_GPU_DEVICE,
     ANNOTATION_GPU_LINE,

@@ -270,7 +270,9 @@ function start() {
   fill(document.querySelector("main"), {}, [
     plan ? [planSection(plan), loopSection(), chartSections()]
       : [html("h1", {}, `${run.command}: ${seconds(run.seconds)}`),
-        (model.note || []).map((note) => html("p", {}, note.text)), regionSection(run)],
+        (model.note || []).map((note) => html("p", {}, note.text)), run.mpi && mpiSection(run.mpi),
+        regionSection(run)],
+    plan && run?.mpi && mpiSection(run.mpi),
     run?.path && section("flame", "Call tree", flameGraph(run.path, run.seconds, run.seconds, linkOf),
       html("p", { class: "dim" }, "Width is time, and callers are above. OpenMP constructs are blue, and waiting is grey.")),
     files.length > 0 && section("source", "Source", chooser,

@@ -2,6 +2,7 @@
 #include "report/annotations/profile.h"
 
 #include "report/annotations/gpu.h"
+#include "report/annotations/mpi.h"
 #include "report/annotations/source.h"
 #include "report/annotations/views.h"
 
@@ -33,13 +34,20 @@ void annotations_add_run(Annotations *model, const Run *run, const char *folder)
     model->run->processes = run->processes;
     model->run->threads = run->threads;
     model->run->gpu = gpu_from_run(model, run);
+    model->run->mpi = mpi_from_run(model, run);
     add_paths(model, model->run->paths, run->root, 0);
 }
 
 GString *run_to_html(const Run *run, const GPtrArray *notes) {
+    return traced_run_to_html(run, NULL, notes);
+}
+
+GString *traced_run_to_html(const Run *run, const GArray *waits, const GPtrArray *notes) {
     g_autoptr(Annotations) model = annotations_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     annotations_add_run(model, run, NULL);
+    if (waits && model->run->mpi)
+        mpi_add_waits(model, model->run->mpi, waits);
     for (guint n = 0; n < notes->len; n++)
         ((AnnotationSite *)annotation_add(model, model->notes, ANNOTATION_SITE))->text =
             notes->pdata[n];

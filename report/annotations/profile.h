@@ -12,4 +12,7 @@ void annotations_add_run(Annotations *model, const Run *run, const char *folder)
  * texts. The caller frees it. */
 GString *run_to_html(const Run *run, const GPtrArray *notes);
 
+/* The same, with a timeline's waits unless they are NULL. */
+GString *traced_run_to_html(const Run *run, const GArray *waits, const GPtrArray *notes);
+
 #endif

@@ -293,7 +293,7 @@ static const SchemaMember RUN_MEMBERS[] = {
     TEXT("folder", Run, folder),     TEXT("command", Run, command),
     NUMBER("seconds", Run, seconds), COUNT("processes", Run, processes),
     COUNT("threads", Run, threads),  CHILD("gpu", Run, gpu, GPU),
-    LIST("path", Run, paths, PATH),
+    CHILD("mpi", Run, mpi, MPI),     LIST("path", Run, paths, PATH),
 };
 
 const SchemaElement *annotation_schema(AnnotationKind kind) {
@@ -332,6 +332,8 @@ const SchemaElement *annotation_schema(AnnotationKind kind) {
         ELEMENT(POINT, Point),
         ELEMENT(PATH, Path),
     };
+    if (kind >= ANNOTATION_MPI && kind <= ANNOTATION_MPI_WAIT)
+        return mpi_schema(kind);
     return kind < G_N_ELEMENTS(elements) && elements[kind].size ? &elements[kind]
                                                                 : gpu_schema(kind);
 }

@@ -1,4 +1,4 @@
-/* What the tables of schema.c and gpu_schema.c are written with. */
+/* What the tables of schema.c, gpu_schema.c and mpi_schema.c are written with. */
 #ifndef OSS_REPORT_ANNOTATIONS_SCHEMA_TABLE_H
 #define OSS_REPORT_ANNOTATIONS_SCHEMA_TABLE_H
 
@@ -22,5 +22,8 @@
 
 /* Of the kinds that start with ANNOTATION_GPU. */
 const SchemaElement *gpu_schema(AnnotationKind kind);
+
+/* Of those that start with ANNOTATION_MPI. */
+const SchemaElement *mpi_schema(AnnotationKind kind);
 
 #endif

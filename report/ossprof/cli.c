@@ -41,13 +41,19 @@ int parse_choice(const char *option, const char *value, const char *const *choic
     return complain(-1, "%s %s is not one of: %s", option, value, list);
 }
 
+int complain_of(const GPtrArray *problems) {
+    for (guint i = 0; i < problems->len; i++)
+        complain(STATUS_FAILED, "%s", (const char *)problems->pdata[i]);
+    return problems->len ? STATUS_FAILED : STATUS_DONE;
+}
+
 Run *read_run(const char *folder, bool with_threads, int *status) {
     g_autoptr(GError) error = NULL;
     Run *run = with_threads ? run_read_threads(folder, &error) : run_read(folder, &error);
     if (!run)
         *status = complain(STATUS_FAILED, "%s", error->message);
-    for (guint i = 0; run && i < run->problems->len; i++)
-        *status = complain(STATUS_FAILED, "%s", (const char *)run->problems->pdata[i]);
+    else
+        *status |= complain_of(run->problems);
     return run;
 }
 

@@ -14,12 +14,14 @@
 
 enum { SUMMARY_ROWS = 10 };
 
+static const char MPI_MODULE[] = "libossrt-mpi.so";
+
 typedef struct {
     char *folder, *events, *sample_event, *gpu;
     char **plugins;
     gint64 sample_period;
     double snapshot_seconds;
-    gboolean sample, append, quiet;
+    gboolean trace, mpi, sample, append, quiet;
 } Options;
 
 static void options_clear(Options *options) {
@@ -39,6 +41,10 @@ static GStrv parse(char **words, Options *options) {
          "Add to the measurements that RUN holds already", NULL},
         {"events", 0, 0, G_OPTION_ARG_FILENAME, &options->events,
          "Count these PAPI events or sets; see `ossprof events`", "LIST"},
+        {"trace", 0, 0, G_OPTION_ARG_NONE, &options->trace,
+         "Record every event too, for wait states and for `ossprof export`", NULL},
+        {"mpi", 0, 0, G_OPTION_ARG_NONE, &options->mpi,
+         "Measure the MPI calls of a program that ossinstr has not linked", NULL},
         {"sample", 0, 0, G_OPTION_ARG_NONE, &options->sample,
          "Sample, so that code without probes shows up", NULL},
         {"sample-event", 0, 0, G_OPTION_ARG_FILENAME, &options->sample_event,
@@ -103,18 +109,21 @@ static void set(GStrv *environment, const char *name, char *value, const char *s
 
 /* LD_PRELOAD cannot spell a path with a space, so the folder goes in the search path then.
  * AddressSanitizer would refuse to start behind a preloaded library. */
-static void set_sampling(GStrv *environment, const Options *options) {
-    static const char name[] = "libossrt-preload.so";
-    set(environment, "OSS_SAMPLE",
-        g_strdup_printf("%s@%" G_GINT64_FORMAT,
-                        options->sample_event ? options->sample_event : "cpu-time",
-                        options->sample_period ? options->sample_period : 1000000),
-        NULL);
+static void preload(GStrv *environment, const char *name) {
     g_autofree char *path = library_path(name);
     if (strchr(path, ' '))
         set(environment, "LD_LIBRARY_PATH", g_path_get_dirname(path), ":");
     set(environment, "LD_PRELOAD", g_strdup(strchr(path, ' ') ? name : path), ":");
     set(environment, "ASAN_OPTIONS", g_strdup("verify_asan_link_order=0"), ":");
+}
+
+static void set_sampling(GStrv *environment, const Options *options) {
+    set(environment, "OSS_SAMPLE",
+        g_strdup_printf("%s@%" G_GINT64_FORMAT,
+                        options->sample_event ? options->sample_event : "cpu-time",
+                        options->sample_period ? options->sample_period : 1000000),
+        NULL);
+    preload(environment, "libossrt-preload.so");
 }
 
 /* The CUDA driver and the OpenMP runtime load these modules if the program uses them. A tool that
@@ -140,6 +149,10 @@ static GStrv environment_for(const Options *options, const char *folder) {
     set_devices(&environment, options);
     if (options->events)
         set(&environment, "OSS_EVENTS", g_strdup(options->events), NULL);
+    if (options->trace)
+        set(&environment, "OSS_TRACE", g_strdup("1"), NULL);
+    if (options->mpi)
+        preload(&environment, MPI_MODULE);
     if (options->snapshot_seconds > 0)
         set(&environment, "OSS_SNAPSHOT", g_strdup_printf("%f", options->snapshot_seconds), NULL);
     if (options->sample || options->sample_event || options->sample_period)
@@ -184,6 +197,10 @@ int command_run(char **words) {
     if (parse_choice("--gpu", options.gpu,
                      (const char *[]){"on", "off", "counters", "stalls", NULL}) < 0)
         return STATUS_USAGE;
+    g_autofree char *module = library_path(MPI_MODULE);
+    if (options.mpi && !g_file_test(module, G_FILE_TEST_EXISTS))
+        return complain(STATUS_FAILED, "this build has no MPI module; build it again with "
+                                       "-DMPI_C_COMPILER=mpicc");
     bool is_rank = oss_job_rank() >= 0;
     bool is_new = !options.folder || !g_file_test(options.folder, G_FILE_TEST_EXISTS);
     int status = prepare_folder(&options, command[0], is_rank);

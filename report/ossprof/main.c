@@ -6,10 +6,10 @@
 
 static const char usage[] =
     "Usage:\n"
-    "  ossprof run [-o RUN] [--events LIST] [--sample] -- COMMAND...   measure a program\n"
+    "  ossprof run [-o RUN] [--trace] [--sample] -- COMMAND...         measure a program\n"
     "  ossprof report RUN [--view VIEW] [--format FORMAT] [-o FILE]    show a run\n"
     "  ossprof diff RUN RUN...                                         compare runs\n"
-    "  ossprof export RUN --format tau|folded -o PATH                  write it for other tools\n"
+    "  ossprof export RUN --format otf2|chrome|tau|folded -o PATH      write it for other tools\n"
     "  ossprof events                                                  list working counters\n"
     "\n"
     "`ossprof COMMAND --help` lists a command's options.\n";
@@ -25,6 +25,7 @@ static const struct {
 
 static void print_version(void) {
     static const char *const modules[][2] = {{"PAPI", "libossrt-papi.so"},
+                                             {"MPI", "libossrt-mpi.so"},
                                              {"CUDA", "libossrt-cupti.so"},
                                              {"OpenMP target", "libossrt-ompt.so"}};
     puts("ossprof " OSS_VERSION);
@@ -32,6 +33,7 @@ static void print_version(void) {
         g_autofree char *path = library_path(modules[i][1]);
         printf("%s: %s\n", modules[i][0], g_file_test(path, G_FILE_TEST_EXISTS) ? "yes" : "no");
     }
+    puts("OTF2: " OSS_HAS_OTF2);
 }
 
 int main(int count, char **words) {

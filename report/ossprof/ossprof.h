@@ -23,10 +23,18 @@ int command_events(char **words);
 int report_gpu(const Run *run, const char *folder, int view, const char *format, unsigned rows,
                GString *out);
 
+/* report_mpi.c. As report_gpu, but it renders what it can of a damaged trace. */
+#define MPI_VIEW_NAMES "mpi", "mpi-ranks", "mpi-matrix", "mpi-waits"
+int report_mpi(const Run *run, const char *folder, int view, const char *format, unsigned rows,
+               GString *out);
+
 /* cli.c */
 
 /* Prints a message on standard error, and returns `status`. */
 int complain(int status, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Prints each text, and returns the exit status: a failure if there are any. */
+int complain_of(const GPtrArray *problems);
 
 /* Returns the words that are not options, or NULL after a message. With `stop_at_operand`, all
  * from the first such word on is left alone. */

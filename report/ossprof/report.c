@@ -4,9 +4,18 @@
 #include "report/ossprof/ossprof.h"
 #include "report/ossprof/view.h"
 
-enum { VIEW_FLAT, VIEW_TREE, VIEW_THREADS, VIEW_SIZES, VIEW_SAMPLES, VIEW_LINES, VIEW_GPU };
-static const char *const view_names[] = {"flat",    "tree",  "threads",      "sizes",
-                                         "samples", "lines", GPU_VIEW_NAMES, NULL};
+enum {
+    VIEW_FLAT,
+    VIEW_TREE,
+    VIEW_THREADS,
+    VIEW_SIZES,
+    VIEW_SAMPLES,
+    VIEW_LINES,
+    VIEW_MPI,
+    VIEW_GPU = VIEW_MPI + 4
+};
+static const char *const view_names[] = {
+    "flat", "tree", "threads", "sizes", "samples", "lines", MPI_VIEW_NAMES, GPU_VIEW_NAMES, NULL};
 static Sheet *(*const views[])(const Run *) = {view_flat,     view_tree,      view_threads,
                                                view_products, view_functions, view_lines};
 
@@ -62,11 +71,13 @@ static int report(const char *folder, int view, bool view_is_chosen, int format,
     if (format == FORMAT_CSV)
         print_notes(run);
     g_autoptr(GString) out = g_string_new(NULL);
-    if (view < VIEW_GPU)
+    if (view < VIEW_MPI)
         render(run, view, format, rows, out);
+    else if (view < VIEW_GPU)
+        status |= report_mpi(run, folder, view - VIEW_MPI, format_names[format], rows, out);
     else if (report_gpu(run, folder, view - VIEW_GPU, format_names[format], rows, out))
         return STATUS_FAILED;
-    return write_output(path, out) | status;
+    return status && !out->len ? status : write_output(path, out) | status;
 }
 
 int command_report(char **words) {
@@ -74,7 +85,8 @@ int command_report(char **words) {
     int top = G_MAXINT;
     const GOptionEntry entries[] = {
         {"view", 0, 0, G_OPTION_ARG_FILENAME, &view_name,
-         "flat, tree, threads, sizes, samples, lines, gpu, gpu-work, gpu-counters or gpu-stalls",
+         "flat, tree, threads, sizes, samples, lines, mpi, mpi-ranks, mpi-matrix, mpi-waits, "
+         "gpu, gpu-work, gpu-counters or gpu-stalls",
          "VIEW"},
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "text, csv, json or html", "FORMAT"},
         {"top", 0, 0, G_OPTION_ARG_INT, &top, "Show only the first N rows of text", "N"},

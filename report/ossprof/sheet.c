@@ -223,7 +223,7 @@ static json_t *json_cell(const Column *column, Cell cell) {
     return is_whole(cell.number) ? json_integer((json_int_t)cell.number) : json_real(cell.number);
 }
 
-void sheet_to_json(const Sheet *sheet, GString *out, json_t *head) {
+json_t *sheet_rows_json(const Sheet *sheet) {
     json_t *rows = json_array();
     for (unsigned row = 0; row < sheet->rows; row++) {
         json_t *object = json_object();
@@ -235,7 +235,11 @@ void sheet_to_json(const Sheet *sheet, GString *out, json_t *head) {
         }
         json_array_append_new(rows, object);
     }
-    json_object_set_new(head, "rows", rows);
+    return rows;
+}
+
+void sheet_to_json(const Sheet *sheet, GString *out, json_t *head) {
+    json_object_set_new(head, "rows", sheet_rows_json(sheet));
     g_autofree char *text = json_dumps(head, JSON_INDENT(1) | JSON_REAL_PRECISION(12));
     g_string_append_printf(out, "%s\n", text);
     json_decref(head);

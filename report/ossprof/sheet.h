@@ -61,6 +61,7 @@ void sheet_to_csv(const Sheet *sheet, GString *out);
 /* `head` is an object, which gets the member "rows" and is then freed. */
 struct json_t;
 void sheet_to_json(const Sheet *sheet, GString *out, struct json_t *head);
+struct json_t *sheet_rows_json(const Sheet *sheet);
 
 /* A whole page, with `preface` as plain text above the table. */
 void sheet_to_html(const Sheet *sheet, GString *out, const char *preface);

@@ -1,8 +1,11 @@
 /* What is said of a run as a whole: its heading, its overhead, and the caveats on its figures. */
+#include "report/annotations/mpi.h"
 #include "report/device/devices.h"
+#include "report/job.h"
 #include "report/ossprof/view.h"
 #include "report/ossprof/view_gpu.h"
 #include "report/symbols.h"
+#include "report/timeline/sources.h"
 #include "report/words.h"
 
 #include <inttypes.h>
@@ -68,6 +71,28 @@ static void note_samples(const Run *run, GPtrArray *notes) {
         g_ptr_array_add(notes, g_strdup("The run was too short for a sample."));
 }
 
+static void note_ranks(const Run *run, GPtrArray *notes) {
+    if (!run->job)
+        return;
+    note_count(
+        notes, run_rank_count(run->job) - run->job->ranks->len, "rank has", "ranks have",
+        " no file in this folder. On other hosts, ranks need OSS_OUTPUT in their environment, "
+        "and a file system that they share.");
+}
+
+void summary_trace_notes(const Run *run, GPtrArray *notes) {
+    unsigned stopped = 0;
+    for (guint i = 0; i < run->traces->len; i++) {
+        const GArray *threads = ((const TracedProcess *)run->traces->pdata[i])->threads;
+        for (guint j = 0; j < threads->len; j++)
+            stopped += g_array_index(threads, TracedThread, j).stopped;
+    }
+    note_count(notes, stopped, "thread's trace ends", "threads' traces end",
+               " early, at OSS_TRACE_LIMIT or on a full disk. The profile is whole.");
+    note_count(notes, run->traces->len ? run->processes - run->traces->len : 0, "process has",
+               "processes have", " no trace.");
+}
+
 GPtrArray *summary_notes(const Run *run) {
     GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
     note_count(notes, run->running, "process is", "processes are", " still running.");
@@ -79,6 +104,8 @@ GPtrArray *summary_notes(const Run *run) {
         g_ptr_array_add(notes, g_strdup_printf("The folder holds %u runs, one after another, and "
                                                "they are added up.",
                                                run->starts));
+    note_ranks(run, notes);
+    summary_trace_notes(run, notes);
     note_regions(run, notes);
     note_counters(run, notes);
     note_samples(run, notes);
@@ -118,6 +145,10 @@ void summary_footing(const Run *run, GString *out) {
 
 void summary_text(const Run *run, GString *out, unsigned rows) {
     summary_heading(run, out);
+    g_autofree char *ranks = run->job ? mpi_summary(run) : NULL;
+    if (ranks)
+        words_paragraph(out, MIN(sheet_width(), PARAGRAPH_WIDTH), "",
+                        "%s `--view mpi` compares the ranks.", ranks);
     g_autoptr(Sheet) regions = view_flat(run);
     sheet_to_text(regions, out, rows);
     g_autoptr(Sheet) functions = view_functions(run);

@@ -2,6 +2,7 @@
 #include "report/ossprof/view.h"
 
 #include <math.h>
+#include <oss/tracefile.h>
 #include <string.h>
 
 enum { MAX_INDENT = 40 };
@@ -61,6 +62,14 @@ char *place_label(const char *path, unsigned line) {
     else if (g_path_is_absolute(path))
         path = strrchr(path, '/') + 1;
     return *path && line ? g_strdup_printf("%s:%u", path, line) : g_strdup(path);
+}
+
+char *region_trace_name(const RunRegion *region) {
+    if (oss_kind_is_mpi(region->kind) || strcmp(region->kind, "user") == 0 ||
+        strcmp(region->kind, "function") == 0)
+        return g_strdup(region->name);
+    g_autofree char *label = region_label(region), *file = g_path_get_basename(region->path);
+    return g_strdup_printf("%s @%s:%u", label, file, region->line);
 }
 
 void view_add_identity(Sheet *sheet, const RunRegion *region) {

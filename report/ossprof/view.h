@@ -13,6 +13,9 @@ Sheet *view_threads(const Run *run); /* of a run from run_read_threads */
 /* The region's name with that of its function: "step: for i". */
 char *region_label(const RunRegion *region);
 
+/* In a trace: MPI calls and user regions by their names alone, and the rest with their place. */
+char *region_trace_name(const RunRegion *region);
+
 /* "heat.c:14", relative to the working directory if the file lies under it. */
 char *place_label(const char *path, unsigned line);
 
@@ -34,6 +37,7 @@ Sheet *view_products(const Run *run);
 
 /* What the reader must know to trust the figures, as sentences. */
 GPtrArray *summary_notes(const Run *run);
+void summary_trace_notes(const Run *run, GPtrArray *notes); /* adds those on traces alone */
 void summary_heading(const Run *run, GString *out);
 void summary_footing(const Run *run, GString *out);
 struct json_t *summary_json(const Run *run);

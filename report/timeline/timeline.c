@@ -105,6 +105,13 @@ void timeline_free(Timeline *timeline) {
     g_free(timeline);
 }
 
+char *timeline_process_name(const TimelineProcess *process) {
+    const RunThread *first = process->source->first;
+    return first->rank >= 0 && (process->source->has_mpi || !process->source->header.forked)
+               ? g_strdup_printf("rank %d", first->rank)
+               : g_strdup_printf("process %u", first->pid);
+}
+
 static void note_clocks(const GPtrArray *hosts, GPtrArray *notes) {
     double doubt = 0;
     unsigned unbounded = 0;

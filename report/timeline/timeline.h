@@ -70,6 +70,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timeline, timeline_free)
 /* What the reader must know to trust it, as sentences that are appended to `notes`. */
 void timeline_notes(const Timeline *timeline, GPtrArray *notes);
 
+/* "rank 3", or "process 1234". The caller frees it. */
+char *timeline_process_name(const TimelineProcess *process);
+
 const char *wait_kind_name(WaitKind kind);
 
 static inline int step_rank(const MpiStep *step) {
@@ -134,7 +137,7 @@ typedef struct {
 
 typedef struct {
     const char *name; /* interned */
-    bool is_on_host;
+    bool is_on_host, is_cuda;
     GArray *spans; /* of DeviceSpan, by time */
 } DeviceTrack;
 

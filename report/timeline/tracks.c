@@ -18,12 +18,18 @@ static void track_free(gpointer track) {
     g_free(track);
 }
 
-static DeviceTrack *add_track(GPtrArray *tracks, const char *name, bool is_on_host) {
+static DeviceTrack *add_track(GPtrArray *tracks, DeviceTrack model) {
     DeviceTrack *track = g_new(DeviceTrack, 1);
-    *track = (DeviceTrack){g_intern_string(name), is_on_host,
-                           g_array_new(false, false, sizeof(DeviceSpan))};
+    *track = model;
+    track->spans = g_array_new(false, false, sizeof(DeviceSpan));
     g_ptr_array_add(tracks, track);
     return track;
+}
+
+static bool is_cuda(const Layout *layout, const oss_tally_key *key) {
+    return key->device == OSS_NO_DEVICE ||
+           ((const oss_device_record *)layout->devices->devices->pdata[key->device])->api ==
+               OSS_API_CUDA;
 }
 
 static char *track_name(const Layout *layout, const oss_device_event *event,
@@ -33,7 +39,7 @@ static char *track_name(const Layout *layout, const oss_device_event *event,
     if (key->device == OSS_NO_DEVICE)
         return g_strdup("unified memory");
     const oss_device_record *device = layout->devices->devices->pdata[key->device];
-    const char *api = device->api == OSS_API_CUDA ? "GPU" : "OpenMP device";
+    const char *api = is_cuda(layout, key) ? "GPU" : "OpenMP device";
     return event->stream == OSS_NO_STREAM
                ? g_strdup_printf("%s %u", api, device->number)
                : g_strdup_printf("%s %u, stream %u", api, device->number, event->stream);
@@ -60,7 +66,9 @@ static void add_event(const oss_device_event *event, const oss_device_tally_reco
     g_autofree char *name = track_name(layout, event, &tally->key);
     DeviceTrack *track = g_hash_table_lookup(layout->by_name, name);
     if (!track) {
-        track = add_track(layout->tracks, name, tally->key.work >= OSS_WORK_ALLOCATION);
+        track = add_track(layout->tracks, (DeviceTrack){g_intern_string(name),
+                                                        tally->key.work >= OSS_WORK_ALLOCATION,
+                                                        is_cuda(layout, &tally->key), NULL});
         g_hash_table_insert(layout->by_name, (gpointer)track->name, track);
     }
     if (!layout->names[tally->tally])
@@ -96,7 +104,7 @@ static void spread_out(const DeviceTrack *crowded, GPtrArray *tracks) {
         while (lane < tracks->len && !is_free_at(tracks->pdata[lane], span->start))
             lane++;
         if (lane == tracks->len)
-            add_track(tracks, crowded->name, crowded->is_on_host);
+            add_track(tracks, *crowded);
         g_array_append_val(((DeviceTrack *)tracks->pdata[lane])->spans, *span);
     }
 }
