@@ -2,13 +2,15 @@
 #include "instrumenter/instrument.h"
 #include "instrumenter/launcher.h"
 
+#include <errno.h>
 #include <locale.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { STATUS_DONE, STATUS_FAILED, STATUS_USAGE };
 
 typedef struct {
-    char *regions, *filter, *api, *output;
+    char *regions, *filter, *api, *runtime, *output;
     gboolean list, strict, count_trips, version;
 } Given;
 
@@ -36,6 +38,8 @@ static bool read_given(Given *given, char ***arguments, bool stops_at_compiler, 
          "Print what is instrumented, what is skipped, and why", NULL},
         {"strict", 0, 0, G_OPTION_ARG_NONE, &given->strict,
          "Fail, instead of warning and compiling the original file", NULL},
+        {"runtime", 0, 0, G_OPTION_ARG_FILENAME, &given->runtime,
+         "Link the runtime that is installed here, as for another processor", "PREFIX"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &given->output,
          "Where the instrumented FILE goes", "OUT"},
         {"version", 0, 0, G_OPTION_ARG_NONE, &given->version, "Print the version", NULL},
@@ -124,6 +128,17 @@ static bool is_file_to_instrument(const char *word) {
             !g_file_test(word, G_FILE_TEST_IS_EXECUTABLE) && strchr(word, '.'));
 }
 
+/* The folder that has the runtime's lib/ and include/, which an installation has links into. */
+static char *find_prefix(const char *runtime, GError **error) {
+    g_autofree char *link = runtime ? g_build_filename(runtime, "lib", "libossrt.so", NULL)
+                                    : g_strdup("/proc/self/exe");
+    g_autofree char *file = realpath(link, NULL);
+    if (!file)
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOENT, "cannot find the runtime: %s: %s",
+                    link, g_strerror(errno));
+    return file ? g_canonicalize_filename("../..", file) : NULL;
+}
+
 static int run(Given *given, char ***arguments) {
     g_autoptr(GError) error = NULL;
     if (!read_given(given, arguments, true, &error))
@@ -143,10 +158,9 @@ static int run(Given *given, char ***arguments) {
     if (given->api && !is_pomp2 && strcmp(given->api, "oss") != 0)
         return fail(STATUS_USAGE, "--api takes oss or pomp2, not '%s'", given->api);
     g_autoptr(Filter) filter = given->filter ? filter_read(given->filter, &error) : NULL;
-    g_autofree char *self = error ? NULL : g_file_read_link("/proc/self/exe", &error);
+    g_autofree char *prefix = error ? NULL : find_prefix(given->runtime, &error);
     if (error)
         return fail(STATUS_USAGE, "%s", error->message);
-    g_autofree char *prefix = g_canonicalize_filename("../..", self);
     Options options = {.regions = is_pomp2
                                       ? REGIONS_OPENMP
                                       : REGIONS_LOOPS | REGIONS_OPENMP | REGIONS_CUDA | REGIONS_MPI,
@@ -170,6 +184,7 @@ int main(int argc, char **argv) {
     g_free(given.regions);
     g_free(given.filter);
     g_free(given.api);
+    g_free(given.runtime);
     g_free(given.output);
     return status;
 }

@@ -57,7 +57,7 @@ static bool is_modules_own(const char *library) {
     return false;
 }
 
-static bool wants_module(const CompileLine *line) {
+static bool wants_module(const CompileLine *line, const char *lib_folder) {
     g_autoptr(GPtrArray) words = all_words(line);
     const char *name = NULL;
     for (unsigned i = 0; i < words->len; i++) {
@@ -66,13 +66,15 @@ static bool wants_module(const CompileLine *line) {
         name = !name && names_mpi(words->pdata[i]) ? words->pdata[i] : name;
     }
     g_autofree char *library = name ? library_file(line, words, name) : NULL;
-    if (!library || is_modules_own(library))
+    g_autofree char *module = g_build_filename(lib_folder, "libossrt-mpi.so", NULL);
+    bool has_module = g_file_test(module, G_FILE_TEST_EXISTS); /* --runtime may name one without */
+    if (!library || (has_module && is_modules_own(library)))
         return library;
     fprintf(stderr,
             "ossinstr: warning: MPI calls are timed, but messages are not counted: the program "
             "links %s, and Offload Scout was built with %s. Build it with "
             "-DMPI_C_COMPILER=THE-PROGRAM'S-MPICC\n",
-            library, *OSS_MPI_LIBRARIES ? OSS_MPI_LIBRARIES : "no MPI");
+            library, has_module && *OSS_MPI_LIBRARIES ? OSS_MPI_LIBRARIES : "no MPI");
     return false;
 }
 
@@ -81,7 +83,7 @@ static bool wants_module(const CompileLine *line) {
 void mpi_link(const CompileLine *line, const char *lib_folder, GPtrArray *words) {
     static int is_wanted = -1;
     if (is_wanted < 0)
-        is_wanted = wants_module(line);
+        is_wanted = wants_module(line, lib_folder);
     if (!is_wanted)
         return;
     unsigned place = 0;

@@ -76,6 +76,7 @@ def test_filter(tmp_path, rules, expected):
         ("--api tau a.c -o x.c", 2, "'tau'"),
         ("--filter missing a.c -o x.c", 2, "missing"),
         ("--filter rules gcc a.c", 2, "rules:2: expected file, function or kind, not 'name'"),
+        ("--runtime nowhere gcc a.c", 2, "nowhere/lib/libossrt.so"),
         ("--unknown gcc a.c", 2, "--unknown"),
     ],
 )
