@@ -10,7 +10,8 @@ pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
 target_link_libraries(oss_report PUBLIC oss_tool PRIVATE PkgConfig::LIBDW elf stdc++)
 
 set(sources child.c cli.c diff.c events.c export.c export_folded.c export_tau.c launch.c main.c
-            match.c report.c report_gpu.c sheet.c summary.c view.c view_gpu.c view_samples.c view_sizes.c)
+            match.c port.c report.c report_gpu.c sheet.c summary.c view.c view_gpu.c
+            view_samples.c view_sizes.c)
 list(APPEND sources export_chrome.c report_mpi.c view_mpi.c)
 pkg_check_modules(OTF2 QUIET IMPORTED_TARGET otf2>=3.0)
 if(OTF2_FOUND)

@@ -97,10 +97,8 @@ static const char *unknown_function(const char *file) {
     return g_intern_string(name);
 }
 
-Symbol symbols_find(Symbols *symbols, const RunSample *sample) {
-    Symbol symbol = {unknown_function(sample->file), g_intern_static_string(""), 0};
-    Object *object = symbols_are_current(sample) ? object_at(symbols, sample->file) : NULL;
-    Dwarf_Addr address = object ? address_of(object, sample->offset) : 0;
+static Symbol symbol_at(Object *object, Dwarf_Addr address, const char *file) {
+    Symbol symbol = {unknown_function(file), g_intern_static_string(""), 0};
     if (!address)
         return symbol;
     GElf_Off offset = 0;
@@ -119,9 +117,20 @@ Symbol symbols_find(Symbols *symbols, const RunSample *sample) {
     return symbol;
 }
 
+Symbol symbols_find(Symbols *symbols, const RunSample *sample) {
+    Object *object = symbols_are_current(sample) ? object_at(symbols, sample->file) : NULL;
+    return symbol_at(object, object ? address_of(object, sample->offset) : 0, sample->file);
+}
+
 static const char *text_of(Dwarf_Die *entry, unsigned name) {
     Dwarf_Attribute attribute;
     return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+}
+
+static const char *symbol_of(Dwarf_Die *function) {
+    const char *name = text_of(function, DW_AT_linkage_name);
+    name = name ? name : text_of(function, DW_AT_name);
+    return name ? name : "";
 }
 
 static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name) {
@@ -154,25 +163,108 @@ static bool descend(Dwarf_Die *scope, Dwarf_Addr address) {
     return false;
 }
 
-GArray *symbols_find_calls(Symbols *symbols, const RunSample *sample) {
-    GArray *calls = g_array_new(false, false, sizeof(Symbol));
-    Symbol innermost = symbols_find(symbols, sample);
-    Object *object = innermost.line ? object_at(symbols, sample->file) : NULL;
+static void add_calls(Object *object, Dwarf_Addr address, const char *file, GArray *calls) {
+    Symbol innermost = symbol_at(object, address, file);
+    guint first = calls->len;
     Dwarf_Files *files = NULL;
-    if (object && dwarf_getsrcfiles(object->unit, &files, NULL) == 0) {
-        Dwarf_Addr address = address_of(object, sample->offset) - object->bias;
-        for (Dwarf_Die scope = *object->unit; descend(&scope, address);) {
+    if (innermost.line && dwarf_getsrcfiles(object->unit, &files, NULL) == 0) {
+        for (Dwarf_Die scope = *object->unit; descend(&scope, address - object->bias);) {
             if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
                 continue;
-            const char *file = dwarf_filesrc(files, number_of(&scope, DW_AT_call_file), NULL, NULL);
-            Symbol call = {innermost.function, whole_path(object->unit, file),
+            const char *path = dwarf_filesrc(files, number_of(&scope, DW_AT_call_file), NULL, NULL);
+            Symbol call = {innermost.function, whole_path(object->unit, path),
                            (unsigned)number_of(&scope, DW_AT_call_line)};
-            g_array_prepend_val(calls, call);
-            const char *name = text_of(&scope, DW_AT_linkage_name);
-            name = name ? name : text_of(&scope, DW_AT_name);
-            innermost.function = symbols_demangle(name ? name : "");
+            g_array_insert_val(calls, first, call);
+            innermost.function = symbols_demangle(symbol_of(&scope));
         }
         innermost.source = whole_path(object->unit, innermost.source);
     }
-    return g_array_prepend_val(calls, innermost);
+    g_array_insert_val(calls, first, innermost);
+}
+
+static bool function_at(Object *object, Dwarf_Addr address, Dwarf_Die *function) {
+    if (!line_at(object, address))
+        return false;
+    *function = *object->unit;
+    return descend(function, address - object->bias);
+}
+
+/* An address within a call site's instruction, or 0. */
+static Dwarf_Addr call_address(Dwarf_Die *entry) {
+    Dwarf_Attribute attribute;
+    Dwarf_Addr address = 0;
+    if (dwarf_tag(entry) != DW_TAG_call_site)
+        return 0;
+    if (dwarf_formaddr(dwarf_attr(entry, DW_AT_call_return_pc, &attribute), &address) == 0)
+        return address - 1;
+    return dwarf_formaddr(dwarf_attr(entry, DW_AT_call_pc, &attribute), &address) == 0 ? address
+                                                                                       : 0;
+}
+
+/* Counts the calls at this address or, if it is 0, the tail calls, and gives the last. */
+static unsigned find_calls(Dwarf_Die *scope, Dwarf_Addr address, Dwarf_Die *found) {
+    unsigned count = 0;
+    Dwarf_Die child;
+    for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
+        Dwarf_Addr own = call_address(&child);
+        if (own && (address ? own == address : dwarf_hasattr(&child, DW_AT_call_tail_call))) {
+            *found = child;
+            count++;
+        } else if (!own && dwarf_tag(&child) != DW_TAG_subprogram) {
+            count += find_calls(&child, address, found);
+        }
+    }
+    return count;
+}
+
+/* Where the function starts that a call site names, or 0. One in another file is only declared. */
+static Dwarf_Addr callee_of(const Object *object, Dwarf_Die *call) {
+    Dwarf_Attribute attribute;
+    Dwarf_Die callee;
+    Dwarf_Addr address = 0;
+    if (!dwarf_formref_die(dwarf_attr(call, DW_AT_call_origin, &attribute), &callee))
+        return 0;
+    if (dwarf_entrypc(&callee, &address) == 0)
+        return address + object->bias;
+    const char *wanted = symbol_of(&callee);
+    for (int i = dwfl_module_getsymtab(object->module); *wanted && i-- > 0;) {
+        GElf_Sym entry;
+        const char *name =
+            dwfl_module_getsym_info(object->module, i, &entry, &address, NULL, NULL, NULL);
+        if (name && entry.st_size && strcmp(name, wanted) == 0)
+            return address;
+    }
+    return 0;
+}
+
+/* A function that ends in a call may leave no frame. If the call at `address` went to one that is
+ * not the frame at `inner`, and that has a single tail call, this is where that is; else 0. */
+static Dwarf_Addr tail_call_after(Object *object, Dwarf_Addr address, Dwarf_Addr inner) {
+    Dwarf_Die function, call;
+    if (!function_at(object, address, &function) ||
+        !find_calls(&function, address - object->bias, &call))
+        return 0;
+    Dwarf_Addr callee = callee_of(object, &call);
+    if (!callee || !function_at(object, callee, &function) ||
+        (inner && dwarf_haspc(&function, inner - object->bias) == 1) ||
+        find_calls(&function, 0, &call) != 1)
+        return 0;
+    return call_address(&call) + object->bias;
+}
+
+GArray *symbols_find_calls(Symbols *symbols, const RunSample *frame, const RunSample *inner) {
+    enum { MOST_CALLS = 8 };
+    GArray *calls = g_array_new(false, false, sizeof(Symbol));
+    Object *object = symbols_are_current(frame) ? object_at(symbols, frame->file) : NULL;
+    Dwarf_Addr addresses[MOST_CALLS] = {object ? address_of(object, frame->offset) : 0};
+    if (!addresses[0])
+        return calls;
+    Dwarf_Addr below = inner && inner->file == frame->file ? address_of(object, inner->offset) : 0;
+    unsigned count = 1;
+    while (inner && count < MOST_CALLS &&
+           (addresses[count] = tail_call_after(object, addresses[count - 1], below)))
+        count++;
+    while (count--)
+        add_calls(object, addresses[count], frame->file, calls);
+    return calls;
 }

@@ -19,9 +19,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbols, symbols_close)
 
 Symbol symbols_find(Symbols *symbols, const RunSample *sample);
 
-/* Of Symbol: the same, but an inlined function counts as itself, and the calls that it was inlined
- * into follow it. The caller frees the array. */
-GArray *symbols_find_calls(Symbols *symbols, const RunSample *sample);
+/* Of Symbol, innermost first: the calls that a stack's frame stands for, which are those that were
+ * inlined into it, and the tail calls between it and the `inner` frame, which may be NULL. The
+ * caller frees the array. */
+GArray *symbols_find_calls(Symbols *symbols, const RunSample *frame, const RunSample *inner);
 
 /* A symbol's name as it is written in the source, interned. */
 const char *symbols_demangle(const char *symbol);

@@ -3,7 +3,7 @@ find_package(LibXml2 REQUIRED)
 
 # The schema and the HTML report's files become the strings of resources.h.
 set(resources "#include \"report/annotations/resources.h\"\n")
-foreach(name annotations.xsd page.html page.css page.js charts.js mpi.js)
+foreach(name annotations.xsd page.html page.css page.js charts.js gpu.js mpi.js)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name})
     file(READ ${name} bytes HEX)
     string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")

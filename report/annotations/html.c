@@ -38,7 +38,7 @@ GString *annotations_to_html(const Annotations *model, const ViewOptions *option
     GString *out = g_string_new(parts[0]);
     g_string_append_printf(out, "%s%s", RESOURCE_PAGE_CSS, parts[1]);
     append_data(out, model);
-    g_string_append_printf(out, "%s%s%s%s%s", parts[2], RESOURCE_CHARTS_JS, RESOURCE_MPI_JS,
+    g_string_append_printf(out, "%s%s%s%s%s%s", parts[2], RESOURCE_CHARTS_JS, RESOURCE_GPU_JS, RESOURCE_MPI_JS,
                            RESOURCE_PAGE_JS, parts[3]);
     return out;
 }

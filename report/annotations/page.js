@@ -244,7 +244,8 @@ function showSource(index, line) {
   const jump = (to, text) => html("p", {}, html("a", { href: linkOf(file.path, to) }, text));
   const rows = lines.slice(first - 1, last).map((text, offset) =>
     html("div", { class: first + offset === line ? "line marked" : "line" },
-      margin(starts.get(first + offset)), html("span", {}, first + offset), html("span", {}, text)));
+      gpuMargin(model.run?.gpu, file.path, first + offset) || margin(starts.get(first + offset)),
+      html("span", {}, first + offset), html("span", {}, text)));
   chooser.value = index;
   code.replaceChildren(html("div", {}, first > 1 && jump(first, "Earlier lines"), rows,
     last < lines.length && jump(last, "Later lines"),
@@ -268,10 +269,10 @@ function start() {
   root.toggle("dark", matchMedia("(prefers-color-scheme: dark)").matches);
   document.getElementById("theme").addEventListener("click", () => root.toggle("dark"));
   fill(document.querySelector("main"), {}, [
-    plan ? [planSection(plan), loopSection(), chartSections()]
+    plan ? [planSection(plan), run?.gpu && gpuSections(run.gpu), loopSection(), chartSections()]
       : [html("h1", {}, `${run.command}: ${seconds(run.seconds)}`),
-        (model.note || []).map((note) => html("p", {}, note.text)), run.mpi && mpiSection(run.mpi),
-        regionSection(run)],
+        (model.note || []).map((note) => html("p", {}, note.text)), run.gpu && gpuSections(run.gpu),
+        run.mpi && mpiSection(run.mpi), run.path && regionSection(run)],
     plan && run?.mpi && mpiSection(run.mpi),
     run?.path && section("flame", "Call tree", flameGraph(run.path, run.seconds, run.seconds, linkOf),
       html("p", { class: "dim" }, "Width is time, and callers are above. OpenMP constructs are blue, and waiting is grey.")),
@@ -279,7 +280,9 @@ function start() {
       html("div", { class: plan ? "source" : "source alone" }, code, plan && details)),
   ]);
   const first = loops.find((loop) => loop.rank === 1) || loops[0];
-  if (files.length) showSource(first ? fileIndex.get(first.path) : 0, first ? first.line : 1);
+  const busiest = run?.gpu?.line?.find((line) => fileIndex.has(line.file));
+  if (first) showSource(fileIndex.get(first.path), first.line);
+  else if (files.length) showSource(fileIndex.get(busiest?.file) ?? 0, busiest?.line ?? 1);
   addEventListener("hashchange", followLink);
   // A link to the line that is shown already changes no address, and must still scroll to it.
   addEventListener("click", (event) => {

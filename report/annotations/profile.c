@@ -38,6 +38,15 @@ void annotations_add_run(Annotations *model, const Run *run, const char *folder)
     add_paths(model, model->run->paths, run->root, 0);
 }
 
+static void add_file(Annotations *model, GHashTable *seen, const char *path) {
+    if (!path || !g_hash_table_add(seen, (gpointer)path))
+        return;
+    g_autoptr(SourceText) source = source_read(model, path);
+    AnnotationFile *file = annotation_add(model, model->files, ANNOTATION_FILE);
+    file->path = path;
+    file->sha256 = annotation_text(model, source->sha256);
+}
+
 GString *run_to_html(const Run *run, const GPtrArray *notes) {
     return traced_run_to_html(run, NULL, notes);
 }
@@ -51,14 +60,12 @@ GString *traced_run_to_html(const Run *run, const GArray *waits, const GPtrArray
     for (guint n = 0; n < notes->len; n++)
         ((AnnotationSite *)annotation_add(model, model->notes, ANNOTATION_SITE))->text =
             notes->pdata[n];
-    for (guint r = 0; r < run->regions->len; r++) {
-        const RunRegion *region = run->regions->pdata[r];
-        if (!g_hash_table_add(seen, (gpointer)region->path))
-            continue;
-        g_autoptr(SourceText) source = source_read(model, region->path);
-        AnnotationFile *file = annotation_add(model, model->files, ANNOTATION_FILE);
-        file->path = annotation_path(model, region->path);
-        file->sha256 = annotation_text(model, source->sha256);
-    }
+    for (guint r = 0; r < run->regions->len; r++)
+        add_file(model, seen, annotation_path(model, ((RunRegion *)run->regions->pdata[r])->path));
+    const AnnotationGpu *gpu = model->run->gpu;
+    for (guint l = 0; gpu && l < gpu->lines->len; l++)
+        add_file(model, seen, ((AnnotationGpuLine *)gpu->lines->pdata[l])->file);
+    for (guint s = 0; gpu && s < gpu->stalls->len; s++)
+        add_file(model, seen, ((AnnotationGpuStall *)gpu->stalls->pdata[s])->file);
     return annotations_to_html(model, &(ViewOptions){0});
 }

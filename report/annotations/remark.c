@@ -1,6 +1,7 @@
 /* Picks the remarks out of the annotation model, and writes them as a compiler would. */
 #include "report/annotations/remark.h"
 
+#include "report/annotations/gpu.h"
 #include "report/annotations/kernel.h"
 #include "report/annotations/source.h"
 #include "report/annotations/views.h"
@@ -122,6 +123,15 @@ static void add_kernels(GArray *remarks, const AnnotationFile *file) {
     }
 }
 
+static void add_gpu_findings(GArray *remarks, const AnnotationGpu *gpu) {
+    for (guint f = 0; gpu && f < gpu->findings->len; f++) {
+        const AnnotationGpuFinding *finding = gpu->findings->pdata[f];
+        if (finding->file)
+            add(remarks, (Remark){finding->file, finding->line, 1, LEVEL_WARNING, finding->code,
+                                  g_strdup(finding->text), NULL, NULL});
+    }
+}
+
 static void remark_clear(gpointer remark) {
     g_free(((Remark *)remark)->text);
 }
@@ -131,6 +141,7 @@ GArray *remarks_collect(const Annotations *model, unsigned top) {
     g_array_set_clear_func(remarks, remark_clear);
     for (guint f = 0; f < model->files->len; f++)
         add_problems(remarks, model->files->pdata[f]);
+    add_gpu_findings(remarks, model->run ? model->run->gpu : NULL);
     add_loops(remarks, model, true, top);
     for (guint s = 0; s < model->plan->steps->len; s++) {
         const AnnotationStep *step = model->plan->steps->pdata[s];

@@ -1,4 +1,5 @@
 /* Writes the remarks as SARIF 2.1.0. */
+#include "report/annotations/gpu.h"
 #include "report/annotations/json.h"
 #include "report/annotations/remark.h"
 #include "report/annotations/source.h"
@@ -31,6 +32,8 @@ static const char *rule_text(const Remark *remark) {
     for (unsigned t = 0; t < G_N_ELEMENTS(texts); t++)
         if (strcmp(remark->code, texts[t][0]) == 0)
             return texts[t][1];
+    if (gpu_finding_rule(remark->code))
+        return gpu_finding_rule(remark->code);
     return remark->level == LEVEL_WARNING
                ? "An OpenMP directive that contradicts the loop's verdict."
                : "What keeps a loop from running in parallel.";

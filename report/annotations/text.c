@@ -1,4 +1,5 @@
 /* The terminal report: the plan's conclusion, the loops that matter, and the next step. */
+#include "report/annotations/gpu.h"
 #include "report/annotations/kernel.h"
 #include "report/annotations/remark.h"
 #include "report/annotations/views.h"
@@ -368,6 +369,27 @@ static void print_next_step(const Report *report) {
     words_paragraph(report->out, G_MAXINT, "Next: ", "%s.", text);
 }
 
+static void print_gpu(const Report *report, const AnnotationGpu *gpu) {
+    if (!gpu)
+        return;
+    words_heading(report->out, report->options->has_colour, "Measured on the device");
+    words_paragraph(report->out, report->options->width, "  ",
+                    "Kernels run for %s and transfers alone for %s, of %s. `ossprof report --view "
+                    "gpu` shows each line.",
+                    words_seconds(gpu->kernel_seconds).text,
+                    words_seconds(gpu->transfer_seconds).text, words_seconds(gpu->seconds).text);
+    for (guint f = 0; f < MIN(gpu->findings->len, MAX(report->options->top, SCREEN_HOST_ROWS));
+         f++) {
+        const AnnotationGpuFinding *finding = gpu->findings->pdata[f];
+        g_autofree char *lead =
+            finding->file
+                ? g_strdup_printf("  %s:%u  ", shown(report, finding->file), finding->line)
+                : g_strdup("  ");
+        words_paragraph(report->out, report->options->width, lead, "%s [%s]", finding->text,
+                        finding->code);
+    }
+}
+
 GString *annotations_to_text(const Annotations *model, const ViewOptions *options) {
     g_autoptr(GArray) moved = g_array_new(FALSE, FALSE, sizeof(Row));
     g_autoptr(GArray) staying = g_array_new(FALSE, FALSE, sizeof(Row));
@@ -383,6 +405,7 @@ GString *annotations_to_text(const Annotations *model, const ViewOptions *option
     print_staying(&report);
     print_findings(&report);
     print_kernels(&report);
+    print_gpu(&report, model->run ? model->run->gpu : NULL);
     g_string_append_c(report.out, '\n');
     print_tally(&report);
     print_notes(&report);

@@ -8,10 +8,18 @@ enum { DIRECTIVE_REACH = 8 }; /* lines from where clang puts the start of a data
 
 struct Places {
     Symbols *symbols;
-    GHashTable *kernels; /* a set of interned names, demangled */
+    GHashTable *kernels; /* a set of interned names, both demangled and plain */
     GHashTable *frames;  /* from a site's frames to their Symbol */
     GHashTable *sources; /* from an interned path to its lines */
 };
+
+/* All that the debugging information may have of an inlined function: "a::f<int>(int)" gives "f".
+ */
+static const char *plain_name(const char *signature) {
+    const char *bare = bare_function(signature);
+    g_autofree char *name = g_strndup(bare, strcspn(bare, "<"));
+    return g_intern_string(strrchr(name, ':') ? strrchr(name, ':') + 1 : name);
+}
 
 Places *places_new(const Run *run) {
     Places *places = g_new(Places, 1);
@@ -20,8 +28,10 @@ Places *places_new(const Run *run) {
                        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_strfreev)};
     for (guint i = 0; i < run->devices->works->len; i++) {
         const RunWork *work = run->devices->works->pdata[i];
-        if (work->sums.key.work == OSS_WORK_KERNEL)
-            g_hash_table_add(places->kernels, (gpointer)symbols_demangle(work->name));
+        if (work->sums.key.work != OSS_WORK_KERNEL)
+            continue;
+        g_hash_table_add(places->kernels, (gpointer)symbols_demangle(work->name));
+        g_hash_table_add(places->kernels, (gpointer)plain_name(symbols_demangle(work->name)));
     }
     return places;
 }
@@ -77,7 +87,9 @@ static bool is_users_code(const Places *places, const Symbol *symbol) {
                                           "*/include/cub/*",  "*/include/cuda/*",
                                           "*.cudafe1.stub.c", NULL};
     return !matches_any(symbol->function, functions) && !matches_any(symbol->source, sources) &&
-           !g_hash_table_contains(places->kernels, symbol->function);
+           !g_hash_table_contains(places->kernels, strchr(symbol->function, '(')
+                                                       ? symbol->function
+                                                       : plain_name(symbol->function));
 }
 
 /* Without any line, the first function that seems to be the user's will do. */
@@ -86,7 +98,9 @@ static Symbol search(Places *places, const GArray *frames) {
     for (guint i = 0; i < frames->len; i++) {
         const RunSample *frame = &g_array_index(frames, RunSample, i);
         g_autoptr(GArray) calls =
-            is_users_file(frame->file) ? symbols_find_calls(places->symbols, frame) : NULL;
+            is_users_file(frame->file)
+                ? symbols_find_calls(places->symbols, frame, i ? frame - 1 : NULL)
+                : NULL;
         for (guint j = 0; calls && j < calls->len; j++) {
             const Symbol *call = &g_array_index(calls, Symbol, j);
             if (!is_users_code(places, call))

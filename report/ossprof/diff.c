@@ -2,6 +2,7 @@
 #include "report/annotations/views.h"
 #include "report/ossprof/match.h"
 #include "report/ossprof/ossprof.h"
+#include "report/ossprof/port.h"
 #include "report/ossprof/view.h"
 #include "report/words.h"
 
@@ -46,30 +47,77 @@ static const char *status_of(const Match *match, guint runs) {
     return match->edited ? "edited" : "";
 }
 
-/* What osscand projected for the loop as it was in the first run. NAN unless one loop is that one:
- * it has the same tokens and, where that leaves several, the same id. */
-static double projected_speedup(const Annotations *annotations, const RunRegion *region) {
-    double speedups[2] = {NAN, NAN};
-    unsigned counts[2] = {0, 0};
-    g_autofree char *base = g_path_get_basename(region->path);
-    for (guint i = 0; i < annotations->files->len; i++) {
-        const AnnotationFile *file = annotations->files->pdata[i];
-        g_autofree char *own = g_path_get_basename(file->path ? file->path : "");
-        for (guint j = 0; strcmp(own, base) == 0 && j < file->loops->len; j++) {
-            const AnnotationLoop *loop = file->loops->pdata[j];
-            if (g_strcmp0(loop->fingerprint, region->fingerprint) != 0)
-                continue;
-            for (int by_id = 0; by_id <= (g_strcmp0(loop->id, region->id) == 0); by_id++) {
-                counts[by_id]++;
-                speedups[by_id] = loop->projection ? loop->projection->speedup : NAN;
-            }
-        }
-    }
-    return counts[0] == 1 ? speedups[0] : counts[1] == 1 ? speedups[1] : NAN;
+/* The runs, and what is known of the parts that moved to a device. */
+typedef struct {
+    char **folders;
+    guint runs;
+    const Annotations *annotations;
+    GHashTable *ports;
+} Comparison;
+
+static double projected_speedup(const Comparison *comparison, const Match *match) {
+    const Port *port = g_hash_table_lookup(comparison->ports, match);
+    if (port)
+        return port->host_seconds / port->projected_without_seconds;
+    const AnnotationLoop *loop =
+        match->in_run[0] ? port_loop_of(comparison->annotations, match->in_run[0]) : NULL;
+    return loop && loop->projection ? loop->projection->speedup : NAN;
 }
 
-static void add_row(Sheet *sheet, const Match *match, char **folders, guint runs,
-                    const Annotations *annotations) {
+/* People get these cells in a table of their own, and programs beside the others. */
+static void add_port(Sheet *sheet, const Port *port, bool is_for_people) {
+    const struct {
+        const char *key, *heading;
+        CellType type;
+        double value;
+    } cells[] = {
+        {NULL, "Before", CELL_SECONDS, port->host_seconds},
+        {"ported_seconds", "After", CELL_SECONDS, port->with_seconds},
+        {"kernel_seconds", "Kernels", CELL_SECONDS, port->kernel_seconds},
+        {"transfer_seconds", "Transfers", CELL_SECONDS, port->transfer_seconds},
+        {"speedup_with_transfers", "Speed-up", CELL_RATIO, port->host_seconds / port->with_seconds},
+        {"projected_speedup_with_transfers", "Projected, copying each time", CELL_RATIO,
+         port->host_seconds / port->projected_with_seconds},
+        {"speedup_without_transfers", "Without transfers", CELL_RATIO,
+         port->host_seconds / port->without_seconds},
+        {NULL, "Projected", CELL_RATIO, port->host_seconds / port->projected_without_seconds}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cells); i++)
+        sheet_number(sheet, cells[i].key, is_for_people ? cells[i].heading : NULL, cells[i].type,
+                     cells[i].value);
+}
+
+static void print_ports(GString *out, const Comparison *comparison, const GPtrArray *matches,
+                        const GPtrArray *runs, unsigned rows) {
+    g_autoptr(Sheet) sheet = sheet_new();
+    for (guint i = 0; i < matches->len; i++) {
+        const Match *match = matches->pdata[i];
+        const Port *port = g_hash_table_lookup(comparison->ports, match);
+        if (!port)
+            continue;
+        sheet_begin_row(sheet);
+        add_port(sheet, port, true);
+        view_add_labels(sheet, match->latest, 0);
+        sheet_text(sheet, NULL, "Status", port->is_calls_only ? "calls only" : "");
+    }
+    if (!sheet->rows)
+        return;
+    g_string_append(out, "\nDid it pay?");
+    sheet_to_text(sheet, out, rows);
+    const AnnotationPlan *plan = comparison->annotations ? comparison->annotations->plan : NULL;
+    if (plan && plan->speedup > 0)
+        g_string_append_printf(out,
+                               "  The whole program: %.2fx, and %.2fx projected for the plan.\n",
+                               ((const Run *)runs->pdata[0])->wall_seconds /
+                                   ((const Run *)runs->pdata[runs->len - 1])->wall_seconds,
+                               plan->speedup);
+    g_string_append(out, "\nOn the host's clock");
+}
+
+static void add_row(Sheet *sheet, const Match *match, const Comparison *comparison) {
+    static const Port unported = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, false};
+    const Port *port = g_hash_table_lookup(comparison->ports, match);
+    char **folders = comparison->folders;
+    guint runs = comparison->runs;
     sheet_begin_row(sheet);
     view_add_identity(sheet, match->latest);
     sheet_number(sheet, "change_seconds", "Change", CELL_CHANGE, change(match, runs, seconds));
@@ -77,9 +125,11 @@ static void add_row(Sheet *sheet, const Match *match, char **folders, guint runs
                  change(match, runs, own_seconds));
     sheet_number(sheet, "speedup", "Speed-up", CELL_RATIO,
                  seconds(match->in_run[0]) / seconds(match->in_run[runs - 1]));
-    if (annotations)
+    if (g_hash_table_size(comparison->ports))
+        add_port(sheet, port ? port : &unported, false);
+    if (comparison->annotations)
         sheet_number(sheet, "projected_speedup", "Projected", CELL_RATIO,
-                     match->in_run[0] ? projected_speedup(annotations, match->in_run[0]) : NAN);
+                     projected_speedup(comparison, match));
     for (guint i = 0; i < runs; i++) {
         const RunRegion *region = match->in_run[i];
         g_autofree char *time_key = g_strdup_printf("seconds_%u", i + 1);
@@ -87,10 +137,15 @@ static void add_row(Sheet *sheet, const Match *match, char **folders, guint runs
         bool is_shown = i + 1 < MAX_RUNS_IN_TEXT || i + 1 == runs;
         sheet_number(sheet, time_key, is_shown ? folders[i] : NULL, CELL_SECONDS, seconds(region));
         sheet_number(sheet, visits_key, NULL, CELL_INTEGER,
-                     region ? (double)region->times.visits : 0);
+                     !region       ? 0
+                     : *region->id ? (double)region->times.visits
+                                   : NAN);
     }
     view_add_labels(sheet, match->latest, 0);
-    sheet_text(sheet, "status", "Status", status_of(match, runs));
+    sheet_text(sheet, "status", "Status",
+               !port                 ? status_of(match, runs)
+               : port->is_calls_only ? "calls only"
+                                     : "ported");
 }
 
 static void print_heading(GString *out, const GPtrArray *runs, char **folders) {
@@ -121,12 +176,15 @@ static json_t *json_heading(const GPtrArray *runs, char **folders) {
 static void render(const GPtrArray *runs, char **folders, const Annotations *annotations,
                    int format, unsigned rows, GString *out) {
     g_autoptr(GPtrArray) matches = match_runs(runs);
+    g_autoptr(GHashTable) ports = port_matches(matches, runs, annotations);
+    const Comparison comparison = {folders, runs->len, annotations, ports};
     g_ptr_array_sort_with_data(matches, by_change, GUINT_TO_POINTER(runs->len));
     g_autoptr(Sheet) sheet = sheet_new();
     for (guint i = 0; i < matches->len; i++)
-        add_row(sheet, matches->pdata[i], folders, runs->len, annotations);
+        add_row(sheet, matches->pdata[i], &comparison);
     if (format == FORMAT_TEXT) {
         print_heading(out, runs, folders);
+        print_ports(out, &comparison, matches, runs, rows);
         sheet_to_text(sheet, out, rows);
     } else if (format == FORMAT_CSV) {
         sheet_to_csv(sheet, out);

@@ -12,7 +12,8 @@
 
 enum { COUNTED_LAUNCHES = 3, MAX_KERNELS = 4096, MAX_CHIPS = 64 };
 
-/* Each metric is a weighted sum of CUPTI's, times another if that is named. */
+/* Each metric is a weighted sum of CUPTI's, times another if that is named. An instruction in
+ * half precision works on two numbers. */
 #define EXECUTED(operation) "smsp__sass_thread_inst_executed_op_" operation "_pred_on.sum"
 #define PEAK(operation) "sm__sass_thread_inst_executed_op_" operation "_pred_on.sum.peak_sustained"
 #define SM_CLOCK "sm__cycles_elapsed.avg.per_second"
@@ -28,9 +29,9 @@ static const struct {
     {OSS_METRIC_FLOPS_SINGLE, 1, {EXECUTED("fadd")}},
     {OSS_METRIC_FLOPS_SINGLE, 1, {EXECUTED("fmul")}},
     {OSS_METRIC_FLOPS_SINGLE, 2, {EXECUTED("ffma")}},
-    {OSS_METRIC_FLOPS_HALF, 1, {EXECUTED("hadd")}},
-    {OSS_METRIC_FLOPS_HALF, 1, {EXECUTED("hmul")}},
-    {OSS_METRIC_FLOPS_HALF, 2, {EXECUTED("hfma")}},
+    {OSS_METRIC_FLOPS_HALF, 2, {EXECUTED("hadd")}},
+    {OSS_METRIC_FLOPS_HALF, 2, {EXECUTED("hmul")}},
+    {OSS_METRIC_FLOPS_HALF, 4, {EXECUTED("hfma")}},
     {OSS_METRIC_DRAM_BYTES, 1, {"dram__bytes.sum"}},
     {OSS_METRIC_L2_BYTES, 1, {"lts__t_bytes.sum"}},
     {OSS_METRIC_OCCUPANCY, 0.01, {"sm__warps_active.avg.pct_of_peak_sustained_active"}},

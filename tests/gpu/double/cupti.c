@@ -26,7 +26,6 @@ static CUpti_TimestampCallbackFunc client_clock;
 static bool has_started, has_ended, has_enabled, wants_zeroed, has_paging_settings;
 static Buffer buffers[MAX_BUFFERS];
 static size_t buffer_count, dropped, most_records = SIZE_MAX;
-static uint64_t client_ns;
 static pid_t owner;
 static __thread uint64_t pushed[MAX_PUSHED];
 static __thread unsigned pushed_count;
@@ -54,10 +53,6 @@ uint64_t double_now(void) {
     return client_clock ? client_clock() : oss_clock_ns(CLOCK_REALTIME);
 }
 
-double double_client_seconds(void) {
-    return 1e-9 * (double)client_ns;
-}
-
 /* The real library knows: it steps over one record in a buffer that has this kind in every word. */
 static size_t record_bytes(CUpti_ActivityKind kind) {
     static size_t sizes[MAX_KINDS];
@@ -79,9 +74,7 @@ static void deliver(size_t index) {
     memmove(buffers + index, buffers + index + 1, (--buffer_count - index) * sizeof buffer);
     if (buffer.complete_ns > double_now())
         buffer.last_times[0] = buffer.last_times[1] = 0;
-    uint64_t before = oss_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     complete(NULL, 0, buffer.memory, buffer.bytes, buffer.used_bytes);
-    client_ns += oss_clock_ns(CLOCK_THREAD_CPUTIME_ID) - before;
 }
 
 static void deliver_all(bool is_forced) {
@@ -190,7 +183,8 @@ static void describe_devices(void) {
 static void end_driver(void) {
     if (owner != getpid())
         return;
-    double_require(!buffer_count, "records are left at exit: the last flush must be forced");
+    double_require(!buffer_count || !subscriber,
+                   "records are left at exit: the last flush must be forced");
     double_require(!pushed_count, "an external correlation id is never popped");
     double_require_profilers_ended();
     has_ended = true;

@@ -38,9 +38,6 @@ void *double_record(CUpti_ActivityKind kind);
 /* The last record has its times at `times`, and is incomplete until the second has passed. */
 void double_complete_later(uint64_t *times);
 
-/* The CPU time that the client has spent on buffers. */
-double double_client_seconds(void);
-
 void double_require(bool is_met, const char *rule);
 
 /* What a CUPTI function is to return before it does anything. */

@@ -1,0 +1,202 @@
+#!/usr/bin/env bash
+# Checks the measuring of devices on a real GPU. It needs a C compiler and the CUDA toolkit, and builds
+# the runtime from its sources, so nothing has to be installed or configured first.
+#
+#     tests/gpu/check.sh [CHECK...]     the checks are the functions below that start with check_
+#
+# CC and NVCC name the compilers, and NVCC_FLAGS replaces -arch=native. The status is 1 if a check fails.
+set -Eeuo pipefail
+trap 'echo "check.sh: stopped at line $LINENO: $BASH_COMMAND" >&2' ERR
+export LC_ALL=C
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
+cc=${CC:-cc}
+nvcc=$(command -v "${NVCC:-nvcc}" || echo "${CUDA_HOME:-/usr/local/cuda}/bin/nvcc")
+read -ra nvcc_flags <<<"${NVCC_FLAGS:--arch=native}"
+failures=0
+
+say() {
+    printf '%-5s %s\n' "$1" "${*:2}"
+    [[ $1 != FAIL ]] || failures=$((failures + 1))
+}
+
+# judge CONDITION WORDS...: the condition is awk's.
+judge() {
+    if awk "BEGIN { exit !($1) }"; then say ok "${@:2}"; else say FAIL "${@:2}"; fi
+}
+
+# The folder of the toolkit that holds this file.
+folder_of() {
+    local toolkit folder
+    toolkit=$(dirname "$(dirname "$(realpath "$nvcc")")")
+    for folder in "$toolkit"/{,extras/CUPTI/,targets/*/}{include,lib64,lib} /usr/{include,lib/*-linux-gnu}; do
+        [[ ! -e $folder/$1 ]] || { echo "$folder"; return; }
+    done
+    echo "check.sh: the CUDA toolkit of $nvcc has no $1" >&2
+    return 1
+}
+
+library() {
+    "$cc" -std=c11 -O2 -D_GNU_SOURCE -fPIC -shared -pthread -I"$root/include" -L. "${@:2}" \
+        -ldl -Wl,-z,nodelete,-rpath,"$PWD" -o "lib$1.so"
+}
+
+build() {
+    local headers libraries source core=() module=() counters=counters
+    headers=$(folder_of cupti.h)
+    libraries=$(folder_of libcupti.so)
+    local cupti=(-isystem "$headers" -isystem "$(folder_of cuda.h)" -isystem . -L"$libraries" -lcupti
+        "-Wl,-rpath,$libraries")
+    touch string # which cupti_profiler_host.h includes
+    for source in "$root"/runtime/*.c; do
+        [[ $source == */preload.c ]] || core+=("$source")
+    done
+    [[ -e $headers/cupti_range_profiler.h ]] || counters=counters_absent
+    for source in "$root"/runtime/cupti/*.c; do
+        [[ $source == */counters*.c ]] || module+=("$source")
+    done
+    library ossrt "${core[@]}" -Wl,--version-script="$root/runtime/exports.map"
+    library ossrt-device "$root"/runtime/device/*.c -lossrt
+    library ossrt-cupti "${module[@]}" "$root/runtime/cupti/$counters.c" -lossrt-device -lossrt "${cupti[@]}"
+    library bare "$root/tests/gpu/bare.c" "${cupti[@]}"
+    "$cc" -I"$root/include" "$root/tests/gpu/dump.c" -o dump
+    "$nvcc" -O2 -g -lineinfo "$root/tests/gpu/workload.cu" "${nvcc_flags[@]}" -o injected
+    "$nvcc" -O2 -DPROBES -I"$root/include" "$root/tests/gpu/workload.cu" "${nvcc_flags[@]}" \
+        -L. -lossrt -Xlinker -rpath="$PWD" -o probed
+}
+
+# measure NAME PROGRAM [VARIABLE=VALUE...]: leaves what the program printed in NAME.out, messages in
+# NAME.err, and the records in NAME.txt, where each place is a line of workload.cu.
+measure() {
+    local name=$1 program=$PWD/$2 what a b c places injection=()
+    [[ ! -e $name.txt ]] || return 0
+    [[ $2 == probed ]] || injection=("CUDA_INJECTION64_PATH=$PWD/libossrt-cupti.so")
+    env OSS_OUTPUT="$name.run" "${injection[@]}" "${@:3}" "$program" >"$name.out" 2>"$name.err" ||
+        say FAIL "$name: the program failed: $(cat "$name.err")"
+    ./dump "$name.run"/*.ossp "$program" | while read -r what a b c places; do
+        # shellcheck disable=SC2086 # one address to a word
+        [[ $places != 0x* ]] ||
+            places=$(addr2line -i -e "$program" $places | sed -n 's/.*workload\.cu:\([0-9]*\).*/\1/p' | xargs)
+        echo "$what $a $b $c $places"
+    done >"$name.txt" || say FAIL "$name: there is no profile"
+}
+
+# total NAME WHAT COLUMN [LINE]
+total() {
+    awk -v what="$2" -v column="$3" -v line="${4-}" '
+        $1 == what { here = line == ""; for (i = 5; i <= NF; i++) here += $i == line }
+        $1 == what && here { sum += $(column + 1) }
+        END { printf "%.0f\n", sum }' "$1.txt"
+}
+
+compare_counts() {
+    local line what count bytes found
+    while read -r line what count bytes; do
+        [[ -n $bytes ]] || continue
+        found="$(total "$1" "$what" 1 "$line") $(total "$1" "$what" 2 "$line")"
+        judge "\"$found\" == \"$count $bytes\"" "$1: line $line, $what: count and bytes are $found, of $count $bytes"
+    done <"$1.out"
+}
+
+check_counts() {
+    local name
+    for name in injected probed; do
+        measure "$name" "$name"
+        [[ ! -s $name.err ]] || say FAIL "$name: $(cat "$name.err")"
+        compare_counts "$name"
+        judge "$(total "$name" lost 1) + $(total "$name" lost 2) + $(total "$name" lost 3) == 0" \
+            "$name: no record is dropped, late or untimed"
+    done
+    judge "$(total injected waiting 1) > 0" "the host's waiting overlaps the kernels, on one clock"
+    judge "$(grep -c '^occupancy 0.00' injected.txt || true) == 0" "every kernel has its occupancy"
+    if grep -q '^migration-to-device' injected.txt; then
+        say ok "unified memory: $(total injected migration-to-device 2) bytes migrated"
+    else
+        say skip "unified memory: this platform reports no migrations"
+    fi
+}
+
+check_times() {
+    local line events ours
+    measure injected injected
+    read -r line _ events < <(grep events injected.out) || return 0
+    ours=$(total injected kernel 3 "$line")
+    judge "$ours >= 0.95 * $events && $ours <= 1.05 * $events" "kernels take $ours ns, and $events by CUDA events (5% allowed)"
+}
+
+# The least of several runs of each, in turns.
+check_cost() {
+    local way
+    for _ in 1 2 3 4 5; do
+        CUDA_INJECTION64_PATH=$PWD/libbare.so ./injected launch >>bare.ns
+        OSS_OUTPUT=cost.run CUDA_INJECTION64_PATH=$PWD/libossrt-cupti.so ./injected launch >>injected.ns
+        OSS_OUTPUT=cost.run ./probed launch >>probed.ns
+    done
+    local bare ours
+    bare=$(sort -n bare.ns | head -n 1)
+    for way in injected probed; do
+        ours=$(sort -n "$way.ns" | head -n 1)
+        judge "$ours <= 1.2 * $bare" "$way: a launch takes $ours ns, and $bare under bare CUPTI (1.2 times allowed)"
+    done
+}
+
+# True, after a line about it, if this machine or toolkit does not allow the mode.
+is_refused() {
+    grep -q 'may not profile\|need Offload Scout to be built' "$1.err" && say skip "$1: $(cat "$1.err")"
+}
+
+check_counters() {
+    local line flops
+    measure counters probed OSS_GPU=counters
+    ! is_refused counters || return 0
+    [[ ! -s counters.err ]] || say FAIL "counters: $(cat counters.err)"
+    compare_counts counters
+    read -r line _ flops < <(grep flops counters.out) || return 0
+    judge "$(total counters counters 1 "$line") == 3 * $flops" \
+        "three launches count $(total counters counters 1 "$line") flops, of 3 x $flops"
+}
+
+check_stalls() {
+    local line
+    measure stalls injected OSS_GPU=stalls
+    ! is_refused stalls || return 0
+    [[ ! -s stalls.err ]] || say FAIL "stalls: $(cat stalls.err)"
+    line=$(grep -n 'value = fma' "$root/tests/gpu/workload.cu" | cut -d: -f1)
+    judge "$(total stalls stall 1 "$line") > 0.2 * $(total stalls stall 1)" \
+        "$(total stalls stall 1 "$line") of $(total stalls stall 1) samples are on the busy line"
+}
+
+check_examples() {
+    local name
+    "$cc" -O2 "$root/examples/heat.c" -o heat-host
+    for name in heat streams; do
+        "$nvcc" -O2 "$root/examples/$name.cu" "${nvcc_flags[@]}" -o "$name"
+        measure "$name" "$name"
+        judge "\"$(cat "$name.out")\" == \"$("./$name")\"" "$name.cu prints the same when it is measured"
+    done
+    judge "\"$(cat heat.out)\" == \"$(./heat-host)\"" "heat.cu prints what heat.c does"
+    judge "$(total streams kernel 1) == 64 && $(total heat kernel 1) == 200" "the examples' launches are all there"
+}
+
+main() {
+    [[ -x $nvcc ]] || { echo "check.sh: there is no nvcc; put it on the PATH, or set NVCC" >&2; exit 2; }
+    (($#)) || mapfile -t checks < <(declare -F | sed -n 's/^declare -f check_//p')
+    local check
+    for check in "$@"; do
+        declare -F "check_$check" >/dev/null || { echo "check.sh: $check is not a check" >&2; exit 2; }
+    done
+    scratch=$(mktemp -d)
+    trap 'rm -rf "$scratch"' EXIT
+    cd -P "$scratch"
+    "$nvcc" --version | grep release
+    nvidia-smi --query-gpu=name,driver_version --format=csv,noheader 2>/dev/null || true
+    build
+    ./injected >/dev/null || { echo "check.sh: a CUDA program cannot run here, so nothing is checked" >&2; exit 2; }
+    for check in "$@" "${checks[@]}"; do
+        "check_$check"
+    done
+    ((failures == 0)) || { echo "$failures checks failed"; exit 1; }
+    echo "all checks passed"
+}
+
+checks=()
+main "$@"
