@@ -59,8 +59,10 @@ static bool is_resolved(Case *c, const GPtrArray *refs, const Pair *pair) {
     return induction_resolves(c, refs, pair) || pair_assume_capacity(c, pair) ||
            (scatters_widely(refs) && update_resolves(c, refs, pair)) ||
            pair_assume_layout(c, pair) || pair_assume_size(c, pair) ||
-           pair_assume_ascending(c, pair) || update_resolves(c, refs, pair) ||
-           pair_assume_no_repeats(c, pair);
+           pair_assume_ascending(c, pair) ||
+           (pair->write->access->update && !only_updates(refs) &&
+            pair_assume_no_repeats(c, pair)) ||
+           update_resolves(c, refs, pair) || pair_assume_no_repeats(c, pair);
 }
 
 /* The conflict that best explains why an exposed read cannot be private. */

@@ -200,6 +200,12 @@ void dependence_block(Case *c, const Array *array, const Pair *pair, Answer conf
                                      : "a call");
         blocker.fix = "size the container before the loop and assign by index, or give each "
                       "iteration its own";
+    } else if (privacy == PRIVATE_BUT_BEHIND_POINTER) {
+        blocker.code = "shared-scratch";
+        blocker.text = case_text(c, "all iterations use the same storage, %s, as scratch",
+                                 case_array(c, path));
+        blocker.fix = "declare it inside the loop, or give each iteration a slice of its own";
+        blocker.is_minor = true;
     } else if (privacy == PRIVATE_BUT_LAST_VALUE) {
         blocker.code = "last-value";
         blocker.text = case_text(c,
@@ -219,9 +225,8 @@ void dependence_block(Case *c, const Array *array, const Pair *pair, Answer conf
     /* A call that is out of sight may set it afresh in each iteration. */
     blocker.is_proved &= !array->is_handed_over;
     if (blocker.is_proved)
-        case_need(c, (Need){privacy == PRIVATE_BUT_LAST_VALUE || privacy == PRIVATE_ONLY_OVERWRITTEN
-                                ? NEED_PRIVATE
-                                : NEED_ORDER,
+        case_need(c, (Need){privacy != PRIVATE_NO && privacy != PRIVATE_UNPROVED ? NEED_PRIVATE
+                                                                                 : NEED_ORDER,
                             pair->write, pair->other, blocker.text});
     case_block(c, blocker);
 }

@@ -200,6 +200,7 @@ typedef enum {
     PRIVATE_YES,
     PRIVATE_UNPROVED,
     PRIVATE_BUT_LAST_VALUE,
+    PRIVATE_BUT_BEHIND_POINTER, /* a clause would copy only the pointer */
     PRIVATE_ONLY_OVERWRITTEN
 } Privacy;
 /* Adds the clauses if the answer is yes. If it is no, `exposed` is a read that needs another

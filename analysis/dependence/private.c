@@ -233,6 +233,24 @@ static void require_copies(Case *c, const GPtrArray *refs, bool is_whole, bool i
             case_require(c, clause);
 }
 
+/* A last iteration that may write nothing has to hand back the value from before the loop. */
+static bool always_writes(const Case *c, const GPtrArray *refs) {
+    const Cond *written = COND_FALSE;
+    for (unsigned i = 0; i < refs->len; i++) {
+        const Ref *ref = refs->pdata[i];
+        if (ref->is_write && !ref->path->depth && ref->access->at.loop == c->focus)
+            written = cond_or(c->symbols, written, ref->access->at.guard);
+    }
+    return written == COND_TRUE;
+}
+
+/* Its declaration says how large a copy has to be. */
+static bool is_array_parameter(const Root *root) {
+    const Path *holder = root->kind == ROOT_POINTEE ? root->atom->path : NULL;
+    const IrVar *var = holder && !holder->depth ? holder->root->var : NULL;
+    return var && var->length_count && var->lengths[0];
+}
+
 Privacy private_try(Case *c, const GPtrArray *refs, bool is_whole, const Ref **exposed) {
     const Ref *first_write = NULL;
     bool is_read = false, needs_first = false;
@@ -255,16 +273,17 @@ Privacy private_try(Case *c, const GPtrArray *refs, bool is_whole, const Ref **e
     if (!first_write)
         return PRIVATE_NO;
     const Root *root = first_write->path->root;
-    bool is_live =
-        !root->is_fresh &&
-        (!root->var || uses_is_live_after(tracer_uses(c->judge->tracer), root->var, c->loop));
-    is_live |= root->kind == ROOT_HEAP;
+    Uses *uses = tracer_uses(c->judge->tracer);
+    bool is_live = !root->var ||
+                   (!root->is_fresh && (uses_is_live_after(uses, root->var, c->loop) ||
+                                        (needs_first && uses_may_recur(uses, root->var, c->loop))));
     if (is_live && !is_read && (!root->var || root->var->type->kind == IR_TYPE_ARRAY))
         return PRIVATE_ONLY_OVERWRITTEN;
+    if (!root->var && !is_array_parameter(root))
+        return PRIVATE_BUT_BEHIND_POINTER;
     if (is_live && !last_writes_all(c, refs))
         return PRIVATE_BUT_LAST_VALUE;
-    /* What the loop does not write of an array or a record must still be there afterwards. */
-    needs_first |= is_live && root->var && is_whole && first_write->path->depth;
+    needs_first |= is_live && !always_writes(c, refs);
     require_copies(c, refs, is_whole, is_live, needs_first);
     case_need(c, (Need){NEED_PRIVATE, first_write, first_write, NULL});
     return PRIVATE_YES;

@@ -30,6 +30,48 @@ static Clause clause_on(const char *kind, const Path *path, const char *operatio
         .kind = kind, .variable = path_bare_name(path), .operation = operation, .var = var};
 }
 
+static bool is_changed_in(const Case *c, const Path *path, const IrNode *part) {
+    for (unsigned i = 0; i < c->trace->accesses->len; i++) {
+        const TraceAccess *access = &g_array_index(c->trace->accesses, TraceAccess, i);
+        if (!access->is_write || access->path != path)
+            continue;
+        const IrNode *node = access->at.node;
+        for (const TraceCall *call = access->at.call; call->site; call = call->caller)
+            node = call->site;
+        if (node_contains(part, node))
+            return true;
+    }
+    return false;
+}
+
+/* Of the inductions in the condition, the first stands for the iteration. */
+static bool is_counter(const Case *c, const TraceInduction *induction) {
+    for (const TraceInduction *other = c->focus->inductions; other < induction; other++)
+        if (other->controls)
+            return false;
+    return induction->controls;
+}
+
+/* A directive would count the iterations from the header alone. */
+static void block_if_moved(Case *c, const Pair *pair) {
+    IrNode *const *parts = c->loop->node->kids;
+    if (!parts[IR_LOOP_STEP] || !is_changed_in(c, pair->write->path, parts[IR_LOOP_BODY]))
+        return;
+    const char *text = case_text(c, "the body changes %s, which the loop's condition reads",
+                                 case_path(c, pair->write->path));
+    case_block(c,
+               (Blocker){.code = "uncounted",
+                         .text = text,
+                         .fix = "work out the bound before the loop, and step only in the header",
+                         .sites = {case_access(c, pair->write)},
+                         .site_count = 1});
+}
+
+static bool is_read_later(const Case *c, const IrVar *var) {
+    Uses *uses = tracer_uses(c->judge->tracer);
+    return uses_is_live_after(uses, var, c->loop) || uses_may_recur(uses, var, c->loop);
+}
+
 bool induction_resolves(Case *c, const GPtrArray *refs, const Pair *pair) {
     const Path *path = pair->write->path;
     const TraceInduction *induction = pair->other->path == path ? induction_of(c, path) : NULL;
@@ -37,7 +79,9 @@ bool induction_resolves(Case *c, const GPtrArray *refs, const Pair *pair) {
         (!induction->controls && are_all(refs, UPDATE_SUM)))
         return false;
     const IrVar *var = path->depth ? NULL : path->root->var;
-    if (!induction->controls || !var) {
+    if (induction->controls)
+        block_if_moved(c, pair);
+    if (!is_counter(c, induction) || !var) {
         Clause clause =
             clause_on("linear", path, case_keep(c, poly_text(c->symbols, induction->step)));
         if (!var)
@@ -46,8 +90,7 @@ bool induction_resolves(Case *c, const GPtrArray *refs, const Pair *pair) {
         case_require(c, clause);
         if (!induction->controls)
             case_need(c, (Need){NEED_LINEAR, pair->write, pair->other, clause.operation});
-    } else if (!path->root->is_fresh &&
-               uses_is_live_after(tracer_uses(c->judge->tracer), var, c->loop)) {
+    } else if (!path->root->is_fresh && is_read_later(c, var)) {
         case_require(c, clause_on("lastprivate", path, NULL));
     }
     return true;
@@ -140,6 +183,16 @@ static bool is_floating(const IrType *type) {
     return type->kind == IR_TYPE_FLOAT || type->kind == IR_TYPE_COMPLEX;
 }
 
+/* A reduction on an element would hide the rest of the array from these. */
+static bool has_plain_write(const GPtrArray *refs) {
+    for (unsigned i = 0; i < refs->len; i++) {
+        const Ref *ref = refs->pdata[i];
+        if (ref->is_write && !ref->access->update)
+            return true;
+    }
+    return false;
+}
+
 static Clause clause_for(Case *c, const GPtrArray *refs, const Ref *write, const Ref *other) {
     const Path *path = write->path;
     UpdateKind kind = write->access->update;
@@ -147,9 +200,11 @@ static Clause clause_for(Case *c, const GPtrArray *refs, const Ref *write, const
     bool is_section = are_all(refs, kind) && !path_any(path, case_is_unsteady, c) &&
                       !path_any(path, case_is_data, c) &&
                       !path_any(other->path, case_is_unsteady, c);
-    Clause clause =
-        clause_on((is_one || is_section) && !write->access->is_atomic ? "reduction" : "atomic",
-                  path, operators[kind]);
+    Clause clause = clause_on((is_one || is_section) && !write->access->is_atomic &&
+                                      !(path->depth && has_plain_write(refs))
+                                  ? "reduction"
+                                  : "atomic",
+                              path, operators[kind]);
     clause.is_array = !is_one;
     bool reorders = is_floating(path->type) && (kind == UPDATE_SUM || kind == UPDATE_PRODUCT);
     const char *order = !reorders            ? ""

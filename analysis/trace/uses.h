@@ -88,4 +88,7 @@ const IrNode *uses_start_of(Uses *uses, const IrVar *var, const IrNode *loop);
  * is entered again, do not count. */
 bool uses_is_live_after(Uses *uses, const IrVar *var, const IrLoop *loop);
 
+/* Whether the loop may be entered again with what it left in the variable. */
+bool uses_may_recur(Uses *uses, const IrVar *var, const IrLoop *loop);
+
 #endif

@@ -226,3 +226,15 @@ bool uses_is_live_after(Uses *uses, const IrVar *var, const IrLoop *loop) {
             return true;
     return false;
 }
+
+bool uses_may_recur(Uses *uses, const IrVar *var, const IrLoop *loop) {
+    if (!var_is_automatic(var) || var->function != loop->function)
+        return true;
+    if (uses_start_of(uses, var, loop->node) || uses_definition(uses, var, loop->node))
+        return false;
+    const GArray *list = uses_of_own(uses, var)->list;
+    const Use *first = list->len ? &g_array_index(list, Use, 0) : NULL;
+    bool is_made_anew = loop->parent && first && first->kind == USE_DECLARE &&
+                        repeats(loop->parent->node, first->node);
+    return (loop->parent && !is_made_anew) || uses_index(uses, loop->function)->jumps_back;
+}

@@ -298,6 +298,9 @@ class Writer:
         body = self.statements()
         while "switch" in body and "@LEAVING@ break" in body:
             body = self.statements()
+        # A subscript on r would leave that short array, unseen by the bounds checks.
+        if re.search(r"(?<!\*)\br\b", body):
+            before = before.replace("r = tmp;", "")
         label = "skip:;" if "goto" in body else ""
         ending = " while (i < n);" if self.header == "do" else ""
         repeat = "for (int round = 0; round < 2; round++) " if self.random.random() < 0.1 else ""

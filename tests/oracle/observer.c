@@ -70,8 +70,8 @@ static struct {
 
 static Shadow shadows[SHADOW_SIZE];
 
-/* By variable and word: whether the loop wrote it in the plain run. A reduction on an array is
- * about those elements, and the rest stay shared. */
+/* By variable and word: whether the plain run wrote it and, in an array, whether iterations met
+ * there. A reduction on an array is about those elements, and the rest stay shared. */
 static bool written[MOST_VARIABLES][sizeof heap.cell / 4];
 
 static _Noreturn void fault(const char *what, const char *name) {
@@ -267,13 +267,14 @@ void mark_variable(const char *name, void *address, size_t bytes, Element elemen
 }
 
 /* The stack holds the case's own variables, which are all marked, and what iterations declare. */
-static bool is_shared(const char *address, bool writes, const char **name) {
+static bool is_shared(const char *address, bool writes, bool is_contested, const char **name) {
     bool is_marked = false;
     for (const Variable *v = run.variables; v < run.variables + run.variable_count; v++) {
         size_t at = (size_t)(address - v->address);
         if (at >= v->bytes || at % v->period >= v->width)
             continue;
-        written[v - run.variables][at / 4] |= writes && !run.is_checking;
+        written[v - run.variables][at / 4] |=
+            !run.is_checking && (v->bytes > 8 ? is_contested : writes);
         if (v->claim && (!is_combined(v->claim) || is_reduced(v, at)))
             return false;
         is_marked = true;
@@ -287,7 +288,7 @@ static void touch(const void *address, size_t bytes, bool writes) {
     const char *name = "memory";
     if (++run.accesses > MOST_ACCESSES)
         fault("no end to", "the loop");
-    if (!run.iteration || !is_shared(address, writes, &name) || !run.is_checking)
+    if (!run.iteration || !is_shared(address, writes, false, &name))
         return;
     uintptr_t first = (uintptr_t)address / 4, last = ((uintptr_t)address + bytes - 1) / 4;
     for (uintptr_t word = first; word <= last; word++) {
@@ -298,7 +299,9 @@ static void touch(const void *address, size_t bytes, bool writes) {
         if (shadow->entry != run.entry)
             *shadow = (Shadow){.word = word, .entry = run.entry};
         bool others_read = shadow->reader && shadow->reader != run.iteration;
-        if ((shadow->writer && shadow->writer != run.iteration) || (writes && others_read))
+        bool is_contested =
+            (shadow->writer && shadow->writer != run.iteration) || (writes && others_read);
+        if (is_contested && is_shared(address, writes, true, &name) && run.is_checking)
             fault("a race on", name);
         if (writes)
             shadow->writer = run.iteration;

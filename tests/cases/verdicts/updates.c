@@ -99,6 +99,19 @@ void live_next_time(int n, int m, double *a) {
         for (int i = 1; i < n; i++) { t = a[i]; a[i] = t * t; } // expect: parallel lastprivate(t)
     }
 }
+void entered_again(int n, int m, double *restrict a, double *restrict buffer) {
+    double x = 0, y = 0;
+    int i = 0;
+    for (int k = 0; k < m; k++) {
+        for (int j = 0; j < n; j++) { if (k == 0) x = 5; a[j] = x; } // expect: parallel firstprivate(x) lastprivate(x)
+        while (i < n) a[i++] = k; // expect: parallel lastprivate(i)
+    }
+    for (int j = 0; j < n; j++) if (m > 1) y = j; // expect: parallel firstprivate(y) lastprivate(y)
+    for (int j = 0; j < n; j++) { buffer[0] = a[j]; a[j] = buffer[0] * y; } // expect: serial
+    for (int j = 1; j < n; j++) { a[j] = 1; a[0] += j; } // expect: parallel atomic(a)
+    for (int j = 0; j < n; j++) { a[j] = 1; n--; } // expect: unknown
+    for (int j = 0; j < n; j++) { a[j] = 1; j++; } // expect: unknown
+}
 static int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
 static int tally(int n) { count++; return n ? tally(n - 1) : count; }
 static void smear(int *a, int i, int depth) { a[i] = depth; if (depth) smear(a, i + 1, depth - 1); }
