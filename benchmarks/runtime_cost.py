@@ -65,7 +65,7 @@ def print_start(bench: Bench, plain: Path, measured: Path) -> None:
         for program, times in seconds.items():
             variables = {"OSS_OUTPUT": str(bench.scratch / f"start-{start}")}
             begin = time.perf_counter()
-            _, _, usage = os.wait4(os.posix_spawn(program, [program, "1"], variables), 0)
+            _, _, usage = os.wait4(os.posix_spawn(program, [str(program), "1"], variables), 0)
             times.append((usage.ru_utime + usage.ru_stime, time.perf_counter() - begin))
     print()
     for index, clock in enumerate(("CPU", "wall")):
