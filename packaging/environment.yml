@@ -15,4 +15,8 @@ dependencies:
   - libxml2-devel
   - libhwloc >=2
   - elfutils
-  - go-md2man
+  - zlib
+  - zstd
+  - xz
+  - bzip2
+  - gawk

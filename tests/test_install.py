@@ -77,12 +77,19 @@ def test_every_module_is_installed_and_loads(prefix):
 
 
 def test_only_public_symbols_are_exported(prefix):
-    """Each is declared in a header, and the archive has the same."""
-    shared = set(run("nm", "-Dj", "--defined-only", prefix / "lib/libossrt.so").stdout.split())
-    static = set(run("nm", "-gj", "--defined-only", prefix / "lib/libossrt.a").stdout.split())
-    own = {name for name in shared if not name.lower().startswith(("pomp2_", "ompt_"))}
-    assert own == {name for name in static if not name.lower().startswith("pomp2_")}
-    assert "oss_enter" in own and all(name.startswith("oss_") for name in own)
+    """The headers declare the public ones. Any other is marked private."""
+    lib = prefix / "lib/offload-scout/lib"
+    foreign = ("POMP2_", "pomp2_", "ompt_start_tool", "OSS_")
+    exported = run("nm", "-Dj", "--defined-only", lib / "libossrt.so").stdout.split()
+    versions = dict(name.split("@@") for name in exported if not name.startswith(foreign))
+    headers = "".join(path.read_text() for path in (prefix / "include/oss").glob("*.h"))
+    declared = set(re.findall(r"\w+", headers))
+    assert "oss_enter" in versions
+    for name, version in versions.items():
+        assert name.startswith("oss_")
+        assert version == ("OSS_1" if name in declared else "OSS_PRIVATE"), name
+    archived = run("nm", "-gj", "--defined-only", lib / "libossrt.a").stdout.split()
+    assert {name for name in archived if not name.startswith(foreign)} == set(versions)
 
 
 @pytest.mark.parametrize("static", [False, True])
@@ -124,7 +131,7 @@ def options_in_help(prefix, *words):
     return set(re.findall(r"^  (?:-., )?(--[\w-]+)", text, re.M))
 
 
-@needs("go-md2man", "groff")
+@needs("groff")
 @pytest.mark.parametrize(
     "commands",
     [
@@ -137,7 +144,9 @@ def options_in_help(prefix, *words):
 def test_manual_pages_name_every_option(prefix, commands):
     name = commands[0].split()[0]
     page = prefix / f"share/man/man1/{name}.1"
-    text = run("groff", "-k", "-t", "-man", "-Tutf8", "-P-cbou", "-rLL=2000n", page).stdout
+    shown = run("groff", "-Kutf8", "-man", "-ww", "-Tutf8", "-P-cbou", page)
+    text = shown.stdout
+    assert shown.stderr == "" and not re.search(r"\]\([a-z]+\.md|\|---", text)
     assert re.search(rf"^NAME\n +{name} - \w", text, re.M)
     options = set().union(*(options_in_help(prefix, *words.split()) for words in commands))
     short = {"--help", "--version", "--output", "--build", "--jobs", "--quiet"}

@@ -70,7 +70,7 @@ def test_disabled_macros_leave_no_code(tmp_path):
     assert outputs[0] == outputs[1]
 
 
-def test_library_needs_libc_alone_and_exports_its_prefixes():
+def test_library_needs_libc_alone():
     library = BUILD / "lib" / "libossrt.so"
     needed = [
         line for line in run("readelf", "-d", library).stdout.splitlines() if "NEEDED" in line
@@ -78,9 +78,6 @@ def test_library_needs_libc_alone_and_exports_its_prefixes():
     assert all(
         any(f"[{n}" in line for n in ("libc.", "ld-", "libdl", "libpthread")) for line in needed
     )
-    names = run("nm", "-D", "--defined-only", "-j", library).stdout.split()
-    assert "oss_enter" in names
-    assert all(name.lower().startswith(("oss_", "pomp2_")) for name in names)
 
 
 def random_script(generator):
