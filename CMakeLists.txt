@@ -16,6 +16,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 option(OSS_RUNTIME_ONLY "Build the runtime alone, which needs no LLVM and no GLib" OFF)
 option(OSS_WERROR "Treat compiler warnings as errors" OFF)
 option(OSS_SANITIZE "Build the tools with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(OSS_FUZZ "With clang and OSS_SANITIZE, build tools/fuzz on libFuzzer" OFF)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wstrict-prototypes
                     -Wmissing-prototypes -Wvla $<$<BOOL:${OSS_WERROR}>:-Werror>)
@@ -38,6 +39,9 @@ target_link_libraries(oss_tool INTERFACE PkgConfig::GLIB m)
 if(OSS_SANITIZE)
     target_compile_options(oss_tool INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
     target_link_options(oss_tool INTERFACE -fsanitize=address,undefined)
+endif()
+if(OSS_FUZZ)
+    target_compile_options(oss_tool INTERFACE -fsanitize=fuzzer-no-link)
 endif()
 
 foreach(part analysis runtime report candidate instrumenter tests packaging)

@@ -7,3 +7,5 @@ if(TARGET oss_cupti)
     set_target_properties(cuda-double PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                           LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/double)
 endif()
+
+add_subdirectory(fuzz)

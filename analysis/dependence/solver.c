@@ -1,19 +1,27 @@
-/* Questions to isl, within a budget. Loops are much alike, so answers are kept. */
+/* Questions on sets of integers, within a budget for each loop. isl gets those that linear.h leaves
+ * undecided. Nothing is kept from one loop to the next, so their order does not matter. */
 #include "analysis/dependence/judge.h"
+#include "analysis/dependence/linear.h"
 
 #include <isl/constraint.h>
 #include <isl/ctx.h>
+#include <isl/mat.h>
 #include <isl/options.h>
 #include <isl/set.h>
+#include <isl/space.h>
 #include <isl/val.h>
 #include <string.h>
 
 /* isl counts its allocations and pivots. This many take about a second. */
-enum { OPERATIONS_PER_LOOP = 3000000, MAX_COEFFICIENT = 1 << 30, MAX_ANSWERS = 100000 };
+enum { OPERATIONS_PER_LOOP = 3000000, MAX_COEFFICIENT = 1 << 30 };
+
+/* In rows handled, of which some millions take a second. */
+enum { WORK_PER_LOOP = 3000000, WORK_PER_QUESTION = 100000, MOST_PIECES = 24 };
 
 struct Solver {
     isl_ctx *context;
     GHashTable *answers;
+    uint64_t work;
 };
 
 Solver *solver_new(void) {
@@ -33,6 +41,12 @@ void solver_free(Solver *solver) {
 
 void solver_renew_budget(Solver *solver) {
     isl_ctx_reset_operations(solver->context);
+    g_hash_table_remove_all(solver->answers);
+    solver->work = 0;
+}
+
+static uint64_t most_work(const Solver *solver) {
+    return MIN(solver->work + WORK_PER_QUESTION, WORK_PER_LOOP);
 }
 
 static isl_set *read_set(Solver *solver, const char *text) {
@@ -112,18 +126,26 @@ static isl_bool has_no_points(Solver *solver, const char *text) {
     return is_empty_from(factors, 0, NULL);
 }
 
+static Answer decide(Solver *solver, const char *text) {
+    g_autoptr(Query) query = query_read(text);
+    const uint64_t most = most_work(solver);
+    LinearAnswer answer =
+        query ? query_search(query, NULL, NULL, &solver->work, most) : LINEAR_UNDECIDED;
+    if (answer != LINEAR_UNDECIDED)
+        return answer == LINEAR_EMPTY ? ANSWER_NO : ANSWER_YES;
+    if (solver->work > most)
+        return ANSWER_UNKNOWN;
+    isl_bool is_empty = has_no_points(solver, text);
+    if (is_empty == isl_bool_error || isl_ctx_last_error(solver->context) != isl_error_none)
+        return ANSWER_UNKNOWN;
+    return is_empty ? ANSWER_NO : ANSWER_YES;
+}
+
 Answer solver_has_points(Solver *solver, const char *text) {
     gpointer known = NULL;
     if (g_hash_table_lookup_extended(solver->answers, text, NULL, &known))
         return (Answer)GPOINTER_TO_INT(known);
-    isl_bool is_empty = has_no_points(solver, text);
-    bool has_failed =
-        is_empty == isl_bool_error || isl_ctx_last_error(solver->context) != isl_error_none;
-    if (has_failed)
-        return ANSWER_UNKNOWN;
-    Answer answer = is_empty ? ANSWER_NO : ANSWER_YES;
-    if (g_hash_table_size(solver->answers) == MAX_ANSWERS)
-        g_hash_table_remove_all(solver->answers);
+    Answer answer = decide(solver, text);
     g_hash_table_insert(solver->answers, g_strdup(text), GINT_TO_POINTER(answer));
     return answer;
 }
@@ -162,9 +184,55 @@ static isl_stat add_piece(isl_basic_set *piece, void *rows) {
     return isl_stat_ok;
 }
 
+/* The values that the parameters take in a query's pieces. */
+typedef struct {
+    Solver *solver;
+    unsigned width, parameters;
+    GHashTable *seen; /* of GBytes */
+    isl_set *values;
+} Shadow;
+
+static isl_basic_set *piece_of(const Shadow *shadow, const GArray *bounds) {
+    isl_ctx *context = shadow->solver->context;
+    const unsigned columns = shadow->parameters + 1;
+    isl_mat *rows = isl_mat_alloc(context, bounds->len, columns);
+    const int64_t *cells = (const int64_t *)(const void *)bounds->data;
+    for (unsigned i = 0; i < bounds->len * columns; i++)
+        rows = isl_mat_set_element_val(rows, (int)(i / columns), (int)(i % columns),
+                                       isl_val_int_from_si(context, cells[i]));
+    return isl_basic_set_from_constraint_matrices(
+        isl_set_get_space(shadow->values), isl_mat_alloc(context, 0, columns), rows, isl_dim_cst,
+        isl_dim_param, isl_dim_set, isl_dim_div);
+}
+
+static bool add_shadow(const GPtrArray *rows, void *data) {
+    Shadow *shadow = data;
+    g_autoptr(GArray) bounds =
+        linear_project(rows, shadow->width, shadow->parameters + 1, &shadow->solver->work);
+    if (bounds && g_hash_table_add(shadow->seen,
+                                   g_bytes_new(bounds->data, (size_t)bounds->len *
+                                                                 g_array_get_element_size(bounds))))
+        shadow->values = isl_set_union_disjoint(isl_set_from_basic_set(piece_of(shadow, bounds)),
+                                                shadow->values);
+    return g_hash_table_size(shadow->seen) < MOST_PIECES;
+}
+
+static isl_set *parameter_values(Solver *solver, const char *text, unsigned parameters) {
+    g_autoptr(Query) query = query_read(text);
+    if (!query)
+        return isl_set_remove_divs(isl_set_params(read_set(solver, text)));
+    g_autoptr(GHashTable) seen =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    Shadow shadow = {solver, query->width, parameters, seen,
+                     isl_set_empty(isl_space_params_alloc(solver->context, parameters))};
+    query_search(query, add_shadow, &shadow, &solver->work, most_work(solver));
+    return shadow.values;
+}
+
 GArray *solver_parameter_bounds(Solver *solver, const char *text, unsigned parameters) {
     GArray *rows = g_array_new(FALSE, FALSE, (parameters + 1) * sizeof(int64_t));
-    isl_set *values = isl_set_coalesce(isl_set_remove_divs(isl_set_params(read_set(solver, text))));
+    isl_set *values =
+        isl_set_coalesce(isl_set_remove_redundancies(parameter_values(solver, text, parameters)));
     isl_set_foreach_basic_set(values, add_piece, rows);
     isl_set_free(values);
     return rows;

@@ -20,6 +20,7 @@ if(NOT libclang_major OR libclang_major LESS 19)
     message(FATAL_ERROR "libclang 19 or later was not found. Run ./setup.sh build, or give "
                         "-DOSS_LLVM_ROOT=<the folder that has include/clang-c>.")
 endif()
+set(OSS_LIBCLANG_INCLUDE ${llvm_root}/include CACHE INTERNAL "")
 message(STATUS "libclang ${libclang_major}: ${libclang}")
 
 # The headers that every parse can see are compiled in, so that the programs need no data folder.
