@@ -1,6 +1,9 @@
-pkg_check_modules(ISL REQUIRED IMPORTED_TARGET GLOBAL isl)
+# Not by pkg-config: an isl built on imath, as conda-forge's is, names a folder that it lacks.
+find_path(ISL_INCLUDE_DIR isl/set.h REQUIRED)
+find_library(ISL_LIBRARY isl REQUIRED)
 target_sources(oss_analysis PRIVATE alias.c array.c census.c conflict.c control.c dependence.c
     finding.c formula.c judge.c layout.c list.c meeting.c origin.c private.c reference.c report.c
     rotation.c size.c solver.c subscript.c update.c)
 target_sources(oss_analysis PRIVATE linear.c query.c query_read.c)
-target_link_libraries(oss_analysis PRIVATE PkgConfig::ISL)
+target_include_directories(oss_analysis SYSTEM PRIVATE ${ISL_INCLUDE_DIR})
+target_link_libraries(oss_analysis PRIVATE ${ISL_LIBRARY})
