@@ -172,6 +172,13 @@ static void word_unproved(Case *c, const Pair *pair, Answer conflict, Blocker *b
     }
 }
 
+static bool has_opaque_code(const Case *c) {
+    for (unsigned i = 0; i < c->trace->effects->len; i++)
+        if (g_array_index(c->trace->effects, TraceEffect, i).kind == EFFECT_OPAQUE)
+            return true;
+    return false;
+}
+
 void dependence_block(Case *c, const Array *array, const Pair *pair, Answer conflict,
                       Privacy privacy) {
     const Path *path = pair->write->path;
@@ -200,7 +207,7 @@ void dependence_block(Case *c, const Array *array, const Pair *pair, Answer conf
                                      : "a call");
         blocker.fix = "size the container before the loop and assign by index, or give each "
                       "iteration its own";
-    } else if (privacy == PRIVATE_BUT_BEHIND_POINTER) {
+    } else if (privacy == PRIVATE_BUT_OUT_OF_REACH) {
         blocker.code = "shared-scratch";
         blocker.text = case_text(c, "all iterations use the same storage, %s, as scratch",
                                  case_array(c, path));
@@ -222,8 +229,8 @@ void dependence_block(Case *c, const Array *array, const Pair *pair, Answer conf
     } else {
         word_array(c, array, pair, flows, &blocker);
     }
-    /* A call that is out of sight may set it afresh in each iteration. */
-    blocker.is_proved &= !array->is_handed_over;
+    /* Code that is out of sight may set it afresh in each iteration. */
+    blocker.is_proved &= !array->is_handed_over && !has_opaque_code(c);
     if (blocker.is_proved)
         case_need(c, (Need){privacy != PRIVATE_NO && privacy != PRIVATE_UNPROVED ? NEED_PRIVATE
                                                                                  : NEED_ORDER,

@@ -191,8 +191,13 @@ bool pair_assume_size(Case *c, const Pair *pair);
 bool pair_assume_ascending(Case *c, const Pair *pair);
 bool pair_assume_no_repeats(Case *c, const Pair *pair);
 
+/* Whether rows of growing length lie one after another, as in a packed triangle. */
+bool pair_is_packed(Case *c, const Pair *pair);
 bool size_is_checkable(const Poly *size);
 void size_assume(Case *c, const Pair *pair, const Poly *way);
+
+/* naming.c */
+bool clause_reaches(const Case *c, const GPtrArray *refs);
 
 /* private.c */
 typedef enum {
@@ -200,7 +205,7 @@ typedef enum {
     PRIVATE_YES,
     PRIVATE_UNPROVED,
     PRIVATE_BUT_LAST_VALUE,
-    PRIVATE_BUT_BEHIND_POINTER, /* a clause would copy only the pointer */
+    PRIVATE_BUT_OUT_OF_REACH, /* of a clause: behind a pointer, or named by a callee */
     PRIVATE_ONLY_OVERWRITTEN
 } Privacy;
 /* Adds the clauses if the answer is yes. If it is no, `exposed` is a read that needs another

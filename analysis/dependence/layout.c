@@ -153,3 +153,31 @@ bool pair_assume_capacity(Case *c, const Pair *pair) {
         case_assume(c, g_array_index(limits, Assumption, i));
     return true;
 }
+
+static const Poly *rounded_down(const Atom *atom, void *symbols) {
+    bool is_floor = atom->kind == ATOM_DIV && !atom->right->weight &&
+                    poly_is_nonnegative(atom->right) && poly_is_nonnegative(atom->left);
+    return is_floor ? poly_apply(symbols, ATOM_FLOOR, atom->left, atom->right) : NULL;
+}
+
+static bool is_not_of_counter(const Atom *atom, void *data) {
+    const Case *c = data;
+    return case_is_data(atom, data) || (atom->kind == ATOM_COUNTER && atom->scope != c->focus);
+}
+
+bool pair_is_packed(Case *c, const Pair *pair) {
+    const Subscripts *s = &pair->subscripts;
+    const TraceLoop *row = pair->write->access->at.loop;
+    if (s->count != 1 || s->left[0] != s->right[0] || row->at.loop != c->focus || !row->trips ||
+        row->trips->scope != c->focus || pair->other->access->at.loop != row ||
+        pair->write->access->in_header || pair->other->access->in_header)
+        return false;
+    Symbols *symbols = c->symbols;
+    const Poly *start = poly_sub(symbols, s->left[0], poly_atom(symbols, row->counter));
+    if (poly_any(start, is_not_of_counter, c) || poly_any(row->trips, is_not_of_counter, c))
+        return false;
+    start = poly_map(symbols, start, rounded_down, symbols);
+    const Poly *next = poly_substitute(symbols, start, c->focus->counter,
+                                       poly_plus(symbols, poly_atom(symbols, c->focus->counter), 1));
+    return poly_is_nonnegative(poly_sub(symbols, poly_sub(symbols, next, start), row->trips));
+}

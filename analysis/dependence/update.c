@@ -76,7 +76,7 @@ bool induction_resolves(Case *c, const GPtrArray *refs, const Pair *pair) {
     const Path *path = pair->write->path;
     const TraceInduction *induction = pair->other->path == path ? induction_of(c, path) : NULL;
     if (!induction || pair->write->access->is_partial || pair->other->access->is_partial ||
-        (!induction->controls && are_all(refs, UPDATE_SUM)))
+        (!induction->controls && (are_all(refs, UPDATE_SUM) || !clause_reaches(c, refs))))
         return false;
     const IrVar *var = path->depth ? NULL : path->root->var;
     if (induction->controls)
@@ -158,7 +158,7 @@ static bool is_flag_value(const IrNode *constant, int64_t value) {
 }
 
 /* A flag that is only ever raised is a logical reduction. Otherwise the store has to be atomic. */
-static bool constant_resolves(Case *c, const Pair *pair) {
+static bool constant_resolves(Case *c, const GPtrArray *refs, const Pair *pair) {
     const IrNode *a = pair->write->access->constant, *b = pair->other->access->constant;
     const Path *path = pair->write->path;
     if (!a || !b || a->kind != b->kind || a->integer != b->integer || !pair->subscripts.is_exact ||
@@ -171,8 +171,7 @@ static bool constant_resolves(Case *c, const Pair *pair) {
                               ? uses_definition(tracer_uses(c->judge->tracer), var, c->loop->node)
                               : NULL;
     const IrNode *initial = start ? start->kids[start->kid_count - 1] : NULL;
-    bool is_flag =
-        var && (is_flag_value(a, 0) || is_flag_value(a, 1)) &&
+    bool is_flag = var && clause_reaches(c, refs) && (is_flag_value(a, 0) || is_flag_value(a, 1)) &&
         (var->type->kind == IR_TYPE_BOOL || is_flag_value(initial, 0) || is_flag_value(initial, 1));
     case_require(c, is_flag ? clause_on("reduction", path, a->integer ? "||" : "&&")
                             : clause_on("atomic", path, "write"));
@@ -201,7 +200,7 @@ static Clause clause_for(Case *c, const GPtrArray *refs, const Ref *write, const
                       !path_any(path, case_is_data, c) &&
                       !path_any(other->path, case_is_unsteady, c);
     Clause clause = clause_on((is_one || is_section) && !write->access->is_atomic &&
-                                      !(path->depth && has_plain_write(refs))
+                                      !(path->depth && has_plain_write(refs)) && clause_reaches(c, refs)
                                   ? "reduction"
                                   : "atomic",
                               path, operators[kind]);
@@ -223,13 +222,13 @@ bool update_resolves(Case *c, const GPtrArray *refs, const Pair *pair) {
     const TraceAccess *write = pair->write->access, *other = pair->other->access;
     const Path *path = pair->write->path;
     if (!write->update && other->is_write && !other->update)
-        return constant_resolves(c, pair);
+        return constant_resolves(c, refs, pair);
     if (!write->update || write->update != other->update || write->best != other->best ||
         !pair->subscripts.is_exact || !type_is_like(path->type, other->path->type) ||
         (path->field && (path->field->is_bit_field || path->field->in_union)))
         return false;
-    if (write->update == UPDATE_WITH_BEST)
-        return companion_resolves(c, pair);
+    if (write->best && !clause_reaches(c, refs)) return false;
+ if (write->update == UPDATE_WITH_BEST) return companion_resolves(c, pair);
     bool is_extreme = write->update == UPDATE_MIN || write->update == UPDATE_MAX;
     if (is_extreme && count_companions(c, path) < 0)
         return false;

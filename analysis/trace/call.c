@@ -30,7 +30,8 @@ static Value run_body(Walk *walk, const IrNode *node, const IrFunction *function
     for (unsigned i = 0; i < function->parameter_count; i++) {
         const Path *path = memory_declare(walk, function->parameters[i]);
         const IrType *given = i < count ? node->kids[i + !node->function]->type : NULL;
-        bool fits = given && (type_is_like(given, path->type) || arguments[i].function);
+        bool fits = given && (type_is_like(given, path->type) || arguments[i].function ||
+                              (arguments[i].pointer && path->type->kind == IR_TYPE_POINTER));
         bool is_followed = type_leaves(path->type) || walk->header;
         memory_put(walk, path, fits && is_followed ? arguments[i] : (Value){0});
     }
@@ -114,6 +115,16 @@ static Value follow(Walk *walk, const IrNode *node, const IrFunction *function,
         return run_body(walk, node, function, arguments, count, NULL);
     walk_effect(walk, node, EFFECT_OPAQUE, "calls that are nested too deeply", NULL);
     return (Value){0};
+}
+
+void call_back(Walk *walk, const IrNode *node, const IrFunction *function, Value pointer) {
+    const IrFunction *definition = program_definition(walk->tracer->program, function);
+    Value *arguments = symbols_alloc(walk->symbols, 2 * sizeof *arguments);
+    arguments[0] = arguments[1] = pointer;
+    if (definition)
+        follow(walk, node, definition, arguments, 2);
+    else
+        walk_effect(walk, node, EFFECT_UNKNOWN_CALL, function->qualified, NULL);
 }
 
 static void hand_over(Walk *walk, const IrNode *node, const Value *arguments, unsigned count) {

@@ -143,6 +143,36 @@ static void run_copy(Walk *walk, const KnownCall *call) {
                           (TraceAccess){.is_write = !i});
 }
 
+typedef struct {
+    const KnownCall *call;
+    const Path *first;
+} Sort;
+
+static void sort_element(Walk *walk, const Poly *counter, void *data) {
+    const Sort *sort = data;
+    const Value element = {.pointer = pointer_offset(walk, sort->first, sort->first->type, counter)};
+    access_load(walk, element.pointer, NULL, sort->call->node);
+    access_store(walk, element.pointer, NULL, sort->call->node, (Value){0});
+    call_back(walk, sort->call->node, sort->call->arguments[3].function, element);
+}
+
+static void run_sort(Walk *walk, const KnownCall *call) {
+    const Poly *count = NULL;
+    const Path *first = NULL;
+    const IrNode *base = argument_node(call, 0);
+    while (base->kind == IR_CAST)
+        base = base->kids[0];
+    if (call->count == 4 && call->arguments[3].function && base->type->kind == IR_TYPE_POINTER) {
+        const Poly *bytes = poly_mul(walk->symbols, number_at(walk, call, 1), number_at(walk, call, 2));
+        first = as_elements(walk, pointer_as(walk, pointer_at(walk, call, 0), base->type->target),
+                            integer_unwrapped(walk, bytes), &count);
+    }
+    if (first)
+        loop_made_up(walk, call->node, count, sort_element, &(Sort){call, first});
+    else
+        walk_effect(walk, call->node, EFFECT_UNKNOWN_CALL, call->function->name, NULL);
+}
+
 const Path *known_allocate(Walk *walk, const IrNode *node, const Poly *bytes) {
     const Path *root = path_root(walk->symbols, (Root){.kind = ROOT_HEAP,
                                                        .node = node,
@@ -202,7 +232,7 @@ static void run_atomic(Walk *walk, const KnownCall *call) {
 
 static bool is_well_formed(const KnownCall *call) {
     LibraryKind kind = call->known->kind;
-    bool needs_pointer = kind == LIBRARY_FREE || kind == LIBRARY_ATOMIC ||
+    bool needs_pointer = kind == LIBRARY_FREE || kind == LIBRARY_SORT || kind == LIBRARY_ATOMIC ||
                          (kind >= LIBRARY_COPY && kind <= LIBRARY_FILL);
     if (kind == LIBRARY_PLAIN || kind == LIBRARY_EFFECT)
         return true;
@@ -230,7 +260,8 @@ Value known_run(Walk *walk, const KnownCall *call) {
     case LIBRARY_FILL:
         run_copy(walk, call);
         return call->arguments[0];
-    case LIBRARY_ALLOCATE:
+    case LIBRARY_SORT: run_sort(walk, call); return (Value){0};
+ case LIBRARY_ALLOCATE:
         return run_allocate(walk, call);
     case LIBRARY_FREE:
         known_free(walk, call->node, pointer_at(walk, call, 0));

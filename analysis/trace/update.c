@@ -227,6 +227,16 @@ static UpdateKind chain_of_choice(Match *match, const IrNode *node) {
     return a == UNCHANGED ? b : b == UNCHANGED || a == b ? a : UPDATE_NONE;
 }
 
+static bool is_fused_sum(const Match *match, const IrNode *call) {
+    const char *name = call->function && call->kid_count == 3 ? library_name(call->function) : "";
+    return (g_str_equal(name, "fma") || g_str_equal(name, "fmaf") || g_str_equal(name, "fmal")) &&
+           library_find(match->program, call->function);
+}
+
+static UpdateKind kind_with(UpdateKind inner, UpdateKind outer) {
+    return inner == UNCHANGED || inner == outer ? outer : UPDATE_NONE;
+}
+
 static UpdateKind chain_step(Match *match, const IrNode *node) {
     const IrType *type = match->place->type;
     switch (node->kind) {
@@ -246,7 +256,8 @@ static UpdateKind chain_step(Match *match, const IrNode *node) {
         return either_side(match, node, kind_of_operator(match, node->op, node->kids[1]),
                            node->op != IR_OP_SUB && node->op != IR_OP_DIV);
     case IR_CALL:
-        return either_side(match, node, extreme_of_call(match, node), true);
+ if (is_fused_sum(match, node)) return kind_with(chain(match, node->kids[2]), UPDATE_SUM);
+ return either_side(match, node, extreme_of_call(match, node), true);
     case IR_CHOICE:
         return chain_of_choice(match, node);
     default:

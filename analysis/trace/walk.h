@@ -204,6 +204,8 @@ void loop_made_up(Walk *walk, const IrNode *node, const Poly *trips, LoopBody bo
 
 /* call.c, known.c, container.c */
 Value call_run(Walk *walk, const IrNode *node);
+/* A library calls a comparison, here with one pointer for both its arguments. */
+void call_back(Walk *walk, const IrNode *node, const IrFunction *function, Value pointer);
 typedef struct {
     const Library *known;
     const IrFunction *function;

@@ -1,0 +1,53 @@
+/* Whether a clause can reach an access. A clause replaces a variable only where the loop's own text
+ * names it: not in a callee, and not behind a pointer that was made before the loop. */
+#include "analysis/dependence/judge.h"
+
+static bool is_written_inside(const Case *c, const IrFunction *function) {
+    const IrSpan *loop = &c->loop->node->span, *span = &function->span;
+    return span->file == loop->file && span->begin >= loop->begin && span->end <= loop->end;
+}
+
+static bool has_earlier_pointer(const Case *c, Uses *uses, const IrVar *var) {
+    const GArray *list = uses_in(uses, c->loop->function, var);
+    for (unsigned i = 0; i < list->len; i++) {
+        const Use *use = &g_array_index(list, Use, i);
+        if (use->kind == USE_ADDRESS && !node_contains(c->loop->node, use->node) &&
+            uses_flow(uses, use->node) & (FLOW_HELD | FLOW_ESCAPES))
+            return true;
+    }
+    return false;
+}
+
+static bool is_named_at(const Case *c, Uses *uses, const IrVar *var, const IrNode *node) {
+    const GArray *list = uses_in(uses, c->loop->function, var);
+    for (unsigned i = uses_from(list, node->order);
+         i < list->len && g_array_index(list, Use, i).order <= node->last_order; i++)
+        if (g_array_index(list, Use, i).node == node || node->kind == IR_CALL)
+            return true;
+    return false;
+}
+
+static bool is_in_reach(const Case *c, const Ref *ref) {
+    Uses *uses = tracer_uses(c->judge->tracer);
+    const IrVar *var = ref->path->root->var;
+    const IrNode *node = ref->access->at.node;
+    bool is_in_lambda = false;
+    for (const TraceCall *call = ref->access->at.call; call->site; call = call->caller) {
+        bool names = uses_in(uses, call->function, var)->len;
+        if (names && !is_written_inside(c, call->function))
+            return false;
+        is_in_lambda |= names;
+        node = call->site;
+    }
+    return is_in_lambda || is_named_at(c, uses, var, node) ||
+           (var_is_automatic(var) && !has_earlier_pointer(c, uses, var));
+}
+
+bool clause_reaches(const Case *c, const GPtrArray *refs) {
+    for (unsigned i = 0; i < refs->len; i++) {
+        const Ref *ref = refs->pdata[i];
+        if (ref->path->root->var && !is_in_reach(c, ref))
+            return false;
+    }
+    return true;
+}
