@@ -4,5 +4,5 @@ add_subdirectory(model)
 add_executable(osscand
     annotate.c annotate_kernel.c annotate_measured.c annotate_verdict.c join.c main.c options.c progress.c project.c study.c
     plan/advice.c plan/break_even.c plan/choose.c plan/fusion.c plan/plan.c plan/region_steps.c
-    plan/regions.c plan/summary.c plan/timing.c plan/transfers.c plan/tree.c plan/uses.c)
+    plan/ranks.c plan/regions.c plan/summary.c plan/timing.c plan/transfers.c plan/tree.c plan/uses.c)
 target_link_libraries(osscand PRIVATE oss_model oss_annotations)

@@ -1,6 +1,8 @@
 /* Copies a loop's measurement into the annotation model. */
 #include "candidate/annotate.h"
 
+#include "report/job.h"
+
 #include <math.h>
 
 /* A quantity of one entry, or NAN if it rests on a guess. */
@@ -9,10 +11,18 @@ static double counted(const AnnotationLoop *loop, const char *name) {
     return quantity && !annotation_is(quantity->origin, "assumed") ? quantity->value : NAN;
 }
 
+/* How many processes like the slowest would do the region's work. */
+static double equal_processes(const Run *run, const RunRegion *region) {
+    if (!region->ranks)
+        return run->processes;
+    const RunSpread spread = run_spread(run->job, region);
+    return run->job->ranks->len * spread.mean_seconds / spread.max_seconds;
+}
+
 /* Each metric that the counters give, beside what the source and the measured time say of it. */
 static void add_metrics(Study *study, AnnotationMeasured *measured, const SourceLoop *loop) {
     const double giga_flops = counted(loop->annotation, "flops") * measured->visits *
-                              study->run->processes / measured->seconds * 1e-9;
+                              equal_processes(study->run, loop->region) / measured->seconds * 1e-9;
     const double intensity = counted(loop->annotation, "intensity");
     const AnnotationCounter metrics[RUN_METRIC_COUNT] = {
         [RUN_METRIC_GFLOPS] = {"flop rate", "GFLOP/s", NAN, giga_flops > 0 ? giga_flops : NAN},

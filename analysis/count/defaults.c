@@ -213,10 +213,25 @@ static double offset_default(Survey *survey, const Atom *symbol) {
     return rows > DEFAULT_FEW * DEFAULT_FEW ? DEFAULT_FEW * rows : 0;
 }
 
+static bool is_own_rank(const Survey *survey, const Atom *symbol) {
+    const Path *place = symbol->path ? symbol->path : symbol->home;
+    const GArray *accesses = survey->trace->accesses;
+    for (guint i = 0; place && !survey->loop && i < accesses->len; i++) {
+        const TraceAccess *access = &g_array_index(accesses, TraceAccess, i);
+        const IrNode *node = access->at.node;
+        if (access->path == place && node && node->kind == IR_CALL && node->function &&
+            strcmp(node->function->name, "MPI_Comm_rank") == 0)
+            return true;
+    }
+    return false;
+}
+
 double symbol_default(Survey *survey, const Atom *symbol) {
     const Level *counted = symbol_level(survey, symbol);
     if (counted)
         return trips_default(survey, counted);
+    if (is_own_rank(survey, symbol))
+        return 0;
     Role role = {.is_few = counts_threads(symbol, NULL)};
     for (guint i = 0; i < survey->trace->loops->len; i++) {
         const Level *level = survey_level(survey, survey->trace->loops->pdata[i]);

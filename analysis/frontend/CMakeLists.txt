@@ -46,6 +46,12 @@ target_include_directories(oss_analysis SYSTEM PRIVATE ${llvm_root}/include
                            ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(oss_analysis PRIVATE OSS_LIBCLANG_MAJOR=${libclang_major}
                            OSS_CLANG_RESOURCES="${resources}")
+# A file that includes <mpi.h> is parsed without flags for it, as a last resort.
+find_package(MPI 3.0 QUIET COMPONENTS C)
+list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -idirafter OUTPUT_VARIABLE mpi_flags)
+list(JOIN mpi_flags " " mpi_flags)
+set_property(SOURCE ${CMAKE_CURRENT_LIST_DIR}/parse.c TARGET_DIRECTORY oss_analysis
+             PROPERTY COMPILE_DEFINITIONS OSS_MPI_FLAGS="${mpi_flags}")
 find_package(Threads REQUIRED)
 target_link_libraries(oss_analysis PRIVATE ${libclang} PkgConfig::JANSSON Threads::Threads)
 

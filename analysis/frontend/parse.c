@@ -89,6 +89,7 @@ static GPtrArray *arguments_of(const Command *command) {
     }
     add_words(arguments, "-U_FORTIFY_SOURCE -isystem" PARSE_BUILTIN_FOLDER "/include");
     add_cuda(arguments, command);
+    add_words(arguments, OSS_MPI_FLAGS);
     return arguments;
 }
 

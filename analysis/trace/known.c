@@ -17,29 +17,53 @@ static const Path *pointer_at(Walk *walk, const KnownCall *call, unsigned i) {
                                                : NULL;
 }
 
-static const Poly *mpi_count(const KnownCall *call, unsigned buffer) {
-    for (unsigned i = buffer + 1; call->known->effect == EFFECT_MPI && i < call->count; i++)
-        if (type_is_integer(argument_node(call, i)->type))
-            return call->arguments[i].number;
-    return NULL;
+static bool is_spelled(const IrNode *node, const char *pattern) {
+    const IrSpan *span = &node->span;
+    if (!span->file || !span->file->text)
+        return false;
+    g_autofree char *text = g_strndup(span->file->text + span->begin, span->end - span->begin);
+    return g_pattern_match_simple(pattern, text);
+}
+
+/* A buffer goes with the next count, and the datatype after that. */
+static void describe_buffer(const KnownCall *call, unsigned buffer, const Path *pointer, TraceAccess *model) {
+    unsigned count = buffer + 1;
+    while (count < call->count && !type_is_integer(argument_node(call, count)->type))
+        count++;
+    if (count + 1 >= call->count)
+        return;
+    const IrNode *node = argument_node(call, buffer), *datatype = argument_node(call, count + 1);
+    while (node->kind == IR_CAST && node->kids[0]->type->target)
+        node = node->kids[0];
+    const IrType *element = pointer->type ? pointer->type : node->type->target;
+    while (element && element->kind == IR_TYPE_ARRAY)
+        element = element->target;
+    model->elements = call->arguments[count].number;
+    model->has_basic_type = is_spelled(datatype, "MPI_*");
+    if (is_spelled(datatype, "MPI_BYTE") || is_spelled(datatype, "MPI_*CHAR") || is_spelled(datatype, "MPI_PACKED"))
+        model->element_bytes = 1;
+    else if (element && element->size_bytes > 0)
+        model->element_bytes = (unsigned)element->size_bytes;
 }
 
 static void touch_arguments(Walk *walk, const KnownCall *call) {
     for (unsigned i = 0; i < call->count; i++) {
         char letter = library_argument(call->known, i);
-        const Path *pointer = strchr("rwmko", letter) ? pointer_at(walk, call, i) : NULL;
+        const Path *pointer = strchr("rwmkvo", letter) ? pointer_at(walk, call, i) : NULL;
         if (!pointer)
             continue;
         const IrType *target = argument_node(call, i)->type->target;
         bool is_one =
             letter == 'o' || call->known->kind == LIBRARY_MATH || call->known->kind == LIBRARY_ABS;
-        TraceAccess model = {.elements = mpi_count(call, i), .is_guessed = letter == 'k'};
+        TraceAccess model = {.is_guessed = letter == 'k'};
+        if (call->known->effect == EFFECT_MPI && letter != 'k')
+            describe_buffer(call, i, pointer, &model);
         if (is_one && target->kind != IR_TYPE_VOID && letter == 'o') {
             access_store(walk, pointer_as(walk, pointer, target), NULL, call->node, (Value){0});
         } else if (is_one && target->kind == IR_TYPE_COMPLEX) {
             access_load(walk, pointer_as(walk, pointer, target), NULL, call->node);
         } else {
-            if (letter != 'w' && letter != 'o')
+            if (!strchr("wvo", letter))
                 access_partly(walk, pointer, call->node, model);
             model.is_write = true;
             if (letter != 'r')

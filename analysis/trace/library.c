@@ -83,9 +83,12 @@ static const Library table[] = {
     HAS(HIDDEN_STATE, "kr", "strtok"),
     HAS(MPI, "r.o", "MPI_Get_count"),
     HAS(MPI, "r.", "MPI_Send MPI_Ssend MPI_Bsend MPI_Rsend"),
-    HAS(MPI, "r.....o", "MPI_Isend MPI_Issend"),
+    HAS(MPI, "r.....o", "MPI_Isend MPI_Issend MPI_Ibsend MPI_Irsend"),
     HAS(MPI, "w.....o", "MPI_Recv"),
-    HAS(MPI, "k.....o", "MPI_Irecv"),
+    HAS(MPI, "v.....o", "MPI_Irecv"),
+    HAS(MPI, "r.", "MPI_Put MPI_Accumulate"),
+    HAS(MPI, "v.", "MPI_Get"),
+    HAS(MPI, "rv....o", "MPI_Iallreduce"),
     HAS(MPI, "m.", "MPI_Bcast MPI_Sendrecv_replace"),
     HAS(MPI, "r....w.....o", "MPI_Sendrecv"),
     HAS(MPI, "rm.", "MPI_Reduce MPI_Allreduce MPI_Scan MPI_Exscan"),
@@ -190,7 +193,7 @@ char library_argument(const Library *known, unsigned position) {
 
 unsigned library_flow(const Library *known, unsigned position) {
     char letter = library_argument(known, position);
-    if (letter == 'k' || strcmp(known->arguments, "ro.") == 0)
+    if (letter == 'k' || letter == 'v' || strcmp(known->arguments, "ro.") == 0)
         return letter == 'o' ? FLOW_WRITTEN : FLOW_WRITTEN | FLOW_ESCAPES;
     return (position == 0 ? FLOW_RETURNED : 0) | (strchr("wmop", letter) ? FLOW_WRITTEN : 0);
 }

@@ -25,7 +25,7 @@ typedef enum {
  *   .  nothing is done with it     r  reads the array      w  writes the array
  *   m  reads and writes the array  o  writes one object    k  as m, and may keep the pointer
  *   n  a factor of an allocation's size                    p  receives the allocation
- *   f  is freed */
+ *   f  is freed                                            v  as w, and may keep the pointer */
 typedef struct {
     const char *names; /* separated by spaces; a final * matches any ending */
     LibraryKind kind;

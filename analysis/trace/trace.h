@@ -80,6 +80,8 @@ typedef struct {
     const Path *best;
     const IrNode *constant; /* the IR_INT or IR_FLOAT that is stored, or NULL */
     const Poly *elements;   /* the count that goes with an MPI buffer, or NULL */
+    unsigned element_bytes; /* of what that counts; 0 if unknown */
+    bool has_basic_type;    /* its datatype is spelled as one of MPI's own */
 } TraceAccess;
 
 /* A load of an integer, from a plain local too. The same load in two traces ties their symbols. */

@@ -67,6 +67,7 @@ typedef struct {
     Node *node; /* that it is, or is directly in */
     const TraceEvent *at;
     bool is_whole;
+    bool is_message; /* MPI's use of a buffer, which is another part than the next one's */
     bool writes_surely; /* all of bytes_out */
     double times, bytes_in, bytes_out;
 } Use;
@@ -143,6 +144,9 @@ void choose_kernels(Planner *planner);
 
 /* regions.c: groups the kernels into data regions, the most important first. */
 void regions_find(Planner *planner);
+
+/* ranks.c: how much of the kernels' host time a job of several ranks can be rid of. Adds a note. */
+double ranks_limit_moved(const Planner *planner, double moved_seconds);
 
 /* summary.c: the whole program's times and speed-up. */
 void summary_write(Planner *planner);

@@ -51,6 +51,10 @@ static Totals add_up(const Planner *planner) {
         plan->transfer_seconds += ((const Array *)planner->arrays->pdata[a])->seconds;
     if (planner->study->run)
         plan->host_seconds = fmax(plan->host_seconds, planner->study->run->wall_seconds);
+    if (planner->study->run && planner->study->run->job)
+        plan->host_seconds = planner->study->run->wall_seconds;
+    totals.moved_seconds = ranks_limit_moved(planner, totals.moved_seconds);
+    totals.measured_seconds = fmin(totals.measured_seconds, totals.moved_seconds);
     plan->host_seconds = fmax(plan->host_seconds, totals.moved_seconds);
     return totals;
 }

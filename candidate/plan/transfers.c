@@ -58,7 +58,9 @@ static double look_back(Search *search, guint first, guint end, double times) {
             bytes = fmin(search->bytes, use->bytes_out * use->times / met);
             add_transfer(search, use, met, bytes);
         }
-        if (bytes >= COVERING_SHARE * search->bytes)
+        const bool is_other_message = use->is_message && search->reader && search->reader->is_message &&
+                                      bytes < COVERING_SHARE * search->array->bytes;
+        if (bytes >= COVERING_SHARE * search->bytes && !is_other_message)
             times -= met;
     }
     return times;

@@ -1,6 +1,8 @@
 /* Follows each array of the candidates through its tree, and lists what reads and writes it. */
 #include "candidate/plan/planner.h"
 
+#include "report/job.h"
+
 #include <math.h>
 
 typedef struct {
@@ -96,15 +98,22 @@ static void add_wholes(Gatherer *gatherer, Node *node, Role role) {
         add_wholes(gatherer, node->children->pdata[c], role);
 }
 
-static double access_bytes(const Tree *tree, const TraceAccess *access, const Array *array) {
-    const IrType *type = access->path->type, *element = NULL;
-    for (const Path *path = access->path; path && !element; path = path->parent)
-        element = path->type;
-    while (element && element->kind == IR_TYPE_ARRAY)
-        element = element->target;
-    if (access->elements && element && element->size_bytes > 0)
-        return fmin(array->bytes, known(count_value(tree->counts, access->elements)) *
-                                      (double)element->size_bytes);
+/* One item of a datatype that the program has made may be anything: a column, or a face. A run
+ * gives the mean size of its messages. */
+static double message_bytes(const Gatherer *gatherer, const TraceAccess *access) {
+    const double count = known(count_value(gatherer->tree->counts, access->elements));
+    const Run *run = gatherer->planner->study->run;
+    if (access->element_bytes && (count != 1 || access->has_basic_type))
+        return count * access->element_bytes;
+    return run ? run_mpi_count(run, &run->root->times, OSS_BYTES_SENT) /
+                     run_mpi_count(run, &run->root->times, OSS_MESSAGES_SENT)
+               : NAN;
+}
+
+static double access_bytes(const Gatherer *gatherer, const TraceAccess *access, const Array *array) {
+    const IrType *type = access->path->type;
+    if (access->elements)
+        return fmin(array->bytes, message_bytes(gatherer, access));
     if (access->is_partial || !type || type->size_bytes < 0)
         return array->bytes;
     return (double)type->size_bytes;
@@ -125,8 +134,8 @@ static void add_accesses(Gatherer *gatherer) {
             continue;
         const double counted = known(count_reached(tree->counts, &access->at));
         const double share = node->counted_iterations > 0 ? counted / node->counted_iterations : 1;
-        Use use = {.node = node, .at = &access->at, .times = share * node->iterations};
-        *(access->is_write ? &use.bytes_out : &use.bytes_in) = access_bytes(tree, access, array);
+        Use use = {.node = node, .at = &access->at, .is_message = access->elements, .times = share * node->iterations};
+        *(access->is_write ? &use.bytes_out : &use.bytes_in) = access_bytes(gatherer, access, array);
         if (use.times > 0)
             g_array_append_val(array->uses, use);
     }
