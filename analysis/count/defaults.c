@@ -8,8 +8,12 @@
 
 enum { ELEMENTS_LOG2 = 24, ITERATIONS_LOG2 = 36, DEFAULT_REPEATS = 100, DEFAULT_FEW = 16 };
 
+/* A loop of more iterations is over the problem, and not over parts of one element. */
+enum { LONG_TRIPS = 256 };
+
 typedef struct {
     unsigned data_degree, work_degree; /* the highest among the nests that it bounds */
+    double inner_log2; /* the most that short loops multiply their work by */
     bool is_upper, is_lower, is_divisor, is_stride;
     bool is_few;     /* it counts threads, or groups of elements */
     bool is_repeats; /* it is the bound of a loop that goes over the same data again */
@@ -76,6 +80,56 @@ static bool is_over_groups(Survey *survey, const Level *level) {
     return looks_up && has_open_loop(level);
 }
 
+/* Whether a loop's counter moves a fair share of its references, as that of a time loop does not.
+ */
+static bool is_swept(Survey *survey, const Level *level) {
+    GPtrArray *references = survey_references(survey);
+    unsigned moved = 0;
+    for (unsigned i = level->first_reference; i < level->end_reference; i++) {
+        const Reference *reference = references->pdata[i];
+        moved += (reference->moves & level_bit(level)) != 0;
+    }
+    return moved && moved * DEFAULT_FEW >= level->end_reference - level->first_reference;
+}
+
+/* Whether the loops inside `top` take a reference through many elements, in order. */
+static bool is_long_sweep(const Reference *reference, const Level *top) {
+    double elements = 1;
+    for (const Level *level = reference->block->level; level != top; level = level->parent) {
+        int64_t trips = 0;
+        if (reference->moves & level_bit(level))
+            elements *= level->loop->trips && poly_is_int(level->loop->trips, &trips) ? (double)trips : INFINITY;
+    }
+    return elements > LONG_TRIPS && !reference->indirect && !array_is_private(reference->array, top);
+}
+
+bool level_repeats(Survey *survey, const Level *level) {
+    GPtrArray *references = survey_references(survey);
+    void **slot = MEMO(survey, MEMO_REPEATS, level, 0);
+    if (!*slot) {
+        bool sweeps = false;
+        for (unsigned i = level->first_reference; i < level->end_reference && !sweeps; i++)
+            sweeps = is_long_sweep(references->pdata[i], level);
+        *slot = sweeps && !is_swept(survey, level) ? (void *)level : survey;
+    }
+    return *slot == level;
+}
+
+static bool computes(const Level *level) {
+    bool has_flops = false;
+    for (guint i = 0; i < level->blocks->len; i++)
+        has_flops |= ((const Block *)level->blocks->pdata[i])->tallies[TALLY_FLOPS] > 0;
+    for (guint i = 0; i < level->children->len && !has_flops; i++)
+        has_flops = computes(level->children->pdata[i]);
+    return has_flops;
+}
+
+/* Whether a loop's iterations are the problem itself though they have no array, as the samples of
+ * an integral or a Monte Carlo run are. */
+static bool is_over_samples(Survey *survey, const Level *level) {
+    return !level->parent->loop && !level->loop->leaves_early && !level_repeats(survey, level) && computes(level);
+}
+
 static bool counts_threads(const Atom *atom, void *unused) {
     (void)unused;
     const Path *place = atom->home ? atom->home : atom->path;
@@ -105,12 +159,23 @@ static void note_nest(Survey *survey, const Level *inner, const Atom *symbol, Ro
     GPtrArray *references = survey_references(survey);
     unsigned moves = moving_loops(survey, inner), degrees[NEST_MAX_DEPTH + 1] = {0}, work = 0;
     bool is_bounded = false;
+    double inner_log2 = 0;
     for (const Level *level = inner; level->loop; level = level->parent) {
         bool bounds = note_bound(survey, level, symbol, role);
-        if (!(moves & level_bit(level)) || loop_has_open_trips(level->loop))
+        int64_t trips = DEFAULT_FEW;
+        if (level_repeats(survey, level))
             continue;
-        is_bounded |= bounds;
-        work += degrees[level->loop->depth] = degree_of(level->loop->trips);
+        if (loop_has_open_trips(level->loop) || poly_is_int(level->loop->trips, &trips)) {
+            inner_log2 += log2((double)MAX(trips, 1));
+        } else if ((moves & level_bit(level)) || is_over_samples(survey, level)) {
+            is_bounded |= bounds;
+            work += degrees[level->loop->depth] = degree_of(level->loop->trips);
+        }
+    }
+    if (is_bounded) {
+        role->data_degree = MAX(role->data_degree, 1);
+        role->work_degree = MAX(role->work_degree, MAX(work, 1));
+        role->inner_log2 = fmax(role->inner_log2, fmin(inner_log2, ELEMENTS_LOG2));
     }
     for (unsigned i = inner->first_reference; i < inner->end_reference; i++) {
         const Reference *reference = references->pdata[i];
@@ -130,21 +195,11 @@ static void note_nest(Survey *survey, const Level *inner, const Atom *symbol, Ro
     }
 }
 
-/* Whether a loop's counter moves a fair share of its references, as that of a time loop does not.
- */
-static bool is_swept(Survey *survey, const Level *level) {
-    GPtrArray *references = survey_references(survey);
-    unsigned moved = 0;
-    for (unsigned i = level->first_reference; i < level->end_reference; i++) {
-        const Reference *reference = references->pdata[i];
-        moved += (reference->moves & level_bit(level)) != 0;
-    }
-    return moved && moved * DEFAULT_FEW >= level->end_reference - level->first_reference;
-}
-
 /* The length of the sweep with the most references, among those that are long and do not depend on
  * data: the elements that groups share out. */
 static double problem_elements(Survey *survey) {
+    if (survey->problem_elements > 0)
+        return survey->problem_elements;
     double elements = exp2(ELEMENTS_LOG2);
     unsigned most = 0;
     for (guint i = 0; i < survey->trace->loops->len; i++) {
@@ -152,12 +207,12 @@ static double problem_elements(Survey *survey) {
         const Level *level = survey_level(survey, loop);
         unsigned references = level->end_reference - level->first_reference;
         if (references > most && !loop_has_open_trips(loop) && is_swept(survey, level) &&
-            survey_number(survey, loop->trips) > DEFAULT_FEW * DEFAULT_FEW) {
+            survey_number(survey, loop->trips) > LONG_TRIPS) {
             most = references;
             elements = survey_number(survey, loop->trips);
         }
     }
-    return elements;
+    return survey->problem_elements = elements;
 }
 
 static double trips_default(Survey *survey, const Level *level) {
@@ -168,12 +223,14 @@ static double trips_default(Survey *survey, const Level *level) {
     for (Level *around = level->parent; around->loop; around = around->parent) {
         if (is_over_groups(survey, around))
             groups *= fmax(survey_number(survey, level_trips(survey, around).poly), 1);
-        else if (is_swept(survey, around))
+        else if (is_swept(survey, around) || (!level_repeats(survey, around) && survey_number(survey, level_trips(survey, around).poly) > LONG_TRIPS))
             return DEFAULT_FEW;
     }
     bool moves = moving_loops(survey, level) & level_bit(level);
     if (!moves || (level->children->len && !is_swept(survey, level)))
         return DEFAULT_REPEATS;
+    if (!level->loop->trips && level->parent->loop && !is_swept(survey, level))
+        return DEFAULT_FEW;
     return ceil(problem_elements(survey) / groups);
 }
 
@@ -186,8 +243,32 @@ static const IrNode *find_initial(const IrNode *node, const IrVar *var) {
     return found;
 }
 
-/* The constant that a place held before the program read its options into it, or 0. */
-static double program_default(Survey *survey, const Atom *symbol) {
+/* The first constant that is stored in a place outside all loops, or NULL. */
+static const IrNode *first_constant(Survey *survey, const Path *place) {
+    void **is_indexed = MEMO(survey, MEMO_PRESET, NULL, 0);
+    for (guint i = *is_indexed ? 0 : survey->trace->accesses->len; i-- > 0;) {
+        const TraceAccess *access = &g_array_index(survey->trace->accesses, TraceAccess, i);
+        if (access->constant && !access->at.loop)
+            *MEMO(survey, MEMO_PRESET, access->path, 0) = (void *)access->constant;
+    }
+    *is_indexed = survey;
+    return *MEMO(survey, MEMO_PRESET, place, 0);
+}
+
+static double former_value(Survey *survey, const Poly *former) {
+    const Atom *atom = poly_as_atom(former);
+    if (poly_is_lost(former) || former->scope)
+        return 0;
+    const Value value = survey_value(survey, former);
+    return value.kind == BINDING_DEFAULT && atom && atom_is_symbol(atom) ? symbol_preset(survey, atom) : value.value;
+}
+
+double symbol_preset(Survey *survey, const Atom *symbol) {
+    if (symbol->kind == ATOM_SELECT)
+        return fmax(0, former_value(survey, symbol->left) > 0 || former_value(survey, symbol->right) > 0
+                           ? survey_number(survey, poly_atom(survey->symbols, symbol)) : 0);
+    if (symbol->former && former_value(survey, symbol->former) > 0)
+        return former_value(survey, symbol->former);
     const Path *place = symbol->path ? symbol->path : symbol->home;
     if (!place || symbol->scope || survey->loop)
         return 0;
@@ -195,11 +276,7 @@ static double program_default(Survey *survey, const Atom *symbol) {
     const IrNode *initial = !var                       ? NULL
                             : var->storage == IR_LOCAL ? find_initial(var->function->body, var)
                                                        : var->initial;
-    GArray *accesses = survey->trace->accesses;
-    for (guint i = 0; i < accesses->len && !initial; i++) {
-        const TraceAccess *access = &g_array_index(accesses, TraceAccess, i);
-        initial = access->path == place && !access->at.loop ? access->constant : NULL;
-    }
+    initial = initial ? initial : first_constant(survey, place);
     return initial && initial->kind == IR_INT ? (double)initial->integer : 0;
 }
 
@@ -210,7 +287,40 @@ static double offset_default(Survey *survey, const Atom *symbol) {
         poly_mentions(path->index, symbol))
         return 0;
     const double rows = survey_number(survey, path->index);
-    return rows > DEFAULT_FEW * DEFAULT_FEW ? DEFAULT_FEW * rows : 0;
+    return rows > LONG_TRIPS ? DEFAULT_FEW * rows : 0;
+}
+
+typedef struct {
+    Survey *survey;
+    Level *innermost;
+} Mention;
+
+static bool note_mention(const Atom *atom, void *data) {
+    const Mention *mention = data;
+    GPtrArray **nests = (GPtrArray **)MEMO(mention->survey, MEMO_NESTS, atom, 0);
+    if (!*nests)
+        *nests = survey_pointers(mention->survey);
+    if (!(*nests)->len || (*nests)->pdata[(*nests)->len - 1] != mention->innermost)
+        g_ptr_array_add(*nests, mention->innermost);
+    return false;
+}
+
+/* The innermost levels whose nests have the symbol in a trip count or an address, or NULL. */
+static const GPtrArray *nests_with(Survey *survey, const Atom *symbol) {
+    void **is_indexed = MEMO(survey, MEMO_NESTS, NULL, 0);
+    GPtrArray *references = survey_references(survey);
+    for (guint i = 0; !*is_indexed && i < survey->trace->loops->len; i++) {
+        Mention mention = {survey, survey_level(survey, survey->trace->loops->pdata[i])};
+        if (mention.innermost->children->len)
+            continue;
+        for (const TraceLoop *loop = mention.innermost->loop; loop; loop = loop->at.loop)
+            if (loop->trips)
+                poly_any(loop->trips, note_mention, &mention);
+        for (unsigned r = mention.innermost->first_reference; r < mention.innermost->end_reference; r++)
+            poly_any(((const Reference *)references->pdata[r])->address, note_mention, &mention);
+    }
+    *is_indexed = survey;
+    return *MEMO(survey, MEMO_NESTS, symbol, 0);
 }
 
 static bool is_own_rank(const Survey *survey, const Atom *symbol) {
@@ -233,13 +343,11 @@ double symbol_default(Survey *survey, const Atom *symbol) {
     if (is_own_rank(survey, symbol))
         return 0;
     Role role = {.is_few = counts_threads(symbol, NULL)};
-    for (guint i = 0; i < survey->trace->loops->len; i++) {
-        const Level *level = survey_level(survey, survey->trace->loops->pdata[i]);
-        if (level->children->len == 0)
-            note_nest(survey, level, symbol, &role);
-    }
+    const GPtrArray *nests = nests_with(survey, symbol);
+    for (guint i = 0; nests && i < nests->len; i++)
+        note_nest(survey, nests->pdata[i], symbol, &role);
     bool is_size = role.data_degree && (role.is_upper || role.is_stride);
-    double written = program_default(survey, symbol);
+    double written = symbol->kind == ATOM_SELECT ? 0 : symbol_preset(survey, symbol);
     if (written > is_size)
         return role.ends_early && !is_size ? fmin(written, DEFAULT_REPEATS) : written;
     if (role.is_few)
@@ -250,6 +358,6 @@ double symbol_default(Survey *survey, const Atom *symbol) {
         return 1;
     if (is_size)
         return exp2(floor(fmin((double)ELEMENTS_LOG2 / role.data_degree,
-                               (double)ITERATIONS_LOG2 / role.work_degree)));
+                               (ITERATIONS_LOG2 - role.inner_log2) / role.work_degree)));
     return role.is_repeats ? DEFAULT_REPEATS : role.is_lower ? 0 : 1;
 }

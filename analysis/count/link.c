@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { MAX_CALLER_STEPS = 6 };
+enum { MAX_CALLER_STEPS = 6, MAX_INITIAL_READS = 8 };
 
 /* Each unit has its own copy of an inline function, so nodes are told apart by their place. */
 static void **node_memo(Survey *survey, MemoKind kind, const IrFunction *function,
@@ -137,6 +137,19 @@ static const IrFunction *function_of(const Survey *survey, const TraceRead *read
     return read->at.call ? read->at.call->function : survey->function;
 }
 
+/* Where the reads of one node that a loop makes begin, with those of its initialisation. */
+static guint first_near(const GPtrArray *reads, const TraceLoop *loop) {
+    guint low = 0, high = reads->len;
+    while (low < high) {
+        const guint middle = (low + high) / 2;
+        if (((const TraceRead *)reads->pdata[middle])->at.time < loop->at.time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low - MIN(low, MAX_INITIAL_READS);
+}
+
 static const Poly *translate_symbol(Survey *survey, const Atom *symbol, Survey *outer,
                                     const Level *instance) {
     const TraceRead *own = symbol->scope ? NULL : symbol_first_read(survey, symbol);
@@ -149,8 +162,10 @@ static const Poly *translate_symbol(Survey *survey, const Atom *symbol, Survey *
     }
     outer->has_indexed_reads = true;
     GPtrArray *reads = *node_memo(outer, MEMO_READS, function_of(survey, own), own->at.node);
-    for (guint i = 0; reads && i < reads->len; i++) {
+    for (guint i = reads ? first_near(reads, instance->loop) : 0; reads && i < reads->len; i++) {
         const TraceRead *read = reads->pdata[i];
+        if (read->at.time > instance->loop->end_time)
+            break;
         if (events_match(&own->at, &read->at, instance->loop))
             return read->value;
     }

@@ -30,7 +30,7 @@ static NestAccess describe_access(Survey *survey, const Reference *reference) {
                          .size_bytes = (double)reference->size_bytes,
                          .indirect = reference->indirect,
                          .is_twin = reference->is_twin,
-                         .is_rough = reference->is_rough,
+                         .is_random = reference->is_random, .is_rough = reference->is_rough,
                          .is_local = root->kind == ROOT_VARIABLE && root->born};
     const Poly *address = reference->address;
     for (const Term *term = address->terms; term < address->terms + address->count; term++) {
@@ -127,11 +127,11 @@ double nest_trips(const Counts *counts, const NestLoop *loop, const double *iter
                : round(loop->trips);
 }
 
-double nest_spread_bytes(const Counts *counts, const NestAccess *access, const NestLoop *loop) {
+double nest_spread_bytes(const Counts *counts, const NestAccess *access, const NestLoop *loop, double scale) {
     Survey *survey = counts->survey;
     const Reference *reference = access->reference;
     const Poly *spread = reference_spread(survey, reference, survey_level(survey, loop->loop)).poly;
     const Poly *allocated = array_allocated_bytes(survey, reference->array);
-    double bytes = poly_is_lost(spread) ? INFINITY : survey_number(survey, spread);
+    double bytes = poly_is_lost(spread) ? INFINITY : scale * survey_number(survey, spread);
     return allocated ? fmin(bytes, survey_number(survey, allocated)) : bytes;
 }

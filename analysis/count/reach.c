@@ -164,10 +164,7 @@ static Formula total_formula(Survey *survey, Level *level, Tally tally);
 static Formula block_work(Survey *survey, Block *block, Tally tally) {
     Formula sum = {poly_int(survey->symbols, block->tallies[tally]),
                    block->calls_unseen ? ORIGIN_ASSUMED : ORIGIN_EXACT};
-    for (guint i = 0; i < block->level->children->len; i++) {
-        Level *child = block->level->children->pdata[i];
-        if (child->block != block)
-            continue;
+    for (Level *child = block->last_loop; child; child = child->previous) {
         Formula inner = total_formula(survey, child, tally);
         sum = (Formula){poly_add(survey->symbols, sum.poly, inner.poly),
                         MAX(sum.origin, inner.origin)};

@@ -145,6 +145,11 @@ static const Poly *nearby_subscript(Symbols *symbols, const Atom *atom) {
     return NULL;
 }
 
+static bool is_computed(const Atom *atom, void *unused) {
+    (void)unused;
+    return atom->scope && (atom->kind == ATOM_UNKNOWN || (atom->kind == ATOM_LOAD && !atom->path->parent && atom->path->root->born));
+}
+
 static const Poly *straighten(const Atom *atom, void *data) {
     const Straightening *work = data;
     const Poly *itself = poly_atom(work->symbols, atom);
@@ -162,6 +167,7 @@ static const Poly *straighten(const Atom *atom, void *data) {
         work->reference->is_rough = true;
         return poly_map(work->symbols, nearby, straighten, data);
     }
+    work->reference->is_random |= atom_any(atom, is_computed, NULL);
     work->reference->indirect |= bits ? bits : 1U << MIN(atom->scope->depth, NEST_MAX_DEPTH);
     return poly_int(work->symbols, 0);
 }
@@ -190,6 +196,9 @@ static void place_reference(Survey *survey, Reference *reference) {
     reference->size_bytes = type && !access->is_partial ? MAX(type->size_bytes, 0) : 0;
     if (access->path->step == STEP_ANYWHERE && access->at.loop)
         reference->indirect |= 1U << MIN(access->at.loop->depth, NEST_MAX_DEPTH);
+    reference->is_random &= !reference->array->path->root->born && array_allocated_bytes(survey, reference->array);
+    if (reference->is_random) /* every loop further out gives it new places too */
+        reference->indirect |= ((2U << g_bit_nth_msf(reference->indirect, -1)) - 1) & ~1U;
     if (reference->indirect) {
         void **slot = SYMBOLS_SLOT(survey->symbols, MEMO_TWIN, (uintptr_t)reference->array,
                                    (uintptr_t)indirect_lane(survey->symbols, reference),
@@ -261,7 +270,7 @@ Formula reference_spread(Survey *survey, const Reference *reference, const Level
         int64_t trips = 0;
         bool is_short = loop_has_open_trips(level->loop) ||
                         (poly_is_int(level->loop->trips, &trips) && trips <= SMALL_MODULUS);
-        bool is_shared = is_short && (reference->indirect & inside & (bit - 1));
+        bool is_shared = is_short && !reference->is_random && (reference->indirect & inside & (bit - 1));
         if ((reference->moves & bit) || ((reference->indirect & bit) && !is_shared))
             bytes = sum_over(survey, level, bytes);
         else if (poly_has_counter(bytes.poly))

@@ -37,6 +37,8 @@ Level *survey_level(Survey *survey, const TraceLoop *loop) {
     if (loop) {
         level->block = survey_block(survey, &loop->at);
         level->parent = level->block->level;
+        level->previous = level->block->last_loop;
+        level->block->last_loop = level;
         g_ptr_array_add(level->parent->children, level);
     }
     return level;

@@ -30,6 +30,7 @@ typedef enum { TALLY_FLOPS, TALLY_LIBRARY, TALLY_KINDS } Tally;
 struct Block {
     Level *level;
     const Cond *guard;
+    Level *last_loop; /* of those in it, which are linked by `previous`; or NULL */
     Operations operations;
     int64_t tallies[TALLY_KINDS];
     bool calls_unseen; /* it has work that the trace does not show */
@@ -61,6 +62,7 @@ typedef struct {
     /* Bit d is for the loop of depth d: whether it moves `address`, and whether it moves the
      * access in a way that depends on data or is not linear. */
     unsigned moves, indirect;
+    bool is_random; /* its subscript is computed anew each time, as by a hash or a search */
     bool is_rough; /* `address` is near the true one, but not the same */
     bool is_twin;  /* an earlier reference differs from it only in the data that it depends on */
 } Reference;
@@ -69,6 +71,7 @@ struct Level {
     const TraceLoop *loop; /* NULL at the top, which runs once */
     Level *parent;
     Block *block; /* of the parent, that it is in */
+    Level *previous; /* in that block */
     GPtrArray *children, *blocks;
     unsigned first_reference, end_reference; /* with those of inner levels */
     Formula trips, totals[TALLY_KINDS];
@@ -91,6 +94,7 @@ struct Survey {
     Survey *outer;        /* see survey_outer */
     GPtrArray *instances; /* of Level: where this loop is in `outer` */
     unsigned array_count;
+    double problem_elements; /* see defaults.c; 0 until it is needed */
     bool has_linked, has_learned, has_indexed_reads, has_marked_roots;
     bool is_planning; /* for a probe, which will record whatever does not vary */
 };
@@ -115,6 +119,9 @@ typedef enum {
     MEMO_LEVEL = 100,
     MEMO_BLOCK,
     MEMO_SHARE,
+    MEMO_NESTS,
+    MEMO_REPEATS,
+    MEMO_PRESET,
     MEMO_SUM,
     MEMO_VALUE,
     MEMO_PRODUCT,
@@ -269,6 +276,12 @@ bool link_learned(Survey *survey, const Atom *symbol, Value *value);
 
 /* defaults.c */
 double symbol_default(Survey *survey, const Atom *symbol);
+
+/* What a symbol's place held before the program read its options into it, or 0. */
+double symbol_preset(Survey *survey, const Atom *symbol);
+
+/* Whether a loop runs the same sweeps again and again, as a time loop does. */
+bool level_repeats(Survey *survey, const Level *level);
 
 /* reference.c */
 GPtrArray *survey_references(Survey *survey);

@@ -140,21 +140,24 @@ static Value cond_value(Survey *survey, const Cond *cond) {
     return all;
 }
 
-/* Where the choice is open, a constant on one side is the program's own default. */
+/* How well one side of an open choice stands for the program's own default: a preset best, then a
+ * constant. */
+static int side_merit(Survey *survey, const Poly *side, Value value) {
+    const Atom *atom = poly_as_atom(side);
+    if (value.kind != BINDING_DEFAULT)
+        return value.value > 0;
+    return atom && atom_is_symbol(atom) && symbol_preset(survey, atom) > 0 ? 2 : 0;
+}
+
 static Value choice_value(Survey *survey, const Atom *atom) {
     Value holds = cond_value(survey, atom->condition);
     Value sides[] = {survey_value(survey, atom->right), survey_value(survey, atom->left)};
     bool is_left = holds.value != 0;
     if (holds.kind == BINDING_DEFAULT && atom_is_symbol(atom)) {
-        bool is_plain[2];
-        for (int i = 0; i < 2; i++)
-            is_plain[i] = sides[i].value > 0 &&
-                          (sides[i].kind != BINDING_DEFAULT ||
-                           (poly_as_atom(i ? atom->left : atom->right) &&
-                            poly_as_atom(i ? atom->left : atom->right)->kind == ATOM_SELECT));
-        if (!is_plain[0] && !is_plain[1])
+        const int right = side_merit(survey, atom->right, sides[0]), left = side_merit(survey, atom->left, sides[1]);
+        if (!left && !right)
             return value_joined(holds, holds, symbol_default(survey, atom));
-        is_left = !is_plain[0];
+        is_left = left > right;
     }
     return value_joined(holds, sides[is_left], sides[is_left].value);
 }

@@ -134,6 +134,33 @@ static void hand_over(Walk *walk, const IrNode *node, const Value *arguments, un
                           (TraceAccess){.is_write = is_write, .is_guessed = true});
 }
 
+/* Walks each likely target under a guard of its own. Returns false if there is none. */
+static bool follow_guesses(Walk *walk, const IrNode *node, Value *arguments, unsigned count, Value *result) {
+    const Path *object = node->is_virtual && count ? arguments[0].pointer : NULL;
+    const Root *choice = object && object->root->kind == ROOT_CHOICE ? object->root : NULL;
+    const IrFunction *callees[MAX_GUESSES];
+    const unsigned ways = choice ? 2 : object == walk->null ? 0 : guess_callees(walk->tracer, node, object, callees);
+    const Cond *guard = walk->guard, *left = guard;
+    bool is_followed = false;
+    for (unsigned i = 0; i < ways; i++) {
+        const Cond *test = i + 1 == ways ? COND_TRUE : choice ? choice->condition : walk_unknown_cond(walk, node);
+        Value value = {0};
+        walk->guard = cond_and(walk->symbols, left, test);
+        if (choice) {
+            arguments[0].pointer = i ? choice->no : choice->yes;
+            is_followed |= follow_guesses(walk, node, arguments, count, &value);
+            arguments[0].pointer = object;
+        } else {
+            value = follow(walk, node, callees[i], arguments, count);
+            is_followed = true;
+        }
+        *result = !i || value_equals(*result, value) ? value : (Value){0};
+        left = cond_and(walk->symbols, left, cond_not(walk->symbols, test));
+    }
+    walk->guard = guard;
+    return is_followed;
+}
+
 Value call_run(Walk *walk, const IrNode *node) {
     Value *values = symbols_alloc(walk->symbols, (node->kid_count + 1) * sizeof *values);
     for (unsigned i = 0; i < node->kid_count; i++)
@@ -141,7 +168,7 @@ Value call_run(Walk *walk, const IrNode *node) {
     if (walk->guard == COND_FALSE)
         return (Value){0};
     const IrFunction *function = node->function ? node->function : values[0].function;
-    const Value *arguments = values + !node->function;
+    Value *arguments = values + !node->function;
     unsigned count = node->kid_count - !node->function;
     const Program *program = walk->tracer->program;
     if (node->is_launch) {
@@ -165,6 +192,11 @@ Value call_run(Walk *walk, const IrNode *node) {
         return (Value){0};
     }
     walk_effect(walk, node, EFFECT_UNKNOWN_CALL, function ? function->qualified : NULL, NULL);
-    hand_over(walk, node, arguments, count);
-    return (Value){0};
+    const guint effect = walk->trace->effects->len - 1;
+    Value result = {0};
+    if (!walk->focus && (!function || node->is_virtual) && follow_guesses(walk, node, arguments, count, &result))
+        g_array_index(walk->trace->effects, TraceEffect, effect).is_guessed = true;
+    else
+        hand_over(walk, node, arguments, count);
+    return result;
 }

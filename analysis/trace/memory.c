@@ -121,6 +121,20 @@ static Value never_stored(Walk *walk, const Path *path) {
 }
 
 static Value search_from(Walk *walk, Search *search, const Write *write, Frame *frame,
+                         const Cond *given);
+
+/* What was there before an unknown store is the best guess at what is there now. */
+static Value left_after_preset(Walk *walk, Search *search, const Write *write, const Cond *given) {
+    Value value = left_by(walk, search->path, write);
+    Atom *atom = value.number ? (Atom *)poly_as_atom(value.number) : NULL;
+    if (atom && !atom->former) {
+        const Poly *former = search_from(walk, search, write->previous, NULL, given).number;
+        atom->former = former ? former : poly_int(walk->symbols, 0);
+    }
+    return value;
+}
+
+static Value search_from(Walk *walk, Search *search, const Write *write, Frame *frame,
                          const Cond *given) {
     const Path *path = search->path;
     for (;; write = write->previous) {
@@ -140,7 +154,7 @@ static Value search_from(Walk *walk, Search *search, const Write *write, Frame *
         if (overlap == APART || cond_and(walk->symbols, given, write->guard) == COND_FALSE)
             continue;
         if (overlap != SAME || !value_is_known(write->value))
-            return left_by(walk, path, write);
+            return frame || walk->focus ? left_by(walk, path, write) : left_after_preset(walk, search, write, given);
         if (cond_implies(walk->symbols, given, write->guard))
             return write->value;
         if (++search->merged > MAX_MERGED_WRITES)

@@ -47,6 +47,7 @@ struct Atom {
     const IrType *type;          /* or NULL */
     const IrNode *node;          /* that first gave it, or NULL */
     const Path *home; /* where a load or an unknown was first stored, or NULL: its name */
+    const Poly *former; /* in trace_function, what a load's place held before it was changed */
 };
 
 enum { POLY_MAX_DEGREE = 8 };

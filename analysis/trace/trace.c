@@ -23,6 +23,7 @@ void tracer_free(Tracer *tracer) {
         return;
     uses_free(tracer->uses);
     g_hash_table_unref(tracer->initials);
+    g_clear_pointer(&tracer->targets, g_hash_table_unref);
     g_free(tracer);
 }
 
@@ -51,7 +52,7 @@ void walk_effect(Walk *walk, const IrNode *node, EffectKind kind, const char *na
     if (walk->past)
         walk->past->has_failed = true;
     if (walk_records(walk)) {
-        TraceEffect effect = {walk_event(walk, node), kind, name, path};
+        TraceEffect effect = {walk_event(walk, node), kind, name, path, false};
         g_array_append_val(walk->trace->effects, effect);
     }
 }

@@ -131,6 +131,7 @@ typedef struct {
     EffectKind kind;
     const char *name; /* of the function, or of the construct */
     const Path *path;
+    bool is_guessed; /* an unknown call whose likely targets follow; only from trace_function */
 } TraceEffect;
 
 /* In either mode, an unknown call is taken to change only what it is handed. */

@@ -82,6 +82,7 @@ struct Tracer {
     const Program *program;
     Uses *uses;
     GHashTable *initials; /* of IrVar with an initial value, by key */
+    GHashTable *targets;  /* see guess.c; NULL until it is needed */
 };
 
 typedef struct {
@@ -217,6 +218,11 @@ Value known_run(Walk *walk, const KnownCall *call);
 const Path *known_allocate(Walk *walk, const IrNode *node, const Poly *bytes);
 void known_free(Walk *walk, const IrNode *node, const Path *pointer);
 Value container_run(Walk *walk, const IrNode *node, const Value *arguments);
+
+/* guess.c: the functions that a virtual call on `object`, or a call through a pointer, is likely to
+ * reach. Returns how many there are, or 0 if there are too many. */
+enum { MAX_GUESSES = 4 };
+unsigned guess_callees(Tracer *tracer, const IrNode *call, const Path *object, const IrFunction *callees[MAX_GUESSES]);
 
 /* update.c */
 typedef struct {

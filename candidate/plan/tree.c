@@ -4,6 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+/* Among more loops side by side than this, branches are not compared. */
+enum { MOST_ALTERNATIVES = 200 };
+
 /* A function of the user's, in the call graph. */
 typedef struct {
     const IrFunction *function;
@@ -53,7 +56,7 @@ const char *node_name(const Planner *planner, const Node *node) {
 bool effect_hides_code(const TraceEffect *effect) {
     const IrNode *node = effect->at.node;
     return effect->kind == EFFECT_TOO_LARGE ||
-           (effect->kind == EFFECT_UNKNOWN_CALL &&
+           (effect->kind == EFFECT_UNKNOWN_CALL && !effect->is_guessed &&
             !(node->kind == IR_CALL && node->function && node->function->is_system));
 }
 
@@ -196,6 +199,23 @@ static double trips_of(const Planner *planner, const Node *node) {
     return node->counted_entries > 0 ? node->counted_iterations / node->counted_entries : 1;
 }
 
+/* The counts take every branch on data to run. Returns how many times over that counts a node,
+ * among the loops beside it whose guards exclude each other. */
+static double overcount(const Node *node) {
+    const GPtrArray *siblings = node->parent->children;
+    Symbols *symbols = node->tree->counts->trace->symbols;
+    const Cond *taken = node->loop->at.guard;
+    double entries = node->counted_entries;
+    for (guint s = 0; taken != COND_TRUE && siblings->len <= MOST_ALTERNATIVES && s < siblings->len; s++) {
+        const Node *other = siblings->pdata[s];
+        if (other->counted_entries > 0 && cond_and(symbols, taken, other->loop->at.guard) == COND_FALSE) {
+            taken = cond_or(symbols, taken, other->loop->at.guard);
+            entries += other->counted_entries;
+        }
+    }
+    return fmax(entries / node->parent->counted_iterations, 1);
+}
+
 /* A loop's measured visits are shared among its nodes as their counted entries are. */
 static void apply_visits(Planner *planner) {
     const guint loops = planner->study->loops->len;
@@ -217,7 +237,7 @@ static void apply_visits(Planner *planner) {
                 (counted[source->index] > 0 ? node->counted_entries / counted[source->index]
                                             : 1 / nodes[source->index]);
         else if (parent && parent->counted_iterations > 0)
-            node->entries = node->counted_entries * parent->iterations / parent->counted_iterations;
+            node->entries = node->counted_entries * parent->iterations / parent->counted_iterations / overcount(node);
         else
             node->entries = parent ? parent->iterations : 1;
         node->iterations = node->entries * trips_of(planner, node);

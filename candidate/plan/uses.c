@@ -71,6 +71,12 @@ static double known(Quantity quantity) {
     return isfinite(quantity.value) ? fmax(quantity.value, 0) : 0;
 }
 
+/* Elements that are scattered over an array cannot be copied without the rest. */
+static double copied_bytes(const ArrayCounts *counts, Quantity touched) {
+    const bool is_whole = counts->is_indirect && known(touched) > 0 && counts->allocated_bytes > 0;
+    return is_whole ? counts->allocated_bytes : known(touched);
+}
+
 static void add_whole_uses(Gatherer *gatherer, Node *node) {
     for (guint a = 0; node->counts && a < node->counts->arrays->len; a++) {
         const ArrayCounts *counts = &g_array_index(node->counts->arrays, ArrayCounts, a);
@@ -83,8 +89,8 @@ static void add_whole_uses(Gatherer *gatherer, Node *node) {
                          .writes_surely =
                              counts->bytes_out.origin != ORIGIN_BOUND && !counts->is_indirect,
                          .times = node->entries,
-                         .bytes_in = known(counts->bytes_in),
-                         .bytes_out = known(counts->bytes_out)};
+                         .bytes_in = copied_bytes(counts, counts->bytes_in),
+                         .bytes_out = copied_bytes(counts, counts->bytes_out)};
         g_array_append_val(array->uses, use);
         g_ptr_array_add(node->arrays, array);
         array->bytes = fmax(array->bytes, fmax(known(counts->footprint), counts->allocated_bytes));
