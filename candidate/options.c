@@ -27,12 +27,14 @@ static const char EXAMPLES[] =
     "  osscand heat.c --param n=4096            give a size that the source does not\n"
     "  osscand heat.c --profile run1            use the times and sizes of `ossprof run`\n"
     "  osscand heat.c --explain heat.c:14       tell one loop's whole story\n"
+    "  osscand heat.c --patch omp | patch -p1   put in the directives\n"
     "  osscand -p build --format xml -o a.xml   annotate a whole build\n"
     "  osscand render a.xml --format html -o a.html\n";
 
 /* The options that are checked after GLib has split them. */
 typedef struct {
-    char *format, *sort, *top, *jobs, *threads, *explain, *traffic;
+    char *format, *sort, *top, *jobs, *threads, *explain, *traffic, *patch;
+    GStrv loops;
     gboolean version;
 } Raw;
 
@@ -66,17 +68,43 @@ static bool fail(GError **error, const char *message) {
 }
 
 /* FILE:LINE, or FILE:LINE:COLUMN as a compiler prints it. */
-static bool read_place(Options *options, const char *text, GError **error) {
+static bool read_place(const char *option, const char *text, Place *place, GError **error) {
     g_autoptr(GRegex) form = g_regex_new("^(.+?):([0-9]+)(:[0-9]+)?:?$", G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match(form, text, 0, &match)) {
         g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                    "--explain takes FILE:LINE, such as heat.c:14, not '%s'", text);
+                    "%s takes FILE:LINE, such as heat.c:14, not '%s'", option, text);
         return false;
     }
     g_autofree char *line = g_match_info_fetch(match, 2);
-    options->explain_file = g_match_info_fetch(match, 1);
-    return read_count("the line of --explain", line, &options->explain_line, error);
+    g_autofree char *what = g_strconcat("the line of ", option, NULL);
+    place->file = g_match_info_fetch(match, 1);
+    return read_count(what, line, &place->line, error);
+}
+
+static void place_clear(gpointer place) {
+    g_free(((Place *)place)->file);
+}
+
+static bool read_patch(Options *options, const Raw *raw, GError **error) {
+    static const char *const dialects[] = {"omp", "acc", NULL};
+    unsigned dialect = 0;
+    if (!choose("--patch", raw->patch, dialects, &dialect, error))
+        return false;
+    options->patch = raw->patch ? dialects[dialect] : NULL;
+    options->prints_diff = raw->patch && !raw->format && !raw->explain;
+    if (raw->loops && !raw->patch)
+        return fail(error, "--loop chooses what to patch, so it needs --patch omp or --patch acc");
+    for (guint l = 0; raw->loops && raw->loops[l]; l++) {
+        if (!options->loops) {
+            options->loops = g_array_new(FALSE, TRUE, sizeof(Place));
+            g_array_set_clear_func(options->loops, place_clear);
+        }
+        g_array_set_size(options->loops, l + 1);
+        if (!read_place("--loop", raw->loops[l], &g_array_index(options->loops, Place, l), error))
+            return false;
+    }
+    return true;
 }
 
 static unsigned output_width(const Options *options) {
@@ -96,9 +124,9 @@ static bool has_colour(const Options *options) {
 static bool check_stored(Options *options, GError **error) {
     if (options->build || options->profile || options->parameters || options->host ||
         options->device || options->threads || options->traffic || options->uses_mca ||
-        options->compiler_flags)
+        options->compiler_flags || options->loops)
         return fail(error, "render and lsp analyse nothing, so they take no build, run, size, "
-                           "machine or compiler flag");
+                           "machine, loop or compiler flag");
     if (!options->files && options->task == TASK_SERVE)
         options->files = g_strdupv((char *[]){DEFAULT_ANNOTATIONS, NULL});
     if (!options->files || options->files[1])
@@ -123,7 +151,7 @@ static bool check(Options *options, const Raw *raw, GError **error) {
         !read_count("--top", raw->top, &options->view.top, error) ||
         !read_count("-j", raw->jobs, &options->jobs, error) ||
         !read_count("--threads", all_threads ? NULL : raw->threads, &options->threads, error) ||
-        (raw->explain && !read_place(options, raw->explain, error)))
+        (raw->explain && !read_place("--explain", raw->explain, &options->explained, error)) || !read_patch(options, raw, error))
         return false;
     options->threads = all_threads ? G_MAXINT : options->threads;
     options->format = views[format];
@@ -138,7 +166,7 @@ static bool check(Options *options, const Raw *raw, GError **error) {
     if (options->task == TASK_RENDER || options->task == TASK_SERVE)
         return check_stored(options, error);
     if (raw->explain && !options->files && !options->build)
-        options->files = g_strdupv((char *[]){options->explain_file, NULL});
+        options->files = g_strdupv((char *[]){options->explained.file, NULL});
     if (!options->files && !options->build && !raw->version)
         return fail(error, "name the source files, or a build folder with -p");
     return true;
@@ -184,6 +212,8 @@ static bool split(Options *options, Raw *raw, GStrv *words, GError **error) {
         {"mca", 0, 0, G_OPTION_ARG_NONE, &options->uses_mca, "Take in-core cycles from llvm-mca",
          NULL},
         TEXT_OPTION("explain", 0, &raw->explain, "Tell one loop's whole story", "FILE:LINE"),
+        TEXT_OPTION("patch", 0, &raw->patch, "Print a diff that offloads the plan's loops", "omp|acc"),
+        {"loop", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &raw->loops, "Patch this loop instead; may be repeated", "FILE:LINE"},
         TEXT_OPTION("format", 0, &raw->format,
                     "text (the default), xml, json, diagnostics, sarif, listing or html", "FORMAT"),
         TEXT_OPTION("output", 'o', &options->output, "Write it to a file", "FILE"),
@@ -232,7 +262,8 @@ Options *options_parse(int argc, char **argv, GError **error) {
     Raw raw = {0};
     const bool is_right = split(options, &raw, &words, error) && check(options, &raw, error);
     char *texts[] = {raw.format,  raw.sort,    raw.top,    raw.jobs,
-                     raw.threads, raw.explain, raw.traffic};
+                     raw.threads, raw.explain, raw.traffic, raw.patch};
+    g_strfreev(raw.loops);
     for (unsigned t = 0; t < G_N_ELEMENTS(texts); t++)
         g_free(texts[t]);
     return is_right ? g_steal_pointer(&options) : NULL;
@@ -244,8 +275,9 @@ void options_free(Options *options) {
     g_strfreev(options->files);
     g_strfreev(options->compiler_flags);
     g_strfreev(options->parameters);
+    g_clear_pointer(&options->loops, g_array_unref);
     char *texts[] = {options->build, options->output, options->profile,
-                     options->host,  options->device, options->explain_file};
+                     options->host,  options->device, options->explained.file};
     for (unsigned t = 0; t < G_N_ELEMENTS(texts); t++)
         g_free(texts[t]);
     g_free(options);

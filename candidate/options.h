@@ -8,10 +8,17 @@
 typedef enum { TASK_ANALYSE, TASK_RENDER, TASK_SERVE, TASK_VERSION } Task;
 
 typedef struct {
+    char *file;
+    unsigned line;
+} Place;
+
+typedef struct {
     GStrv files, compiler_flags, parameters; /* each may be NULL */
     char *build, *output, *profile, *host, *device;
-    char *explain_file;
-    unsigned explain_line;
+    Place explained;
+    GArray *loops;     /* of Place: those of --loop, or NULL */
+    const char *patch; /* "omp" or "acc", or NULL */
+    bool prints_diff;
     unsigned jobs;
     unsigned threads; /* of the host's baseline; 0 leaves it to the directives */
     TrafficMethod traffic;

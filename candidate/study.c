@@ -32,7 +32,7 @@ SourceFile *study_file(Study *study, const char *path) {
     return file;
 }
 
-static SourceFile *add_file(Study *study, const IrFile *source) {
+SourceFile *study_add_file(Study *study, const IrFile *source) {
     SourceFile *file = study_file(study, source->path);
     if (!file->annotation->sha256 && source->text) {
         g_autofree char *sum = g_compute_checksum_for_data(
@@ -66,7 +66,7 @@ static void add_copy(Study *study, const IrLoop *copy) {
     if (!loop) {
         loop = g_new0(SourceLoop, 1);
         loop->index = study->loops->len;
-        loop->file = add_file(study, copy->node->span.file);
+        loop->file = study_add_file(study, copy->node->span.file);
         loop->parent = study_loop(study, copy->parent);
         loop->written = copy;
         loop->copies = g_ptr_array_new();
@@ -136,7 +136,7 @@ Study *study_new(const Program *program, const GPtrArray *units, Annotations *mo
     g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint u = 0; u < units->len; u++) {
         const IrUnit *unit = units->pdata[u];
-        add_file(study, unit->main_file);
+        study_add_file(study, unit->main_file);
         for (unsigned f = 0; f < unit->file_count; f++)
             g_hash_table_add(paths, (gpointer)unit->files[f]->path);
     }

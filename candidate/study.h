@@ -73,6 +73,9 @@ void study_judge(Study *study);
 /* The file with this absolute path, which is added if it is new. */
 SourceFile *study_file(Study *study, const char *path);
 
+/* The same, with its checksum. */
+SourceFile *study_add_file(Study *study, const IrFile *source);
+
 /* What a copy stands for; NULL for a loop that was not gathered, or for NULL. */
 SourceLoop *study_loop(Study *study, const IrLoop *copy);
 

@@ -8,8 +8,7 @@ static const IrType *innermost(const IrType *type) {
     return type;
 }
 
-/* Whether an object of the first type may be, or hold, one of the second. */
-static bool may_hold(const IrType *outer, const IrType *inner) {
+bool type_may_hold(const IrType *outer, const IrType *inner) {
     outer = innermost(outer);
     if (outer->kind == IR_TYPE_VOID || outer->kind == IR_TYPE_OTHER || outer->is_library)
         return true;
@@ -19,9 +18,9 @@ static bool may_hold(const IrType *outer, const IrType *inner) {
              : outer->kind == IR_TYPE_POINTER || outer->size_bytes == inner->size_bytes))
         return true;
     for (unsigned i = 0; i < outer->field_count; i++)
-        if (may_hold(outer->fields[i].type, inner))
+        if (type_may_hold(outer->fields[i].type, inner))
             return true;
-    return outer->kind == IR_TYPE_COMPLEX && may_hold(outer->target, inner);
+    return outer->kind == IR_TYPE_COMPLEX && type_may_hold(outer->target, inner);
 }
 
 /* NULL if it may be read as anything. */
@@ -58,7 +57,7 @@ static bool types_may_meet(const Path *a, const Path *b) {
         return member_of(a) && member_of(b) && member_of(a)->key == member_of(b)->key;
     if ((x->aliases_all && !is_declared(a)) || (y->aliases_all && !is_declared(b)))
         return true;
-    return may_hold(x, y) || may_hold(y, x);
+    return type_may_hold(x, y) || type_may_hold(y, x);
 }
 
 static const Path *owner_of(const Path *path) {

@@ -117,9 +117,10 @@ static void conclude(Verdict *verdict) {
             strstr("too-large indirect unknown-extent lost-pointer nonlinear", blocker->code))
             g_array_remove_index(verdict->blockers, i);
     }
+    const bool is_open = verdict->assumptions->len > verdict->vouched_count;
     verdict->kind = is_serial                   ? VERDICT_SERIAL
                     : verdict->blockers->len    ? VERDICT_UNKNOWN
-                    : verdict->assumptions->len ? VERDICT_CONDITIONAL
+                    : is_open ? VERDICT_CONDITIONAL
                                                 : VERDICT_PARALLEL;
 }
 
@@ -141,6 +142,7 @@ Verdict *judge_loop(Judge *judge, const IrLoop *loop) {
         else if (!c.verdict->blockers->len)
             block_loop(&c, "unsupported", "the loop's initialisation never lets it start");
     }
+    vouches_apply(&c);
     conclude(c.verdict);
     if (c.verdict->assumptions->len)
         c.verdict->trace = c.trace;

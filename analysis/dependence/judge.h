@@ -222,6 +222,9 @@ void dependence_block(Case *c, const Array *array, const Pair *pair, Answer conf
 void alias_judge(Case *c);
 void control_judge(Case *c);
 void findings_collect(Case *c);
+void vouches_apply(Case *c);
+/* Whether an object of the first type may be, or hold, one of the second. */
+bool type_may_hold(const IrType *outer, const IrType *inner);
 
 /* origin.c, meeting.c */
 Origins *origins_new(Tracer *tracer);

@@ -58,6 +58,7 @@ typedef struct {
     GArray *assumptions; /* of Assumption */
     GArray *blockers;    /* of Blocker, the most telling first */
     GArray *findings;    /* of Finding */
+    unsigned vouched_count; /* of the assumptions, which then count as proved: see vouch.h */
     Trace *trace; /* holds the paths and polynomials of the assumptions; NULL if none has any */
     GStringChunk *strings;
 } Verdict;

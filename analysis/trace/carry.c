@@ -248,3 +248,17 @@ void carry_finish(Walk *walk, Frame *frame, GArray *finals) {
         }
     }
 }
+
+unsigned carry_lost_pointers(const Frame *frame, const Path **places, const Root **roots,
+                             unsigned most) {
+    unsigned count = 0;
+    for (unsigned i = 0; i < frame->carried->len && count < most; i++) {
+        const Carried *carried = frame->carried->pdata[i];
+        if (carried->kind != CARRY_OPAQUE || !carried->value.pointer ||
+            scope_varies_in(carried->path->scope, frame->loop))
+            continue;
+        places[count] = carried->path;
+        roots[count++] = carried->value.pointer->root;
+    }
+    return count;
+}

@@ -174,8 +174,11 @@ static void mutate(Walk *walk, const IrNode *call, const Path *object, const Val
         Value size = is_sized ? size_given(walk, call, arguments) : (Value){0};
         const Path *data =
             memory_get(walk, path_field(walk->symbols, object, &type->fields[0]), call).pointer;
-        if (data && data->root->kind == ROOT_HEAP && !is_named(call, "reserve"))
-            ((Root *)data->root)->bytes = bytes_for(walk, type, size);
+        if (data && data->root->kind == ROOT_HEAP && !is_named(call, "reserve")) {
+            Root *root = (Root *)data->root;
+            root->is_resized |= !root->bytes || root->bytes->count;
+            root->bytes = bytes_for(walk, type, size);
+        }
         if (!is_named(call, "reserve"))
             memory_put(walk, path_field(walk->symbols, object, &type->fields[1]), size);
     }

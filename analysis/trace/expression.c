@@ -290,8 +290,11 @@ static Value literal(Walk *walk, const IrNode *node) {
         return (Value){.pointer = node->integer ? NULL : walk->null};
     int64_t bits = 0;
     memcpy(&bits, &node->integer, sizeof bits);
-    if (node->kind == IR_INT && type_is_integer(node->type))
-        return (Value){.number = poly_int(walk->symbols, bits)};
+    if (node->kind == IR_INT && type_is_integer(node->type)) {
+        const Inquiry *inquiry = walk->past ? NULL : walk->inquiry;
+        const Poly *named = inquiry && inquiry->constant ? inquiry->constant(walk->symbols, node, walk->activation->function->unit, inquiry->data) : NULL;
+        return (Value){.number = named ? named : poly_int(walk->symbols, bits)};
+    }
     const Poly *pattern = walk->header ? poly_int(walk->symbols, bits) : NULL;
     return uninterpreted(walk, node, pattern, pattern);
 }

@@ -147,7 +147,7 @@ static const Cond *run_made_up(Walk *walk, const MadeUp *made_up) {
 /* Walks the body until every guess holds. What the last pass recorded is kept. */
 static void run_passes(Walk *walk, Frame *frame, const MadeUp *made_up) {
     Trace *trace = walk->trace;
-    GArray *records[] = {trace->accesses, trace->reads, trace->work, trace->effects, walk->jumps};
+    GArray *records[] = {trace->accesses, trace->reads, trace->work, trace->effects, trace->views, trace->exchanges, walk->jumps};
     unsigned lengths[G_N_ELEMENTS(records)], loops = trace->loops->len,
                                              journal = walk->journal->len;
     for (size_t i = 0; i < G_N_ELEMENTS(records); i++)
@@ -210,6 +210,8 @@ static void run_loop(Walk *walk, const IrNode *node, const MadeUp *made_up) {
     walk->frame = &frame;
     run_passes(walk, &frame, made_up);
     carry_finish(walk, &frame, finals);
+    if (walk->inquiry)
+        inquiry_exchanges(walk, &frame, finals);
     loop->end_time = ++walk->time;
     walk->frame = frame.outer;
     walk->guard = loop->at.guard;

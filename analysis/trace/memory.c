@@ -83,12 +83,7 @@ History *memory_history(Walk *walk, const Path *path) {
 
 const Path *memory_variable(Walk *walk, const IrVar *var) {
     const Path *local = g_hash_table_lookup(walk->locals, &var->key);
-    if (local)
-        return local;
-    void **slot = SYMBOLS_SLOT(walk->symbols, KEY_VARIABLE, var->key);
-    if (!*slot)
-        *slot = (void *)path_root(walk->symbols, (Root){.kind = ROOT_VARIABLE, .var = var});
-    return *slot;
+    return local ? local : path_variable(walk->symbols, var);
 }
 
 const Path *memory_declare(Walk *walk, const IrVar *var) {
@@ -179,6 +174,9 @@ static Value get_scalar(Walk *walk, const Path *path, const IrNode *node) {
     const Root *root = path->root;
     if (path->step == STEP_ANYWHERE || root->kind == ROOT_CONSTANT ||
         (walk->mode == TRACE_PROVE && root_is_wild(root)))
+        return (Value){0};
+    if (walk->inquiry && walk->inquiry->distrusts_externals && root->var &&
+        root->var->is_external && !root->var->is_const)
         return (Value){0};
     if (walk->past && !root->is_fresh)
         return context_past(walk, path);

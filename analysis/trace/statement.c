@@ -242,12 +242,21 @@ static void run(Walk *walk, const IrNode *node) {
     }
 }
 
+static bool is_left_out(const Tracer *tracer, const IrNode *node) {
+    const IrNode *first = tracer->first_left_out;
+    return first && node->parent == first->parent && node->order >= first->order &&
+           node->order <= tracer->last_left_out->order;
+}
+
 void statement_run(Walk *walk, const IrNode *node) {
     if (!node ||
         (walk->guard == COND_FALSE && node->kind != IR_DECLARE && !has_landing(walk, node)))
         return;
-    if (walk_enter(walk)) {
-        run(walk, node);
+    if (!is_left_out(walk->tracer, node) && walk_enter(walk)) {
+        if (walk->inquiry)
+            inquiry_run(walk, node, run);
+        else
+            run(walk, node);
         walk_leave(walk);
     }
 }

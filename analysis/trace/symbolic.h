@@ -96,6 +96,7 @@ typedef struct {
     const Path *yes, *no;
     struct History *history; /* the tracer's */
     unsigned call_depth;     /* of the call that declared a variable */
+    bool is_resized; /* a container has had other `bytes` than these, and not none */
     bool is_fresh;           /* made during the trace */
     const TraceLoop *born;   /* if so, the loop whose every iteration makes its own, or NULL */
     const Path *home;        /* where a pointer to it was first stored, or NULL: its name */
@@ -122,6 +123,10 @@ struct Path {
     unsigned weight;
     const TraceLoop *scope;
 };
+
+/* Booleans are integers; all but arrays and records are scalars. */
+bool type_is_integer(const IrType *type);
+bool type_is_scalar(const IrType *type);
 
 Symbols *symbols_new(void);
 void symbols_free(Symbols *symbols);

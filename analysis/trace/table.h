@@ -34,7 +34,8 @@ typedef enum {
     KEY_GUESS,
     KEY_DEFINITION,
     KEY_FORGOTTEN,
-    KEY_VARIABLE
+    KEY_VARIABLE,
+    KEY_NAMED
 } KeyKind;
 
 /* The value kept for a key of `words` words, which starts as NULL. The pointer stays valid. */

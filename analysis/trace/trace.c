@@ -100,12 +100,14 @@ static Trace *trace_new(void) {
     trace->reads = g_array_new(FALSE, FALSE, sizeof(TraceRead));
     trace->work = g_array_new(FALSE, FALSE, sizeof(TraceWork));
     trace->effects = g_array_new(FALSE, FALSE, sizeof(TraceEffect));
+    trace->views = g_array_new(FALSE, FALSE, sizeof(TraceView));
+    trace->exchanges = g_array_new(FALSE, FALSE, sizeof(TraceExchange));
     return trace;
 }
 
-/* Walks a loop, or with no loop the whole function. */
+/* Walks a run of statements, which is just the loop if there is one. */
 static Trace *walk_from(Tracer *tracer, const IrFunction *function, const IrLoop *loop,
-                        TraceMode mode) {
+                        const IrNode *start, const IrNode *last, TraceMode mode, const Inquiry *inquiry) {
     Trace *trace = trace_new();
     TraceCall *call = symbols_alloc(trace->symbols, sizeof *call);
     call->function = function;
@@ -118,7 +120,8 @@ static Trace *walk_from(Tracer *tracer, const IrFunction *function, const IrLoop
                  .symbols = trace->symbols,
                  .mode = mode,
                  .focus = loop,
-                 .starts_program = !loop && function == tracer->program->main,
+                 .inquiry = inquiry,
+.starts_program = start == function->body && function == tracer->program->main,
                  .locals = locals,
                  .journal = journal,
                  .jumps = jumps,
@@ -127,11 +130,10 @@ static Trace *walk_from(Tracer *tracer, const IrFunction *function, const IrLoop
                  .base = &base,
                  .null = path_root(trace->symbols, (Root){.kind = ROOT_CONSTANT}),
                  .steps_left = loop ? LOOP_STEPS : FUNCTION_STEPS};
-    const IrNode *start = loop ? loop->node : function->body;
     if (loop && mode == TRACE_PROVE)
         trace->context = context_facts(&walk);
-    if (start)
-        statement_run(&walk, start);
+    for (const IrNode *statement = start; statement; statement = statement_next(statement, last))
+        statement_run(&walk, statement);
     if (walk.is_too_large || trace->symbols->is_exhausted) {
         walk.guard = COND_TRUE;
         walk_effect(&walk, start, EFFECT_TOO_LARGE, function->name, NULL);
@@ -141,11 +143,16 @@ static Trace *walk_from(Tracer *tracer, const IrFunction *function, const IrLoop
 }
 
 Trace *trace_loop(Tracer *tracer, const IrLoop *loop, TraceMode mode) {
-    return walk_from(tracer, loop->function, loop, mode);
+    return walk_from(tracer, loop->function, loop, loop->node, loop->node, mode, NULL);
 }
 
 Trace *trace_function(Tracer *tracer, const IrFunction *function) {
-    return walk_from(tracer, function, NULL, TRACE_COUNT);
+    return walk_from(tracer, function, NULL, function->body, function->body, TRACE_COUNT, NULL);
+}
+
+Trace *trace_statements(Tracer *tracer, const IrFunction *function, const IrNode *first,
+                        const IrNode *last, TraceMode mode, const Inquiry *inquiry) {
+    return walk_from(tracer, function, NULL, first, last, mode, inquiry);
 }
 
 void trace_free(Trace *trace) {
@@ -157,5 +164,7 @@ void trace_free(Trace *trace) {
     g_array_unref(trace->reads);
     g_array_unref(trace->work);
     g_array_unref(trace->effects);
+    g_array_unref(trace->views);
+    g_array_unref(trace->exchanges);
     g_free(trace);
 }

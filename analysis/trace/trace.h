@@ -153,6 +153,7 @@ typedef struct {
     GArray *reads;          /* of TraceRead, by time */
     GArray *work;           /* of TraceWork, by time */
     GArray *effects;        /* of TraceEffect, by time */
+    GArray *views, *exchanges; /* see inquiry.h */
 } Trace;
 
 /* Keeps what traces of one program share. */

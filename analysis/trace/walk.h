@@ -8,6 +8,7 @@
 #ifndef OSS_ANALYSIS_WALK_H
 #define OSS_ANALYSIS_WALK_H
 
+#include "analysis/trace/inquiry.h"
 #include "analysis/trace/library.h"
 #include "analysis/trace/table.h"
 #include "analysis/trace/uses.h"
@@ -83,6 +84,7 @@ struct Tracer {
     Uses *uses;
     GHashTable *initials; /* of IrVar with an initial value, by key */
     GHashTable *targets;  /* see guess.c; NULL until it is needed */
+    const IrNode *first_left_out, *last_left_out;
 };
 
 typedef struct {
@@ -91,6 +93,7 @@ typedef struct {
     Symbols *symbols;
     TraceMode mode;
     const IrLoop *focus; /* or NULL */
+    const Inquiry *inquiry; /* or NULL */
     bool starts_program;
     GHashTable *locals; /* the roots of variables declared during the walk, by key */
     GPtrArray *journal; /* of Write */
@@ -122,8 +125,6 @@ const Cond *walk_unknown_cond(Walk *walk, const IrNode *node);
 
 /* value.c */
 enum { MAX_LEAVES = 48 };
-bool type_is_integer(const IrType *type);
-bool type_is_scalar(const IrType *type);
 /* The integers and pointers in a type, whose values are followed; 0 if there are too many. */
 unsigned type_leaves(const IrType *type);
 void path_leaves(Walk *walk, const Path *path, const Path *leaves[MAX_LEAVES]);
@@ -165,6 +166,15 @@ bool carry_read(Walk *walk, Frame *frame, const Path *path, const IrNode *node, 
 void carry_check(Walk *walk, Frame *frame);
 /* Fills in the loop's inductions, and adds a Write to `finals` for what each is left with. */
 void carry_finish(Walk *walk, Frame *frame, GArray *finals);
+
+/* Lists the pointers that leave their arrays, and what each leads to as an iteration begins. */
+unsigned carry_lost_pointers(const Frame *frame, const Path **places, const Root **roots,
+                             unsigned most);
+
+/* inquiry.c: runs a statement, with a view of it if it is watched; and records a loop's exchanges,
+ * adding to `finals` as carry_finish does. */
+void inquiry_run(Walk *walk, const IrNode *node, void (*run)(Walk *, const IrNode *));
+void inquiry_exchanges(Walk *walk, Frame *frame, GArray *finals);
 
 /* context.c: what is known where the traced loop begins. */
 Value context_initial(Walk *walk, const Path *path);

@@ -1,4 +1,5 @@
 /* One loop's whole story: its source, verdict, counts, times and advice. */
+#include "report/annotations/diff.h"
 #include "report/annotations/source.h"
 #include "report/annotations/views.h"
 #include "report/table.h"
@@ -352,6 +353,21 @@ static void print_advice(const Story *story) {
     }
 }
 
+static void print_rules(const Story *story) {
+    const AnnotationPatch *patch = story->model->patch;
+    bool is_first = true;
+    for (int is_applied = 1; patch && is_applied >= 0; is_applied--)
+        for (guint r = 0; r < patch->rules->len; r++) {
+            const AnnotationRule *rule = patch->rules->pdata[r];
+            if (annotation_is(rule->status, "applied") != is_applied || !rule_concerns(rule, story->file->path, story->loop->line, story->loop->end_line))
+                continue;
+            if (is_first)
+                words_heading(story->out, story->has_colour, "Rules of --patch %s%s", patch->dialect, annotation_is(patch->subject, "loops") ? " --loop" : "");
+            is_first = false;
+            words_paragraph(story->out, story->width, is_applied ? "  Applied: " : "  Refused: ", "%s at %s:%u: %s", rule->name, rule->file, rule->line, rule->text);
+        }
+}
+
 static GString *tell(const Annotations *model, const AnnotationFile *file,
                      const AnnotationLoop *loop, const ViewOptions *options, bool has_source) {
     const Story story = {
@@ -367,12 +383,19 @@ static GString *tell(const Annotations *model, const AnnotationFile *file,
     print_arrays(&story);
     print_times(&story);
     print_advice(&story);
+    print_rules(&story);
     return story.out;
 }
 
 GString *annotations_describe(const Annotations *model, const AnnotationFile *file,
                               const AnnotationLoop *loop, const ViewOptions *options) {
     return tell(model, file, loop, options, false);
+}
+
+const AnnotationLoop *annotations_find_loop(const Annotations *model, const char *name,
+                                            unsigned line, GError **error) {
+    const AnnotationFile *file = find_file(model, name, error);
+    return file ? find_loop(file, line, error) : NULL;
 }
 
 GString *annotations_explain(const Annotations *model, const char *name, unsigned line,

@@ -1,4 +1,5 @@
 /* One self-contained page: the model and the sources as data, and a script that shows them. */
+#include "report/annotations/diff.h"
 #include "report/annotations/json.h"
 #include "report/annotations/resources.h"
 #include "report/annotations/source.h"
@@ -20,10 +21,19 @@ static json_t *sources_of(const Annotations *model) {
     return sources;
 }
 
+/* Null if a file that it changes is no longer as it was analysed. */
+static json_t *diff_of(const Annotations *model) {
+    g_autoptr(GString) diff = annotations_to_diff(model, NULL);
+    if (!diff)
+        return json_null();
+    g_string_replace(diff, "\r\n", "\n", 0);
+    return json_visible(diff->str);
+}
+
 /* With no `<` in it, the data cannot end its element or open a comment. */
 static void append_data(GString *out, const Annotations *model) {
     g_autoptr(json_t) data =
-        json_pack("{so so}", "model", json_from_annotations(model), "sources", sources_of(model));
+        json_pack("{so so so}", "model", json_from_annotations(model), "sources", sources_of(model), "diff", diff_of(model));
     g_autoptr(GString) text = json_to_text(data, JSON_COMPACT);
     for (const char *c = text->str; *c; c++) {
         if (*c == '<')

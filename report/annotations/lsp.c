@@ -147,9 +147,9 @@ static json_t *answer(Server *server, const char *method, const json_t *paramete
     if (strcmp(method, "initialize") == 0) {
         json_decref(server->client);
         server->client = json_incref(json_object_get(parameters, "capabilities"));
-        return json_pack("{s{s{sb si} sb s{} sb} s{ss ss}}", "capabilities", "textDocumentSync",
+        return json_pack("{s{s{sb si} sb s{} sb sb} s{ss ss}}", "capabilities", "textDocumentSync",
                          "openClose", true, "change", SYNC_FULL, "hoverProvider", true,
-                         "codeLensProvider", "inlayHintProvider", true, "serverInfo", "name",
+                         "codeLensProvider", "inlayHintProvider", true, "codeActionProvider", true, "serverInfo", "name",
                          "osscand", "version", OSS_VERSION);
     }
     if (strcmp(method, "shutdown") == 0) {
@@ -161,6 +161,8 @@ static json_t *answer(Server *server, const char *method, const json_t *paramete
     if (strcmp(method, "textDocument/inlayHint") == 0)
         return is_annotated ? lsp_inlay_hints(document, json_object_get(parameters, "range"))
                             : json_array();
+    if (strcmp(method, "textDocument/codeAction") == 0)
+        return is_annotated ? lsp_code_actions(server->model, server->documents, document, json_object_get(parameters, "range")) : json_array();
     if (strcmp(method, "textDocument/hover") == 0)
         return is_annotated
                    ? lsp_hover(server->model, document, json_object_get(parameters, "position"))

@@ -198,6 +198,24 @@ typedef struct {
     GPtrArray *regions, *steps;
 } AnnotationPlan;
 
+/* One rule of the patch at one place: applied, or refused for the reason in its text. */
+typedef struct {
+    const char *name, *status, *file, *text;
+    unsigned line;
+    GPtrArray *sites; /* the kernels in a data region */
+} AnnotationRule;
+
+/* Takes the place of `length` bytes. See edit_encode for the text. */
+typedef struct {
+    const char *file, *text;
+    unsigned offset, length;
+} AnnotationEdit;
+
+typedef struct {
+    const char *dialect, *subject;
+    GPtrArray *rules, *edits; /* edits: by file and offset */
+} AnnotationPatch;
+
 /* The ceilings of a machine's roofline, in double precision. */
 typedef struct {
     const char *name, *description;
@@ -229,6 +247,7 @@ typedef struct {
     GPtrArray *sizes; /* that had to be assumed, those that matter most first */
     GPtrArray *notes; /* of AnnotationSite: what else the reader should know */
     AnnotationPlan *plan;
+    AnnotationPatch *patch;
     GPtrArray *files;
 
     GPtrArray *blocks, *lists; /* storage */
@@ -265,6 +284,9 @@ typedef enum {
     ANNOTATION_STEP,
     ANNOTATION_BREAK_EVEN,
     ANNOTATION_PLAN,
+    ANNOTATION_RULE,
+    ANNOTATION_EDIT,
+    ANNOTATION_PATCH,
     ANNOTATION_MACHINE,
     ANNOTATION_RUN,
     ANNOTATION_MPI,

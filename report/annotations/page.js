@@ -16,7 +16,7 @@ const BOUNDS = {
   parallelism: "too few threads", strided: "strided access", launch: "launch cost",
 };
 
-const { model, sources } = JSON.parse(document.getElementById("data").textContent);
+const { model, sources, diff } = JSON.parse(document.getElementById("data").textContent);
 const files = model.file || [];
 const fileIndex = new Map(files.map((file, index) => [file.path, index]));
 const loops = files.flatMap((file) =>
@@ -163,6 +163,19 @@ function chartSections() {
       legend([["kernels", "projected"], ["transfers", "this size"], ["host", "break-even"]])));
 }
 
+function patchSection({ dialect, rule = [] }) {
+  const item = (r) => html("li", {}, place(r.file, r.line), " ", html("b", {}, `${r.name}: `), prose(r.text));
+  const list = (status) => rule.filter((r) => r.status === status).map(item);
+  const kinds = { "+": "added", "-": "removed", "@": "dim" };
+  const line = (text) => html("div", { class: /^(\+\+\+|---) /.test(text) ? "name" : kinds[text[0]] }, text);
+  return rule.length > 0 && section("patch", "Patch",
+    html("p", { class: "dim" }, diff === null ? "A file that the patch changes is no longer as it was analysed."
+      : prose(`\`osscand --patch ${dialect}\` prints ${diff ? "this diff" : "no diff"}.`)),
+    diff && html("div", { class: "scroller code diff", tabindex: 0, "aria-label": "Diff" }, diff.trimEnd().split("\n").map(line)),
+    [["applied", "Rules applied"], ["refused", "Rules refused"]].map(([status, title]) => list(status).length > 0 &&
+      html("details", {}, html("summary", {}, `${title} (${list(status).length})`), html("ul", { class: "steps" }, list(status)))));
+}
+
 function regionSection(run) {
   const regions = new Map();
   const add = (path) => {
@@ -269,7 +282,8 @@ function start() {
   root.toggle("dark", matchMedia("(prefers-color-scheme: dark)").matches);
   document.getElementById("theme").addEventListener("click", () => root.toggle("dark"));
   fill(document.querySelector("main"), {}, [
-    plan ? [planSection(plan), run?.gpu && gpuSections(run.gpu), loopSection(), chartSections()]
+    plan ? [planSection(plan), run?.gpu && gpuSections(run.gpu), loopSection(), chartSections(),
+      model.patch && patchSection(model.patch)]
       : [html("h1", {}, `${run.command}: ${seconds(run.seconds)}`),
         (model.note || []).map((note) => html("p", {}, note.text)), run.gpu && gpuSections(run.gpu),
         run.mpi && mpiSection(run.mpi), run.path && regionSection(run)],

@@ -8,7 +8,7 @@ static const SchemaMember ROOT_MEMBERS[] = {
     CHILD("host", Root, host, MACHINE), CHILD("device", Root, device, MACHINE),
     CHILD("run", Root, run, RUN),       LIST("size", Root, sizes, SIZE),
     LIST("note", Root, notes, SITE),    CHILD("plan", Root, plan, PLAN),
-    LIST("file", Root, files, FILE),
+    CHILD("patch", Root, patch, PATCH), LIST("file", Root, files, FILE),
 };
 
 static const SchemaMember SITE_MEMBERS[] = {
@@ -282,6 +282,18 @@ static const SchemaMember PLAN_MEMBERS[] = {
     LIST("step", Plan, steps, STEP),
 };
 
+static const SchemaMember RULE_MEMBERS[] = {
+    TEXT("name", Rule, name), TEXT("status", Rule, status), TEXT("file", Rule, file), COUNT("line", Rule, line), CONTENT(Rule), LIST("site", Rule, sites, SITE),
+};
+
+static const SchemaMember EDIT_MEMBERS[] = {
+    TEXT("file", Edit, file), COUNT("offset", Edit, offset), COUNT("length", Edit, length), CONTENT(Edit),
+};
+
+static const SchemaMember PATCH_MEMBERS[] = {
+    TEXT("dialect", Patch, dialect), TEXT("subject", Patch, subject), LIST("rule", Patch, rules, RULE), LIST("edit", Patch, edits, EDIT),
+};
+
 static const SchemaMember MACHINE_MEMBERS[] = {
     TEXT("name", Machine, name),
     TEXT("description", Machine, description),
@@ -327,6 +339,9 @@ const SchemaElement *annotation_schema(AnnotationKind kind) {
         ELEMENT(STEP, Step),
         ELEMENT(BREAK_EVEN, BreakEven),
         ELEMENT(PLAN, Plan),
+        ELEMENT(RULE, Rule),
+        ELEMENT(EDIT, Edit),
+        ELEMENT(PATCH, Patch),
         ELEMENT(MACHINE, Machine),
         ELEMENT(RUN, Run),
         ELEMENT(POINT, Point),

@@ -23,6 +23,10 @@ View annotations_to_text, annotations_to_xml, annotations_to_json, annotations_t
 GString *annotations_explain(const Annotations *model, const char *name, unsigned line,
                              const ViewOptions *options, GError **error);
 
+/* That loop itself. */
+const AnnotationLoop *annotations_find_loop(const Annotations *model, const char *name,
+                                            unsigned line, GError **error);
+
 /* The same story of a given loop, without its source. */
 GString *annotations_describe(const Annotations *model, const AnnotationFile *file,
                               const AnnotationLoop *loop, const ViewOptions *options);

@@ -1,0 +1,139 @@
+/* Finds every way in which a stretch is reached, by tracing each function that code out of sight
+ * may call and that leads to it. In a whole program, that is just main. */
+#include "analysis/extent/stretch.h"
+
+#include <string.h>
+
+enum { MOST_ENTRIES = 8 };
+
+void extents_watch(Extents *extents, const IrFunction *function) {
+    g_hash_table_add(extents->watched, (gpointer)&function->key);
+}
+
+const GArray *extents_calls(Extents *extents, const IrFunction *function) {
+    return census_find(extents->census, function->key)->sightings;
+}
+
+static bool is_traced(const Sighting *call) {
+    for (const IrNode *node = call->node; node->parent; node = node->parent)
+        if (node->parent->kind == IR_OPAQUE ||
+            (node->parent->kind == IR_TRY && node != node->parent->kids[0]))
+            return false;
+    return call->function && !call->node->is_virtual;
+}
+
+bool extents_is_pointed_to(Extents *extents, const IrFunction *function) {
+    return function->is_virtual || census_find(extents->census, function->key)->addresses->len;
+}
+
+/* The C++ library calls constructors and operators from code that is not shown. */
+bool extents_is_entry(Extents *extents, const IrFunction *function) {
+    const Program *program = tracer_program(extents->tracer);
+    const GArray *calls = extents_calls(extents, function);
+    g_autofree char *constructor = g_strdup_printf("%s::%s", function->name, function->name);
+    if (function == program->main || function->enclosing || !calls->len || extents_is_pointed_to(extents, function) ||
+        (function->is_external && (!program->main || extents->has_hidden_calls)) ||
+        g_str_has_prefix(function->name, "operator") || function->name[0] == '~' ||
+        g_str_has_suffix(function->qualified, constructor))
+        return true;
+    for (guint c = 0; c < calls->len; c++)
+        if (!is_traced(&g_array_index(calls, Sighting, c)))
+            return true;
+    return false;
+}
+
+static void add_entries(Extents *extents, const IrFunction *function, GHashTable *seen,
+                        GPtrArray *entries) {
+    if (!g_hash_table_add(seen, (gpointer)&function->key))
+        return;
+    if (extents_is_entry(extents, function)) {
+        g_ptr_array_add(entries, (gpointer)function);
+        return;
+    }
+    const GArray *calls = extents_calls(extents, function);
+    for (guint c = 0; c < calls->len; c++)
+        add_entries(extents, g_array_index(calls, Sighting, c).function, seen, entries);
+}
+
+static bool does_much(const IrNode *node) {
+    if (node->kind == IR_LOOP || node->kind == IR_CALL)
+        return true;
+    for (unsigned k = 0; k < node->kid_count; k++)
+        if (node->kids[k] && does_much(node->kids[k]))
+            return true;
+    return false;
+}
+
+static const GPtrArray *watch(const IrFunction *function, const IrNode *statement, void *data) {
+    Extents *extents = data;
+    if (!g_hash_table_contains(extents->watched, &function->key) || !statement->parent ||
+        !does_much(statement))
+        return NULL;
+    return scope_places(scope_at(extents, function, statement));
+}
+
+/* NULL if the trace leaves out code that may change what it follows. */
+static const Trace *trace_of(Extents *extents, const IrFunction *entry) {
+    Trace *trace = NULL;
+    if (g_hash_table_lookup_extended(extents->traces, entry, NULL, (gpointer *)&trace))
+        return trace;
+    const Inquiry inquiry = {constant_traced, watch, extents, extents->has_hidden_calls};
+    trace = trace_statements(extents->tracer, entry, entry->body, entry->body, TRACE_COUNT, &inquiry);
+    for (guint e = 0; trace && e < trace->effects->len; e++)
+        if (g_array_index(trace->effects, TraceEffect, e).kind >= EFFECT_RECURSION)
+            g_clear_pointer(&trace, trace_free);
+    g_hash_table_insert(extents->traces, (gpointer)entry, trace);
+    return trace;
+}
+
+static bool add_contexts(Stretch *stretch, const IrFunction *entry, GArray *contexts) {
+    const Trace *trace = trace_of(stretch->extents, entry);
+    for (guint v = 0; trace && v < trace->views->len; v++) {
+        Context context = {trace, &g_array_index(trace->views, TraceView, v), NULL,
+                           entry == tracer_program(stretch->extents->tracer)->main, NULL};
+        const TraceEvent *at = &context.first->at;
+        if (at->call->function->key == stretch->function->key && at->call->function != stretch->function)
+            return false;
+        if (at->node != stretch->first)
+            continue;
+        for (guint w = v; !context.last && w < trace->views->len; w++) {
+            const TraceView *view = &g_array_index(trace->views, TraceView, w);
+            context.last = view->at.node == stretch->last && view->at.call == at->call ? view : NULL;
+        }
+        g_array_append_val(contexts, context);
+    }
+    return trace != NULL;
+}
+
+/* Where the callers are too many or too hard, the function is looked at by itself. */
+GArray *callers_of_stretch(Stretch *stretch) {
+    if (stretch->contexts)
+        return stretch->contexts;
+    GArray *contexts = stretch->contexts = g_array_new(FALSE, FALSE, sizeof(Context));
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
+    add_entries(stretch->extents, stretch->function, seen, entries);
+    bool is_known = entries->len <= MOST_ENTRIES;
+    for (guint e = 0; is_known && e < entries->len; e++)
+        is_known = add_contexts(stretch, entries->pdata[e], contexts);
+    if (!is_known || !contexts->len) {
+        g_array_set_size(contexts, 0);
+        add_contexts(stretch, stretch->function, contexts);
+    }
+    return contexts;
+}
+
+bool root_expand(const Trace *trace, const Root *root, GPtrArray *roots) {
+    const TraceExchange *exchange = exchange_of(trace, root);
+    if (!exchange && !g_ptr_array_find(roots, root, NULL))
+        g_ptr_array_add(roots, (gpointer)root);
+    for (unsigned i = 0; exchange && i < exchange->count; i++) {
+        const Path *start = exchange->starts[i];
+        for (const Path *step = start; step->parent; step = step->parent)
+            if (!step->index || step->index->count)
+                return false;
+        if (start->root->kind == ROOT_CHOICE || !root_expand(trace, start->root, roots))
+            return false;
+    }
+    return true;
+}

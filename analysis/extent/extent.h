@@ -1,0 +1,123 @@
+/* Extents: which storage a run of statements touches, and how much of it, as C that is valid just
+ * before those statements.
+ *
+ * Unlike a count, nothing here is an estimate. A section holds all that is touched and nothing that
+ * lies outside its array, for every size, and what cannot be proved has no answer. Proofs may rest
+ * on a function's callers, where all of them are in sight. */
+#ifndef OSS_ANALYSIS_EXTENT_H
+#define OSS_ANALYSIS_EXTENT_H
+
+#include "analysis/dependence/census.h"
+#include "analysis/trace/inquiry.h"
+
+/* Keeps what the stretches of one program share, and owns every text that is returned. */
+typedef struct Extents Extents;
+Extents *extents_new(Tracer *tracer);
+void extents_free(Extents *extents);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Extents, extents_free)
+
+/* Callers are looked at only for functions that were named here before the first stretch. */
+void extents_watch(Extents *extents, const IrFunction *function);
+
+/* Of Sighting: the calls of a function that are in sight; and whether there may be others. */
+const GArray *extents_calls(Extents *extents, const IrFunction *function);
+bool extents_is_entry(Extents *extents, const IrFunction *function);
+
+/* Whether it may be called through a pointer or as a virtual function. */
+bool extents_is_pointed_to(Extents *extents, const IrFunction *function);
+
+/* Whether an effect may read or write storage with no access to show for it. */
+bool effect_is_unclear(const TraceEffect *effect);
+
+/* A variable, or what one pointer leads to, that exists before the stretch. */
+typedef struct {
+    const Path *root;
+    const Path *holder;    /* the pointer's place, or NULL */
+    const char *name;      /* "grid", "a->value", "v.data()"; NULL if it has none here */
+    const IrType *type;    /* of an element, or of the object; NULL if it is lost */
+    bool is_object;        /* it takes no subscript: a scalar, a record, or what is referred to */
+    bool is_lost;          /* it is not known where the pointer came from */
+    bool is_written;
+    const TraceExchange *exchange; /* the outermost that its pointer takes part in, or NULL */
+    GPtrArray *accesses;           /* of TraceAccess, by time */
+} Storage;
+
+typedef struct Scope Scope;
+
+/* The statements from `first` to `last` of one block. */
+typedef struct {
+    Extents *extents;
+    const IrFunction *function;
+    const IrNode *first, *last;
+    Trace *trace;
+    GPtrArray *storages; /* in order of first access */
+
+    Scope *scope; /* private from here on */
+    GHashTable *by_root;
+    GArray *contexts;
+    GPtrArray *known;
+} Stretch;
+
+Stretch *stretch_new(Extents *extents, const IrFunction *function, const IrNode *first,
+                     const IrNode *last);
+void stretch_free(Stretch *stretch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stretch, stretch_free)
+
+/* The storage of a root of the trace; NULL if it is made inside the stretch. */
+Storage *stretch_storage(const Stretch *stretch, const Root *root);
+
+/* C for a place, an integer, or "it is not negative"; NULL if some part has no name or no fixed
+ * value. They may come from any trace that begins where the stretch does. */
+const char *stretch_place(const Stretch *stretch, const Path *path);
+const char *stretch_number(const Stretch *stretch, const Poly *number);
+const char *stretch_test(const Stretch *stretch, const Poly *at_least_zero);
+
+/* Whether a name could be declared before the stretch without meeting another. */
+bool stretch_name_is_free(const Stretch *stretch, const char *name);
+
+/* Whether it is not negative wherever the stretch is reached. */
+bool stretch_proves(Stretch *stretch, const Poly *at_least_zero);
+
+/* Whether the sections of two storages may share a byte. `restrict` does not rule that out, as the
+ * elements of two pointers may alternate. */
+bool stretch_may_overlap(Stretch *stretch, const Storage *a, const Storage *b);
+
+/* Whether two storages begin at the same element wherever they are not apart. */
+bool stretch_is_same_or_apart(Stretch *stretch, const Storage *a, const Storage *b);
+
+/* Whether what a storage holds after the stretch may be read. For one that is exchanged, that is
+ * the storage which its name leads to by then. */
+bool stretch_is_read_later(Stretch *stretch, const Storage *storage);
+
+/* Whether a nonblocking MPI call may be under way as the stretch begins. */
+bool stretch_is_in_exchange(Stretch *stretch);
+
+typedef enum {
+    SECTION_NONE,
+    SECTION_EXACT, /* from the first element that is touched to the last, or empty */
+    SECTION_WHOLE, /* all of the object or the allocation */
+    SECTION_WITHIN /* something between the two */
+} SectionKind;
+
+typedef struct {
+    SectionKind kind;
+    const char *lower, *length; /* NULL for an object, and for all of a declared array */
+    const Poly *count;          /* of elements; NULL if it is only known as text */
+    bool has_tests;             /* its length asks whether it is empty */
+} Section;
+
+Section section_whole(Stretch *stretch, const Storage *storage);
+
+/* An exact section of these accesses to it, or of all with NULL; else one within it, or none. */
+Section section_touched(Stretch *stretch, const Storage *storage, const GPtrArray *accesses);
+
+/* The tightest that there is. */
+Section section_of(Stretch *stretch, const Storage *storage);
+
+/* Whether the stretch is sure to write all of a section before it reads any of it. */
+bool section_is_filled(Stretch *stretch, const Storage *storage, const Section *section);
+
+/* An atom's value if it is a named constant, as in poly_value; otherwise NAN. */
+double constant_value_of(const Atom *atom);
+
+#endif

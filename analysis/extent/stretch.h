@@ -1,0 +1,121 @@
+/* What the parts of extent/ share. */
+#ifndef OSS_ANALYSIS_STRETCH_H
+#define OSS_ANALYSIS_STRETCH_H
+
+#include "analysis/dependence/judge.h"
+#include "analysis/extent/extent.h"
+
+struct Extents {
+    Tracer *tracer;
+    Census *census;
+    Solver *solver;
+    GStringChunk *strings;
+    Symbols *places;             /* the table of what is watched */
+    GHashTable *units;           /* of Names, by IrUnit */
+    GHashTable *functions;       /* of Mentions, by IrFunction */
+    GHashTable *scopes;          /* by statement */
+    GHashTable *watched;         /* the keys of functions */
+    GHashTable *traces;          /* by entry; NULL for one that cannot be relied on */
+    bool has_hidden_calls;       /* to code of the user's that was not given */
+    bool has_untraced_code;      /* handlers, or the destructors of globals */
+};
+
+const char *extents_text(Extents *extents, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* constant.c: a constant that the source gives by name stays a symbol, so that a section follows
+ * when its definition changes. */
+typedef struct {
+    GHashTable *values;  /* of names that stand alone somewhere: an IR_INT, or NULL if they vary */
+    GHashTable *macros;  /* of Macro, by name */
+    GHashTable *locals;  /* the names of all local variables */
+    GHashTable *globals; /* of IrVar, by key: those that the unit defines or uses */
+    GHashTable *words;   /* every word of the user's files: its first offset in the main file */
+} Names;
+
+typedef struct {
+    const IrFile *file;
+    uint32_t offset;
+    bool is_operand; /* every definition is one token, or is in parentheses */
+    bool is_undefined;
+} Macro;
+
+typedef struct {
+    Atom atom;
+    const char *text;
+    int64_t value;
+} Named;
+
+const Names *names_of(Extents *extents, const IrUnit *unit);
+void names_free(gpointer names);
+const Named *atom_as_named(const Atom *atom);
+const Poly *named_carry(Symbols *symbols, const Named *named);
+const Poly *constant_value(const Atom *atom, void *symbols);
+/* For an Inquiry whose data is the Extents. The second also keeps apart the plain numbers that are
+ * stored or passed, so that a size is told from a number that happens to equal it. */
+const Poly *constant_named(Symbols *symbols, const IrNode *literal, const IrUnit *unit, void *data);
+const Poly *constant_traced(Symbols *symbols, const IrNode *literal, const IrUnit *unit,
+                            void *data);
+
+/* scope.c */
+typedef struct {
+    GPtrArray *declarations; /* of IR_DECLARE, in order */
+    GHashTable *fields;      /* the keys of the members that a function names */
+    GHashTable *globals;     /* how it spells those that it names, by key */
+} Mentions;
+
+struct Scope {
+    Extents *extents;
+    const IrFunction *function;
+    const IrNode *statement;
+    const Mentions *mentions;
+    GHashTable *variables; /* of IrVar, by name */
+    GPtrArray *places;     /* that are watched here; NULL until they are needed */
+    GHashTable *positions; /* in `places`, from 1 */
+};
+
+Scope *scope_at(Extents *extents, const IrFunction *function, const IrNode *statement);
+void scope_free(gpointer scope);
+void mentions_free(gpointer mentions);
+const char *scope_variable(const Scope *scope, const IrVar *var);
+bool scope_sees_constant(const Scope *scope, const Named *named);
+const GPtrArray *scope_places(Scope *scope);
+/* Where a path of any table is among them, or -1. */
+int scope_position(Scope *scope, const Path *path);
+
+/* spell.c */
+bool holder_is_reference(const Path *holder);
+bool atom_is_spelled(const Scope *scope, const Atom *atom);
+
+/* prove.c: whether `goal` is not negative wherever `given` holds and none of `facts` is negative.
+ * A named constant is only known to be positive, if it is. */
+bool prove(Extents *extents, Symbols *symbols, const GPtrArray *facts, const Cond *given,
+           const Poly *goal);
+
+/* caller.c: one way in which a stretch is reached. */
+typedef struct {
+    const Trace *trace;
+    const TraceView *first, *last; /* `last` may be NULL */
+    bool is_program;               /* the trace is of the whole run */
+    const Cond *given;             /* NULL until it is needed */
+} Context;
+
+/* Of Context: all of them. It is empty if they are not known. */
+GArray *callers_of_stretch(Stretch *stretch);
+
+/* Adds the roots that one stands for after exchanges. False if some is not the start of one. */
+bool root_expand(const Trace *trace, const Root *root, GPtrArray *roots);
+
+/* context.c */
+const Poly *context_allocated(Stretch *stretch, const Storage *storage);
+bool context_fits(Stretch *stretch, const Storage *storage, const Poly *lower, const Poly *count);
+bool context_parts(Stretch *stretch, const Storage *a, const Storage *b, bool may_be_one);
+
+/* hull.c: the first element that some accesses touch, and how many there are to the last. */
+typedef struct {
+    const Poly *lower, *count;
+    bool is_sure; /* otherwise it may be larger than what is touched */
+    bool has_tests;
+} Hull;
+bool hull_of(Stretch *stretch, const Storage *storage, const GPtrArray *accesses, Hull *hull);
+
+#endif

@@ -1,0 +1,219 @@
+/* Views of watched statements, and exchanges of pointers. */
+#include "analysis/trace/walk.h"
+
+const IrNode *statement_next(const IrNode *statement, const IrNode *last) {
+    const IrNode *block = statement == last ? NULL : statement->parent;
+    for (unsigned i = 0; block && i < block->kid_count; i++)
+        if (block->kids[i] && block->kids[i]->order > statement->order)
+            return block->kids[i];
+    return NULL;
+}
+
+void tracer_leave_out(Tracer *tracer, const IrNode *first, const IrNode *last) {
+    tracer->first_left_out = first;
+    tracer->last_left_out = last;
+}
+
+const Path *path_variable(Symbols *symbols, const IrVar *var) {
+    void **slot = SYMBOLS_SLOT(symbols, KEY_VARIABLE, var->key);
+    if (!*slot)
+        *slot = (void *)path_root(symbols, (Root){.kind = ROOT_VARIABLE, .var = var});
+    return *slot;
+}
+
+static const Path *holder_of(const Root *root) {
+    return root->kind == ROOT_POINTEE && !root_is_wild(root) ? root->atom->path : NULL;
+}
+
+const Path *path_carry(Symbols *symbols, const Path *path) {
+    const Root *root = path->root;
+    if (!path->parent && root->kind == ROOT_VARIABLE)
+        return root->is_fresh ? NULL : path_variable(symbols, root->var);
+    const Path *from = path->parent ? path->parent : holder_of(root);
+    const Path *carried = from ? path_carry(symbols, from) : NULL;
+    int64_t index = 0;
+    if (!carried)
+        return NULL;
+    if (!path->parent)
+        return path_pointee(symbols, atom_load(symbols, carried, 0, NULL));
+    if (path->field)
+        return path_field(symbols, carried, path->field);
+    return path->index && !path->is_loose && poly_is_int(path->index, &index)
+               ? path_index(symbols, carried, path->type, poly_int(symbols, index), NULL, false)
+               : NULL;
+}
+
+/* Where a place of another table is at this point of the walk. */
+static const Path *find_place(Walk *walk, const Path *path) {
+    if (!path->parent)
+        return memory_variable(walk, path->root->var);
+    const Path *holder = path->depth == 1 ? holder_of(path->root) : NULL;
+    const Path *found = find_place(walk, holder ? holder : path->parent);
+    int64_t index = 0;
+    if (found && holder)
+        found = memory_get(walk, found, NULL).pointer;
+    if (!found || found->root->kind == ROOT_CHOICE || found->root->kind == ROOT_CONSTANT)
+        return NULL;
+    if (path->field)
+        return path_field(walk->symbols, found, path->field);
+    poly_is_int(path->index, &index);
+    found = pointer_as(walk, found, path->type);
+    return pointer_offset(walk, found, path->type, poly_int(walk->symbols, index));
+}
+
+static const Held *look(Walk *walk, const GPtrArray *places) {
+    Held *all = symbols_alloc(walk->symbols, places->len * sizeof *all);
+    for (unsigned i = 0; i < places->len && walk->guard != COND_FALSE; i++) {
+        const Path *place = find_place(walk, places->pdata[i]);
+        bool is_followed = place && type_is_scalar(place->type) && type_leaves(place->type);
+        Value value = is_followed ? memory_get(walk, place, NULL) : (Value){0};
+        all[i] = (Held){place, value.number, value.pointer};
+    }
+    return all;
+}
+
+void inquiry_run(Walk *walk, const IrNode *node, void (*run)(Walk *, const IrNode *)) {
+    const Inquiry *inquiry = walk->inquiry;
+    const GPtrArray *places = inquiry->watch && walk_records(walk)
+                                  ? inquiry->watch(walk->activation->function, node, inquiry->data)
+                                  : NULL;
+    TraceView view = {0};
+    if (places)
+        view = (TraceView){.at = walk_event(walk, node), .before = look(walk, places)};
+    run(walk, node);
+    if (places) {
+        view.after = look(walk, places);
+        view.end_time = ++walk->time;
+        g_array_append_val(walk->trace->views, view);
+    }
+}
+
+const TraceExchange *exchange_of(const Trace *trace, const Root *root) {
+    for (unsigned e = 0; root->kind == ROOT_POINTEE && e < trace->exchanges->len; e++) {
+        const TraceExchange *exchange = &g_array_index(trace->exchanges, TraceExchange, e);
+        for (unsigned i = 0; i < exchange->count; i++)
+            if (exchange->during[i] == root || exchange->after[i] == root)
+                return exchange;
+    }
+    return NULL;
+}
+
+/* The pointers of one loop that vary, by their position in a list. Sets of them are bits. */
+typedef struct {
+    Walk *walk;
+    Frame *frame;
+    const Path *places[64];
+    const Root *roots[64];
+    unsigned count;
+} Varying;
+
+static bool is_start_of_root(const Path *pointer) {
+    return pointer && pointer->depth == 1 && pointer->index && !pointer->index->count;
+}
+
+/* Which of them a pointer may be the value of; 0 if it may be anything else. */
+static uint64_t sources_of(const Varying *varying, const Path *pointer) {
+    if (!is_start_of_root(pointer))
+        return 0;
+    for (unsigned i = 0; i < varying->count; i++)
+        if (varying->roots[i] == pointer->root)
+            return UINT64_C(1) << i;
+    const TraceExchange *inner = exchange_of(varying->walk->trace, pointer->root);
+    uint64_t sources = 0;
+    for (unsigned i = 0; inner && i < inner->count; i++) {
+        uint64_t more = sources_of(varying, inner->starts[i]);
+        if (!more || (sources & more))
+            return 0;
+        sources |= more;
+    }
+    return sources;
+}
+
+static const Path *value_where(const Varying *varying, unsigned i, const Cond *given) {
+    return memory_before(varying->walk, varying->places[i], NULL, G_MAXUINT, varying->frame, given)
+        .pointer;
+}
+
+/* Whether a set holds its own values in some order, wherever `given` holds. Two of them have the
+ * same sources, and then different values from one inner exchange, or none in common. */
+static bool is_permuted(const Varying *varying, uint64_t set, const Cond *given) {
+    const Path *values[64];
+    for (unsigned i = 0; i < varying->count && given != COND_FALSE; i++) {
+        values[i] = set >> i & 1 ? value_where(varying, i, given) : NULL;
+        uint64_t sources = sources_of(varying, values[i]);
+        if (set >> i & 1 && (!sources || (sources & ~set)))
+            return false;
+        for (unsigned j = 0; values[i] && j < i; j++) {
+            if (!(sources & sources_of(varying, values[j])))
+                continue;
+            const TraceExchange *inner = exchange_of(varying->walk->trace, values[i]->root);
+            if (!inner || values[i]->root == values[j]->root ||
+                inner != exchange_of(varying->walk->trace, values[j]->root) ||
+                values[i]->scope != values[j]->scope)
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool is_always_permuted(const Varying *varying, uint64_t set) {
+    const GArray *jumps = varying->walk->jumps;
+    for (unsigned j = 0; j < jumps->len; j++) {
+        const Jump *jump = &g_array_index(jumps, Jump, j);
+        if (jump->frame == varying->frame && !is_permuted(varying, set, jump->guard))
+            return false;
+    }
+    return is_permuted(varying, set, varying->walk->guard);
+}
+
+/* One pointer, and all that give it their values. */
+static uint64_t closure_of(const Varying *varying, unsigned first) {
+    uint64_t set = UINT64_C(1) << first;
+    for (uint64_t before = 0; before != set;) {
+        before = set;
+        for (unsigned i = 0; i < varying->count; i++)
+            if (set >> i & 1)
+                set |= sources_of(varying, value_where(varying, i, varying->walk->guard));
+    }
+    return set;
+}
+
+static void add_exchange(const Varying *varying, uint64_t set, GArray *finals) {
+    Walk *walk = varying->walk;
+    Frame *frame = varying->frame;
+    TraceExchange exchange = {.loop = frame->loop};
+    Write lasts[MAX_EXCHANGED];
+    for (unsigned i = 0; i < varying->count; i++) {
+        if (!(set >> i & 1))
+            continue;
+        const Path *place = varying->places[i];
+        const Atom *left = atom_load(walk->symbols, place, ++walk->time, frame->loop->at.loop);
+        const unsigned at = exchange.count++;
+        lasts[at] = (Write){.path = place, .value = value_of_atom(walk, left, place->type)};
+        exchange.places[at] = place;
+        exchange.during[at] = varying->roots[i];
+        exchange.after[at] = lasts[at].value.pointer->root;
+        exchange.starts[at] =
+            memory_before(walk, place, NULL, frame->start_time, frame->outer, frame->loop->at.guard)
+                .pointer;
+        if (!exchange.starts[at])
+            return;
+    }
+    g_array_append_val(walk->trace->exchanges, exchange);
+    g_array_append_vals(finals, lasts, exchange.count);
+}
+
+void inquiry_exchanges(Walk *walk, Frame *frame, GArray *finals) {
+    Varying varying = {.walk = walk, .frame = frame};
+    varying.count =
+        carry_lost_pointers(frame, varying.places, varying.roots, G_N_ELEMENTS(varying.places));
+    uint64_t done = 0;
+    for (unsigned i = 0; i < varying.count && walk->guard != COND_FALSE; i++) {
+        const uint64_t set = closure_of(&varying, i);
+        if ((done & set) || __builtin_popcountll(set) > MAX_EXCHANGED ||
+            !is_always_permuted(&varying, set))
+            continue;
+        done |= set;
+        add_exchange(&varying, set, finals);
+    }
+}

@@ -1,0 +1,52 @@
+/* Changes to the user's files, as a person would make them: indented, and with the file's own line
+ * ends. Texts are given with plain newlines. */
+#ifndef OSS_CANDIDATE_EDITS_H
+#define OSS_CANDIDATE_EDITS_H
+
+#include "analysis/ir/ir.h"
+
+#include <glib.h>
+
+typedef struct {
+    const IrFile *file;
+    uint32_t begin, end;
+    int rank; /* orders insertions at one place */
+    char *text;
+} Edit;
+
+/* What goes around one statement, from the outside in. */
+typedef enum { LAYER_BRACES, LAYER_REGION, LAYER_UPDATE, LAYER_KERNEL, LAYER_COUNT } Layer;
+
+/* A list of Edit. One that lies within what another replaces is void, and a repeat is dropped. */
+GPtrArray *edits_new(void);
+void edits_replace(GPtrArray *edits, const IrFile *file, uint32_t begin, uint32_t end,
+                   const char *text);
+void edits_move(GPtrArray *into, GPtrArray *from);
+
+/* Whole lines, indented, before or after an offset. A line that goes on there is broken. */
+void edits_above(GPtrArray *edits, const IrFile *file, uint32_t offset, const char *indent, int rank,
+                 const char *lines);
+void edits_below(GPtrArray *edits, const IrFile *file, uint32_t offset, const char *indent, int rank,
+                 const char *lines);
+
+/* Removes a text, and its lines if nothing else is on them. */
+void edits_remove(GPtrArray *edits, const IrFile *file, uint32_t begin, uint32_t end);
+
+/* Sorts the list, and leaves only the edits that count. */
+void edits_settle(GPtrArray *edits);
+
+/* A part of a file with the edits in it made, which are taken off the list if `takes`. The caller
+ * frees it. */
+char *edits_text(GPtrArray *edits, const IrFile *file, uint32_t begin, uint32_t end, bool takes);
+
+/* The white space that an offset's line begins with, and where that line begins. */
+char *text_indent(const IrFile *file, uint32_t offset);
+uint32_t text_line_start(const IrFile *file, uint32_t offset);
+
+/* The text with `indent` before each line but the first that is not empty. The caller frees it. */
+char *text_indented(const char *text, const char *indent);
+
+/* Whether the text has these tokens, as whole words. */
+bool text_mentions(const char *text, const char *words);
+
+#endif
