@@ -38,7 +38,10 @@ static void add_assumptions(Study *study, SourceLoop *loop, const IrLoop *copy,
         const CheckResult result = check(study, copy, verdict, from, &entries);
         to->kind = annotation_text(model, from->kind);
         to->text = annotation_text(model, from->text);
-        to->status = verdict->vouched_count && assumption_is_vouched(copy, from) && result != CHECK_VIOLATED ? "vouched" : statuses[result];
+        to->status =
+            verdict->vouched_count && assumption_is_vouched(copy, from) && result != CHECK_VIOLATED
+                ? "vouched"
+                : statuses[result];
         if (result != CHECK_UNCHECKED)
             to->evidence = annotation_printf(model, "by the sizes and addresses of %u recorded %s",
                                              entries, entries == 1 ? "entry" : "entries");

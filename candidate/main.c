@@ -27,21 +27,27 @@ static void tell_patch(const Annotations *model) {
     for (guint r = 0; r < model->patch->rules->len; r++) {
         const AnnotationRule *rule = model->patch->rules->pdata[r];
         const bool is_offload = annotation_is(rule->name, "offload");
-        g_autofree char *text = g_strdup_printf("%s:%u: %s: %s", rule->file, rule->line, is_offload ? "not offloaded" : "note", rule->text);
+        g_autofree char *text = g_strdup_printf("%s:%u: %s: %s", rule->file, rule->line,
+                                                is_offload ? "not offloaded" : "note", rule->text);
         g_autofree char *visible = words_visible(text, false);
-        if (annotation_is(rule->status, "refused") && (is_offload || annotation_is(rule->name, "hoist")))
+        if (annotation_is(rule->status, "refused") &&
+            (is_offload || annotation_is(rule->name, "hoist")))
             fprintf(stderr, "osscand: %s\n", visible);
     }
     g_autofree char *summary = patch_summary(model->patch);
     const bool is_plan = annotation_is(model->patch->subject, "plan");
-    fprintf(stderr, "osscand: %s%s\n", summary, is_plan && !model->patch->rules->len ? ": the plan moves none, but --loop FILE:LINE patches any" : "");
+    fprintf(stderr, "osscand: %s%s\n", summary,
+            is_plan && !model->patch->rules->len
+                ? ": the plan moves none, but --loop FILE:LINE patches any"
+                : "");
     if (is_plan && model->patch->edits->len && !annotation_is(model->plan->advice, "offload"))
         fprintf(stderr, "osscand: note: %s\n", model->plan->text);
 }
 
 static GString *diff_of(const Annotations *model, const char *dialect, GError **error) {
     if (!model->patch || !annotation_is(model->patch->dialect, dialect)) {
-        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "the file holds no such patch: write it with --patch %s --format xml", dialect);
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
+                    "the file holds no such patch: write it with --patch %s --format xml", dialect);
         return NULL;
     }
     tell_patch(model);
@@ -57,10 +63,11 @@ static int show(const Annotations *model, const Options *options, bool has_faile
             return complain(error, STATUS_USAGE);
     }
     g_autoptr(GString) text =
-        options->prints_diff ? diff_of(model, options->patch, &error) :
-        options->explained.file ? annotations_explain(model, options->explained.file,
-                                                    options->explained.line, &options->view, &error)
-                              : options->format(model, &options->view);
+        options->prints_diff ? diff_of(model, options->patch, &error)
+        : options->explained.file
+            ? annotations_explain(model, options->explained.file, options->explained.line,
+                                  &options->view, &error)
+            : options->format(model, &options->view);
     if (!text)
         return complain(error, has_failed || options->prints_diff ? STATUS_FAILED : STATUS_USAGE);
     if (!write_result(text, options->output, &error))
@@ -103,7 +110,8 @@ static void warn_of_unused_parameters(const Counter *counter) {
 }
 
 static SourceLoop *find_loop(const Study *study, const Place *place, GError **error) {
-    const AnnotationLoop *found = annotations_find_loop(study->model, place->file, place->line, error);
+    const AnnotationLoop *found =
+        annotations_find_loop(study->model, place->file, place->line, error);
     for (guint l = 0; found && l < study->loops->len; l++)
         if (((SourceLoop *)study->loops->pdata[l])->annotation == found)
             return study->loops->pdata[l];
@@ -118,11 +126,15 @@ static bool add_patch(Study *study, const Options *options, GError **error) {
         if (!chosen->pdata[l])
             return false;
     }
-    SourceLoop *explained = options->explained.file ? find_loop(study, &options->explained, NULL) : NULL;
-    if (explained && !chosen->len && !explained->annotation->rank && !annotation_is(explained->annotation->advice->action, "data-region"))
+    SourceLoop *explained =
+        options->explained.file ? find_loop(study, &options->explained, NULL) : NULL;
+    if (explained && !chosen->len && !explained->annotation->rank &&
+        !annotation_is(explained->annotation->advice->action, "data-region"))
         g_ptr_array_add(chosen, explained);
-    if (options->patch || explained || options->format == annotations_to_xml || options->format == annotations_to_json || options->format == annotations_to_html)
-        patch_make(study, annotation_is(options->patch, "acc") ? DIALECT_ACC : DIALECT_OMP, chosen->len ? chosen : NULL, options->parameters);
+    if (options->patch || explained || options->format == annotations_to_xml ||
+        options->format == annotations_to_json || options->format == annotations_to_html)
+        patch_make(study, annotation_is(options->patch, "acc") ? DIALECT_ACC : DIALECT_OMP,
+                   chosen->len ? chosen : NULL, options->parameters);
     return true;
 }
 

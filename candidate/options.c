@@ -151,7 +151,8 @@ static bool check(Options *options, const Raw *raw, GError **error) {
         !read_count("--top", raw->top, &options->view.top, error) ||
         !read_count("-j", raw->jobs, &options->jobs, error) ||
         !read_count("--threads", all_threads ? NULL : raw->threads, &options->threads, error) ||
-        (raw->explain && !read_place("--explain", raw->explain, &options->explained, error)) || !read_patch(options, raw, error))
+        (raw->explain && !read_place("--explain", raw->explain, &options->explained, error)) ||
+        !read_patch(options, raw, error))
         return false;
     options->threads = all_threads ? G_MAXINT : options->threads;
     options->format = views[format];
@@ -212,8 +213,10 @@ static bool split(Options *options, Raw *raw, GStrv *words, GError **error) {
         {"mca", 0, 0, G_OPTION_ARG_NONE, &options->uses_mca, "Take in-core cycles from llvm-mca",
          NULL},
         TEXT_OPTION("explain", 0, &raw->explain, "Tell one loop's whole story", "FILE:LINE"),
-        TEXT_OPTION("patch", 0, &raw->patch, "Print a diff that offloads the plan's loops", "omp|acc"),
-        {"loop", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &raw->loops, "Patch this loop instead; may be repeated", "FILE:LINE"},
+        TEXT_OPTION("patch", 0, &raw->patch, "Print a diff that offloads the plan's loops",
+                    "omp|acc"),
+        {"loop", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &raw->loops,
+         "Patch this loop instead; may be repeated", "FILE:LINE"},
         TEXT_OPTION("format", 0, &raw->format,
                     "text (the default), xml, json, diagnostics, sarif, listing or html", "FORMAT"),
         TEXT_OPTION("output", 'o', &options->output, "Write it to a file", "FILE"),
@@ -261,7 +264,7 @@ Options *options_parse(int argc, char **argv, GError **error) {
     g_auto(GStrv) words = own_words(options, argc, argv);
     Raw raw = {0};
     const bool is_right = split(options, &raw, &words, error) && check(options, &raw, error);
-    char *texts[] = {raw.format,  raw.sort,    raw.top,    raw.jobs,
+    char *texts[] = {raw.format,  raw.sort,    raw.top,     raw.jobs,
                      raw.threads, raw.explain, raw.traffic, raw.patch};
     g_strfreev(raw.loops);
     for (unsigned t = 0; t < G_N_ELEMENTS(texts); t++)

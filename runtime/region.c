@@ -143,7 +143,8 @@ static Region *add(const oss_region *descriptor, const Texts *texts) {
     region->record = (oss_region_record *)(region + 1);
     region->record_bytes = bytes;
     fill_record(region, descriptor, texts);
-    region->waits = oss_kind_waits(region->info.kind) || oss_kind_is_mpi(region->info.kind);
+    const char *kind = region->info.kind;
+    region->waits = kind && (oss_kind_waits(kind) || oss_kind_is_mpi(kind));
     insert(table, region);
     return region;
 }

@@ -79,7 +79,7 @@ def test_every_module_is_installed_and_loads(prefix):
 def test_only_public_symbols_are_exported(prefix):
     """The headers declare the public ones. Any other is marked private."""
     lib = prefix / "lib/offload-scout/lib"
-    foreign = ("POMP2_", "pomp2_", "ompt_start_tool", "OSS_")
+    foreign = ("POMP2_", "pomp2_", "ompt_start_tool", "OSS_", "VERSION")
     exported = run("nm", "-Dj", "--defined-only", lib / "libossrt.so").stdout.split()
     versions = dict(name.split("@@") for name in exported if not name.startswith(foreign))
     headers = "".join(path.read_text() for path in (prefix / "include/oss").glob("*.h"))

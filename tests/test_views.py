@@ -79,7 +79,7 @@ def test_what_the_schema_leaves_optional_may_be_missing(folder):
 def test_json_mirrors_the_xml(folder):
     def check(element, value):
         names = {child.tag for child in element}
-        text = (element.text or "").strip()
+        text = element.text if element.tag == "edit" else (element.text or "").strip()
         assert value.keys() == set(element.keys()) | names | ({"text"} if text else set())
         for name, written in element.items():
             is_text = isinstance(value[name], str)

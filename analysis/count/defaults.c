@@ -13,7 +13,7 @@ enum { LONG_TRIPS = 256 };
 
 typedef struct {
     unsigned data_degree, work_degree; /* the highest among the nests that it bounds */
-    double inner_log2; /* the most that short loops multiply their work by */
+    double inner_log2;                 /* the most that short loops multiply their work by */
     bool is_upper, is_lower, is_divisor, is_stride;
     bool is_few;     /* it counts threads, or groups of elements */
     bool is_repeats; /* it is the bound of a loop that goes over the same data again */
@@ -98,9 +98,12 @@ static bool is_long_sweep(const Reference *reference, const Level *top) {
     for (const Level *level = reference->block->level; level != top; level = level->parent) {
         int64_t trips = 0;
         if (reference->moves & level_bit(level))
-            elements *= level->loop->trips && poly_is_int(level->loop->trips, &trips) ? (double)trips : INFINITY;
+            elements *= level->loop->trips && poly_is_int(level->loop->trips, &trips)
+                            ? (double)trips
+                            : INFINITY;
     }
-    return elements > LONG_TRIPS && !reference->indirect && !array_is_private(reference->array, top);
+    return elements > LONG_TRIPS && !reference->indirect &&
+           !array_is_private(reference->array, top);
 }
 
 bool level_repeats(Survey *survey, const Level *level) {
@@ -127,7 +130,8 @@ static bool computes(const Level *level) {
 /* Whether a loop's iterations are the problem itself though they have no array, as the samples of
  * an integral or a Monte Carlo run are. */
 static bool is_over_samples(Survey *survey, const Level *level) {
-    return !level->parent->loop && !level->loop->leaves_early && !level_repeats(survey, level) && computes(level);
+    return !level->parent->loop && !level->loop->leaves_early && !level_repeats(survey, level) &&
+           computes(level);
 }
 
 static bool counts_threads(const Atom *atom, void *unused) {
@@ -223,7 +227,9 @@ static double trips_default(Survey *survey, const Level *level) {
     for (Level *around = level->parent; around->loop; around = around->parent) {
         if (is_over_groups(survey, around))
             groups *= fmax(survey_number(survey, level_trips(survey, around).poly), 1);
-        else if (is_swept(survey, around) || (!level_repeats(survey, around) && survey_number(survey, level_trips(survey, around).poly) > LONG_TRIPS))
+        else if (is_swept(survey, around) ||
+                 (!level_repeats(survey, around) &&
+                  survey_number(survey, level_trips(survey, around).poly) > LONG_TRIPS))
             return DEFAULT_FEW;
     }
     bool moves = moving_loops(survey, level) & level_bit(level);
@@ -260,13 +266,17 @@ static double former_value(Survey *survey, const Poly *former) {
     if (poly_is_lost(former) || former->scope)
         return 0;
     const Value value = survey_value(survey, former);
-    return value.kind == BINDING_DEFAULT && atom && atom_is_symbol(atom) ? symbol_preset(survey, atom) : value.value;
+    return value.kind == BINDING_DEFAULT && atom && atom_is_symbol(atom)
+               ? symbol_preset(survey, atom)
+               : value.value;
 }
 
 double symbol_preset(Survey *survey, const Atom *symbol) {
     if (symbol->kind == ATOM_SELECT)
-        return fmax(0, former_value(survey, symbol->left) > 0 || former_value(survey, symbol->right) > 0
-                           ? survey_number(survey, poly_atom(survey->symbols, symbol)) : 0);
+        return fmax(0, former_value(survey, symbol->left) > 0 ||
+                               former_value(survey, symbol->right) > 0
+                           ? survey_number(survey, poly_atom(survey->symbols, symbol))
+                           : 0);
     if (symbol->former && former_value(survey, symbol->former) > 0)
         return former_value(survey, symbol->former);
     const Path *place = symbol->path ? symbol->path : symbol->home;
@@ -316,7 +326,8 @@ static const GPtrArray *nests_with(Survey *survey, const Atom *symbol) {
         for (const TraceLoop *loop = mention.innermost->loop; loop; loop = loop->at.loop)
             if (loop->trips)
                 poly_any(loop->trips, note_mention, &mention);
-        for (unsigned r = mention.innermost->first_reference; r < mention.innermost->end_reference; r++)
+        for (unsigned r = mention.innermost->first_reference; r < mention.innermost->end_reference;
+             r++)
             poly_any(((const Reference *)references->pdata[r])->address, note_mention, &mention);
     }
     *is_indexed = survey;

@@ -289,6 +289,19 @@ static Quantity settle(Survey *survey, const Usage *usage, CoverKind kind, Formu
     return bytes;
 }
 
+/* How many of an array's references come before a time. */
+static guint references_before(const Array *array, unsigned time) {
+    guint low = 0, high = array->references->len;
+    while (low < high) {
+        const guint middle = (low + high) / 2;
+        if (((const Reference *)array->references->pdata[middle])->access->at.time < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static void add_counts(Survey *survey, Level *level, Usage *usage, GArray *arrays) {
     const Array *array = usage->array;
     Origin origin = ORIGIN_EXACT;
@@ -299,7 +312,9 @@ static void add_counts(Survey *survey, Level *level, Usage *usage, GArray *array
     origin = usage->has_gaps || array->is_skewed ? MAX(origin, ORIGIN_BOUND) : origin;
     g_autoptr(GHashTable) by_level = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     bool is_touched = false;
-    for (guint i = 0; i < array->references->len; i++) {
+    const guint end =
+        level->loop ? references_before(array, level->loop->end_time + 1) : array->references->len;
+    for (guint i = level->loop ? references_before(array, level->loop->at.time) : 0; i < end; i++) {
         const Reference *reference = array->references->pdata[i];
         const TraceLoop *inner = reference->access->at.loop;
         if ((level->loop && !scope_varies_in(inner, level->loop)) ||

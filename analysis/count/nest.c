@@ -30,7 +30,8 @@ static NestAccess describe_access(Survey *survey, const Reference *reference) {
                          .size_bytes = (double)reference->size_bytes,
                          .indirect = reference->indirect,
                          .is_twin = reference->is_twin,
-                         .is_random = reference->is_random, .is_rough = reference->is_rough,
+                         .is_random = reference->is_random,
+                         .is_rough = reference->is_rough,
                          .is_local = root->kind == ROOT_VARIABLE && root->born};
     const Poly *address = reference->address;
     for (const Term *term = address->terms; term < address->terms + address->count; term++) {
@@ -127,7 +128,8 @@ double nest_trips(const Counts *counts, const NestLoop *loop, const double *iter
                : round(loop->trips);
 }
 
-double nest_spread_bytes(const Counts *counts, const NestAccess *access, const NestLoop *loop, double scale) {
+double nest_spread_bytes(const Counts *counts, const NestAccess *access, const NestLoop *loop,
+                         double scale) {
     Survey *survey = counts->survey;
     const Reference *reference = access->reference;
     const Poly *spread = reference_spread(survey, reference, survey_level(survey, loop->loop)).poly;

@@ -24,10 +24,10 @@ typedef struct {
     double offset_bytes;                /* from the start of the array, in the first iterations */
     double strides[NEST_MAX_DEPTH + 1]; /* in bytes, for the loop around it of each depth */
     unsigned indirect;                  /* bit d: the loop of depth d moves it by no fixed stride */
-    bool is_twin;  /* indirect, and taken to reach the same elements as an earlier access */
+    bool is_twin;   /* indirect, and taken to reach the same elements as an earlier access */
     bool is_random; /* indirect, with no order at all */
-    bool is_rough; /* its strides only approximate it */
-    bool is_local; /* to a variable that a loop of the nest declares */
+    bool is_rough;  /* its strides only approximate it */
+    bool is_local;  /* to a variable that a loop of the nest declares */
 } NestAccess;
 
 typedef struct NestLoop {
@@ -56,7 +56,8 @@ double nest_trips(const Counts *counts, const NestLoop *loop, const double *iter
 
 /* The bytes that an indirect access ranges over in one entry of `loop`, which it is in, if each
  * element that it reaches brings `scale` times its own size. */
-double nest_spread_bytes(const Counts *counts, const NestAccess *access, const NestLoop *loop, double scale);
+double nest_spread_bytes(const Counts *counts, const NestAccess *access, const NestLoop *loop,
+                         double scale);
 
 /* Adds `times` as many as `more`. */
 void operations_add(Operations *sum, const Operations *more, double times);

@@ -7,6 +7,9 @@
 /* A heavier guard is taken to hold. */
 enum { MAX_GUARD_WEIGHT = 120 };
 
+/* Balancing compares blocks in pairs. With more, both sides of each test count: a looser bound. */
+enum { MAX_BALANCED_BLOCKS = 512 };
+
 bool loop_has_open_trips(const TraceLoop *loop) {
     return !loop->trips || poly_depends_on_data(loop->trips) || poly_is_lost(loop->trips);
 }
@@ -235,7 +238,7 @@ void level_balance(Survey *survey, Level *level) {
         if (block->guard->test && block_work(survey, block, TALLY_FLOPS).poly->count)
             g_ptr_array_add(guarded, block);
     }
-    if (guarded->len > 1)
+    if (guarded->len > 1 && guarded->len <= MAX_BALANCED_BLOCKS)
         balance(survey, guarded, settled);
 }
 

@@ -147,7 +147,9 @@ static const Poly *nearby_subscript(Symbols *symbols, const Atom *atom) {
 
 static bool is_computed(const Atom *atom, void *unused) {
     (void)unused;
-    return atom->scope && (atom->kind == ATOM_UNKNOWN || (atom->kind == ATOM_LOAD && !atom->path->parent && atom->path->root->born));
+    return atom->scope &&
+           (atom->kind == ATOM_UNKNOWN ||
+            (atom->kind == ATOM_LOAD && !atom->path->parent && atom->path->root->born));
 }
 
 static const Poly *straighten(const Atom *atom, void *data) {
@@ -196,7 +198,8 @@ static void place_reference(Survey *survey, Reference *reference) {
     reference->size_bytes = type && !access->is_partial ? MAX(type->size_bytes, 0) : 0;
     if (access->path->step == STEP_ANYWHERE && access->at.loop)
         reference->indirect |= 1U << MIN(access->at.loop->depth, NEST_MAX_DEPTH);
-    reference->is_random &= !reference->array->path->root->born && array_allocated_bytes(survey, reference->array);
+    reference->is_random &=
+        !reference->array->path->root->born && array_allocated_bytes(survey, reference->array);
     if (reference->is_random) /* every loop further out gives it new places too */
         reference->indirect |= ((2U << g_bit_nth_msf(reference->indirect, -1)) - 1) & ~1U;
     if (reference->indirect) {
@@ -270,7 +273,8 @@ Formula reference_spread(Survey *survey, const Reference *reference, const Level
         int64_t trips = 0;
         bool is_short = loop_has_open_trips(level->loop) ||
                         (poly_is_int(level->loop->trips, &trips) && trips <= SMALL_MODULUS);
-        bool is_shared = is_short && !reference->is_random && (reference->indirect & inside & (bit - 1));
+        bool is_shared =
+            is_short && !reference->is_random && (reference->indirect & inside & (bit - 1));
         if ((reference->moves & bit) || ((reference->indirect & bit) && !is_shared))
             bytes = sum_over(survey, level, bytes);
         else if (poly_has_counter(bytes.poly))

@@ -63,14 +63,14 @@ typedef struct {
      * access in a way that depends on data or is not linear. */
     unsigned moves, indirect;
     bool is_random; /* its subscript is computed anew each time, as by a hash or a search */
-    bool is_rough; /* `address` is near the true one, but not the same */
-    bool is_twin;  /* an earlier reference differs from it only in the data that it depends on */
+    bool is_rough;  /* `address` is near the true one, but not the same */
+    bool is_twin;   /* an earlier reference differs from it only in the data that it depends on */
 } Reference;
 
 struct Level {
     const TraceLoop *loop; /* NULL at the top, which runs once */
     Level *parent;
-    Block *block; /* of the parent, that it is in */
+    Block *block;    /* of the parent, that it is in */
     Level *previous; /* in that block */
     GPtrArray *children, *blocks;
     unsigned first_reference, end_reference; /* with those of inner levels */

@@ -154,7 +154,8 @@ static Value choice_value(Survey *survey, const Atom *atom) {
     Value sides[] = {survey_value(survey, atom->right), survey_value(survey, atom->left)};
     bool is_left = holds.value != 0;
     if (holds.kind == BINDING_DEFAULT && atom_is_symbol(atom)) {
-        const int right = side_merit(survey, atom->right, sides[0]), left = side_merit(survey, atom->left, sides[1]);
+        const int right = side_merit(survey, atom->right, sides[0]),
+                  left = side_merit(survey, atom->left, sides[1]);
         if (!left && !right)
             return value_joined(holds, holds, symbol_default(survey, atom));
         is_left = left > right;

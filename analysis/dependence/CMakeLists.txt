@@ -5,5 +5,7 @@ target_sources(oss_analysis PRIVATE alias.c array.c census.c conflict.c control.
     finding.c formula.c judge.c layout.c linear.c list.c meeting.c naming.c origin.c private.c
     query.c query_read.c reference.c report.c rotation.c size.c solver.c subscript.c update.c
     vouch.c)
-target_include_directories(oss_analysis SYSTEM PRIVATE ${ISL_INCLUDE_DIR})
-target_link_libraries(oss_analysis PRIVATE ${ISL_LIBRARY})
+add_library(oss_isl INTERFACE)
+target_include_directories(oss_isl SYSTEM INTERFACE ${ISL_INCLUDE_DIR})
+target_link_libraries(oss_isl INTERFACE ${ISL_LIBRARY})
+target_link_libraries(oss_analysis PRIVATE oss_isl)

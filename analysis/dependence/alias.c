@@ -116,7 +116,8 @@ static bool may_be_one(Case *c, const Array *a, const Array *b, bool asks_solver
             if (x->is_repeat || y->is_repeat || !(x->is_write || y->is_write))
                 continue;
             Pair pair = {x, y, refs_align_alike(c, x, y)};
-            if (asks_solver ? pair_conflicts(c, &pair) != ANSWER_NO : !pair_is_plainly_apart(c, &pair))
+            if (asks_solver ? pair_conflicts(c, &pair) != ANSWER_NO
+                            : !pair_is_plainly_apart(c, &pair))
                 return false;
         }
     return true;
@@ -128,10 +129,11 @@ static bool is_fixed_pointer(const Case *c, const Path *path) {
 
 static void assume_apart(Case *c, const Array *a, const Path *written, const Array *b,
                          const Path *other) {
-    bool may_coincide = is_fixed_pointer(c, written) && is_fixed_pointer(c, other) &&
-                        may_be_one(c, a, b, false);
-    const char *text = case_text(c, "%s and %s do not overlap%s", case_array(c, written),
-                                 case_array(c, other), may_coincide ? ", or are the same array" : "");
+    bool may_coincide =
+        is_fixed_pointer(c, written) && is_fixed_pointer(c, other) && may_be_one(c, a, b, false);
+    const char *text =
+        case_text(c, "%s and %s do not overlap%s", case_array(c, written), case_array(c, other),
+                  may_coincide ? ", or are the same array" : "");
     case_assume(c, (Assumption){"no-overlap", text, written, other, .may_coincide = may_coincide});
 }
 
@@ -151,7 +153,8 @@ static bool is_constant(const Path *path) {
 
 static bool may_meet(Case *c, const Array *a, const Ref *x, const Array *b, const Ref *y) {
     const Path *first = x->path, *second = y->path;
- if (is_constant(first) || is_constant(second) || is_owned_from(first, second) || is_owned_from(second, first))
+    if (is_constant(first) || is_constant(second) || is_owned_from(first, second) ||
+        is_owned_from(second, first))
         return false;
     bool is_typed = c->loop->function->unit->strict_aliasing;
     if (is_typed && !types_may_meet(first, second))

@@ -101,8 +101,10 @@ static bool is_plain_conflict(Case *c, const Pair *pair) {
 Answer pair_conflicts(Case *c, const Pair *pair) {
     if (pair_is_plainly_apart(c, pair))
         return ANSWER_NO;
-    if (is_plain_conflict(c, pair)) return ANSWER_YES;
- if (pair_is_packed(c, pair)) return ANSWER_NO;
+    if (is_plain_conflict(c, pair))
+        return ANSWER_YES;
+    if (pair_is_packed(c, pair))
+        return ANSWER_NO;
     g_auto(Question) q = question_for(c, pair, EQUAL_PERHAPS);
     return formula_holds_somewhere(q.f, q.meet);
 }
@@ -130,7 +132,8 @@ static bool has_varying_product(const Case *c, const Poly *a) {
 /* Whether the solver may find values for it that it cannot have. */
 static bool is_inexact(const Atom *atom, void *c) {
     bool divides = atom->kind == ATOM_DIV || atom->kind == ATOM_MOD;
-    return case_is_data(atom, c) || (divides && atom->right->weight && case_varies(c, atom->scope)) ||
+    return case_is_data(atom, c) ||
+           (divides && atom->right->weight && case_varies(c, atom->scope)) ||
            (atom->left && has_varying_product(c, atom->left)) ||
            (atom->right && has_varying_product(c, atom->right));
 }

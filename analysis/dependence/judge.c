@@ -118,10 +118,10 @@ static void conclude(Verdict *verdict) {
             g_array_remove_index(verdict->blockers, i);
     }
     const bool is_open = verdict->assumptions->len > verdict->vouched_count;
-    verdict->kind = is_serial                   ? VERDICT_SERIAL
-                    : verdict->blockers->len    ? VERDICT_UNKNOWN
-                    : is_open ? VERDICT_CONDITIONAL
-                                                : VERDICT_PARALLEL;
+    verdict->kind = is_serial                ? VERDICT_SERIAL
+                    : verdict->blockers->len ? VERDICT_UNKNOWN
+                    : is_open                ? VERDICT_CONDITIONAL
+                                             : VERDICT_PARALLEL;
 }
 
 Verdict *judge_loop(Judge *judge, const IrLoop *loop) {

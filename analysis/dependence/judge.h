@@ -198,6 +198,8 @@ void size_assume(Case *c, const Pair *pair, const Poly *way);
 
 /* naming.c */
 bool clause_reaches(const Case *c, const GPtrArray *refs);
+/* The local container whose copy would have a copy of this storage, or NULL. */
+const IrVar *copyable_owner(const Root *root);
 
 /* private.c */
 typedef enum {

@@ -154,10 +154,18 @@ bool pair_assume_capacity(Case *c, const Pair *pair) {
     return true;
 }
 
-static const Poly *rounded_down(const Atom *atom, void *symbols) {
-    bool is_floor = atom->kind == ATOM_DIV && !atom->right->weight &&
-                    poly_is_nonnegative(atom->right) && poly_is_nonnegative(atom->left);
-    return is_floor ? poly_apply(symbols, ATOM_FLOOR, atom->left, atom->right) : NULL;
+/* Takes the rounding out of one quotient that is added. A step of at least a whole number without
+ * the rounding is one with it too. */
+static const Poly *unrounded(Symbols *symbols, const Poly *a) {
+    for (const Term *term = a->terms; term < a->terms + a->count; term++) {
+        const Atom *atom = term->degree == 1 && term->coefficient == 1 ? term->factors[0] : NULL;
+        int64_t divisor = 0;
+        if (atom && (atom->kind == ATOM_DIV || atom->kind == ATOM_FLOOR) &&
+            poly_is_int(atom->right, &divisor) && divisor > 0 && poly_is_nonnegative(atom->left))
+            return poly_add(symbols, poly_sub(symbols, a, poly_atom(symbols, atom)),
+                            poly_scale(symbols, atom->left, 1, divisor));
+    }
+    return a;
 }
 
 static bool is_not_of_counter(const Atom *atom, void *data) {
@@ -176,8 +184,9 @@ bool pair_is_packed(Case *c, const Pair *pair) {
     const Poly *start = poly_sub(symbols, s->left[0], poly_atom(symbols, row->counter));
     if (poly_any(start, is_not_of_counter, c) || poly_any(row->trips, is_not_of_counter, c))
         return false;
-    start = poly_map(symbols, start, rounded_down, symbols);
-    const Poly *next = poly_substitute(symbols, start, c->focus->counter,
-                                       poly_plus(symbols, poly_atom(symbols, c->focus->counter), 1));
+    start = unrounded(symbols, start);
+    const Poly *next =
+        poly_substitute(symbols, start, c->focus->counter,
+                        poly_plus(symbols, poly_atom(symbols, c->focus->counter), 1));
     return poly_is_nonnegative(poly_sub(symbols, poly_sub(symbols, next, start), row->trips));
 }

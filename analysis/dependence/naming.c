@@ -43,10 +43,28 @@ static bool is_in_reach(const Case *c, const Ref *ref) {
            (var_is_automatic(var) && !has_earlier_pointer(c, uses, var));
 }
 
+const IrVar *copyable_owner(const Root *root) {
+    const Path *holder = root->kind == ROOT_POINTEE ? root->atom->path : NULL;
+    if (!holder || !holder->field || !holder->field->owns || holder->depth != 1)
+        return NULL;
+    const IrVar *var = holder->root->var;
+    const bool is_local = var && var_is_automatic(var) && !var->is_captured;
+    return is_local && !g_strrstr(var->type->name, "_ptr<") ? var : NULL;
+}
+
+/* An element is reached only by an expression that starts from the container's own name. */
+static bool names_owner(const Case *c, const Ref *ref, const IrVar *owner) {
+    const IrNode *node = ref->access->at.node;
+    while (node->kind != IR_VAR && node->kid_count && node->kids[0])
+        node = node->kids[0];
+    return node->kind == IR_VAR && node->var == owner && node_contains(c->loop->node, node);
+}
+
 bool clause_reaches(const Case *c, const GPtrArray *refs) {
     for (unsigned i = 0; i < refs->len; i++) {
         const Ref *ref = refs->pdata[i];
-        if (ref->path->root->var && !is_in_reach(c, ref))
+        const IrVar *owner = copyable_owner(ref->path->root);
+        if (owner ? !names_owner(c, ref, owner) : ref->path->root->var && !is_in_reach(c, ref))
             return false;
     }
     return true;

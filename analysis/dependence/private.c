@@ -214,15 +214,6 @@ static const Path *common_part(const GPtrArray *refs) {
     return part;
 }
 
-/* The local container whose copy would have a copy of this storage, or NULL. */
-static const IrVar *copyable_owner(const Root *root) {
-    const Path *holder = root->kind == ROOT_POINTEE ? root->atom->path : NULL;
-    if (!holder || !holder->field || !holder->field->owns || holder->depth != 1)
-        return NULL;
-    const IrVar *var = holder->root->var;
-    return var && var_is_automatic(var) && !var->is_captured && !g_strrstr(var->type->name, "_ptr<") ? var : NULL;
-}
-
 static void require_copies(Case *c, const GPtrArray *refs, bool is_whole, bool is_live,
                            bool needs_first) {
     const Path *part = common_part(refs);
@@ -288,7 +279,7 @@ Privacy private_try(Case *c, const GPtrArray *refs, bool is_whole, const Ref **e
                                         (needs_first && uses_may_recur(uses, root->var, c->loop))));
     if (is_live && !is_read && (!root->var || root->var->type->kind == IR_TYPE_ARRAY))
         return PRIVATE_ONLY_OVERWRITTEN;
-    if (root->var ? !clause_reaches(c, refs) : !is_array_parameter(root) && !copyable_owner(root))
+    if (root->var || copyable_owner(root) ? !clause_reaches(c, refs) : !is_array_parameter(root))
         return PRIVATE_BUT_OUT_OF_REACH;
     if (is_live && !last_writes_all(c, refs))
         return PRIVATE_BUT_LAST_VALUE;

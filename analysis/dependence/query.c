@@ -36,6 +36,7 @@ static void choose(Search *s, unsigned made) {
         next = s->choices->pdata[i] == s->culprit ? i : next;
     swap_choices(s, made, next);
     const Claim *choice = s->choices->pdata[made];
+    g_assert(choice);
     bool has_way = false;
     for (const Claim *way = choice->first; way && !s->is_done; way = way->next)
         has_way |= follow(s, way, made + 1);

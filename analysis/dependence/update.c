@@ -137,7 +137,8 @@ static int count_companions(const Case *c, const Path *best) {
 
 static bool companion_resolves(Case *c, const Pair *pair) {
     const Path *best = pair->write->access->best, *path = pair->write->path;
-    if (pair->other->path != path || case_varies(c, best->scope) || count_companions(c, best) < 0)
+    if (!best || pair->other->path != path || case_varies(c, best->scope) ||
+        count_companions(c, best) < 0)
         return false;
     bool is_largest = is_touched_only_as(c, best, UPDATE_MAX, NULL);
     if (!is_largest && !is_touched_only_as(c, best, UPDATE_MIN, NULL))
@@ -171,7 +172,8 @@ static bool constant_resolves(Case *c, const GPtrArray *refs, const Pair *pair) 
                               ? uses_definition(tracer_uses(c->judge->tracer), var, c->loop->node)
                               : NULL;
     const IrNode *initial = start ? start->kids[start->kid_count - 1] : NULL;
-    bool is_flag = var && clause_reaches(c, refs) && (is_flag_value(a, 0) || is_flag_value(a, 1)) &&
+    bool is_flag =
+        var && clause_reaches(c, refs) && (is_flag_value(a, 0) || is_flag_value(a, 1)) &&
         (var->type->kind == IR_TYPE_BOOL || is_flag_value(initial, 0) || is_flag_value(initial, 1));
     case_require(c, is_flag ? clause_on("reduction", path, a->integer ? "||" : "&&")
                             : clause_on("atomic", path, "write"));
@@ -199,11 +201,12 @@ static Clause clause_for(Case *c, const GPtrArray *refs, const Ref *write, const
     bool is_section = are_all(refs, kind) && !path_any(path, case_is_unsteady, c) &&
                       !path_any(path, case_is_data, c) &&
                       !path_any(other->path, case_is_unsteady, c);
-    Clause clause = clause_on((is_one || is_section) && !write->access->is_atomic &&
-                                      !(path->depth && has_plain_write(refs)) && clause_reaches(c, refs)
-                                  ? "reduction"
-                                  : "atomic",
-                              path, operators[kind]);
+    Clause clause =
+        clause_on((is_one || is_section) && !write->access->is_atomic &&
+                          !(path->depth && has_plain_write(refs)) && clause_reaches(c, refs)
+                      ? "reduction"
+                      : "atomic",
+                  path, operators[kind]);
     clause.is_array = !is_one;
     bool reorders = is_floating(path->type) && (kind == UPDATE_SUM || kind == UPDATE_PRODUCT);
     const char *order = !reorders            ? ""
@@ -227,8 +230,10 @@ bool update_resolves(Case *c, const GPtrArray *refs, const Pair *pair) {
         !pair->subscripts.is_exact || !type_is_like(path->type, other->path->type) ||
         (path->field && (path->field->is_bit_field || path->field->in_union)))
         return false;
-    if (write->best && !clause_reaches(c, refs)) return false;
- if (write->update == UPDATE_WITH_BEST) return companion_resolves(c, pair);
+    if (write->best && !clause_reaches(c, refs))
+        return false;
+    if (write->update == UPDATE_WITH_BEST)
+        return companion_resolves(c, pair);
     bool is_extreme = write->update == UPDATE_MIN || write->update == UPDATE_MAX;
     if (is_extreme && count_companions(c, path) < 0)
         return false;

@@ -22,7 +22,7 @@ typedef struct {
     const char *text;
     const Path *first, *second; /* the arrays that it is about, or NULL */
     const Poly *at_least_zero;  /* what a size assumption says, or NULL */
- bool may_coincide; /* the two pointers may also be equal */
+    bool may_coincide;          /* the two pointers may also be equal */
 } Assumption;
 
 /* A line that a blocker points to. */
@@ -54,10 +54,10 @@ typedef struct {
  * blockers were gone. */
 typedef struct {
     VerdictKind kind;
-    GArray *clauses;     /* of Clause */
-    GArray *assumptions; /* of Assumption */
-    GArray *blockers;    /* of Blocker, the most telling first */
-    GArray *findings;    /* of Finding */
+    GArray *clauses;        /* of Clause */
+    GArray *assumptions;    /* of Assumption */
+    GArray *blockers;       /* of Blocker, the most telling first */
+    GArray *findings;       /* of Finding */
     unsigned vouched_count; /* of the assumptions, which then count as proved: see vouch.h */
     Trace *trace; /* holds the paths and polynomials of the assumptions; NULL if none has any */
     GStringChunk *strings;

@@ -35,7 +35,8 @@ static void read_list(const char *text, const IrNode *statement, GPtrArray *vouc
         const char *rest = text + length + strspn(text + length, " \t");
         rest = *rest == '(' ? read_arguments(rest + 1, arguments) : rest;
         Vouch *vouch = g_new(Vouch, 1);
-        *vouch = (Vouch){g_ascii_strdown(text, rest ? (gssize)length : -1), g_strv_builder_end(arguments), statement};
+        *vouch = (Vouch){g_ascii_strdown(text, rest ? (gssize)length : -1),
+                         g_strv_builder_end(arguments), statement};
         g_ptr_array_add(vouches, vouch);
         text = rest;
     }
@@ -46,11 +47,13 @@ static void read_comments(const IrNode *statement, GPtrArray *vouches) {
     const uint32_t begin = gap_before(statement);
     if (begin >= span->begin || !memchr(span->file->text + begin, ':', span->begin - begin))
         return;
-    g_autoptr(GRegex) form = g_regex_new("(?:^|/[/*])[ \\t*/]*oss:[ \\t]*assume\\b([^\\r\\n]*?)(?:\\*/|\\r|$)",
-                                         G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GRegex) form =
+        g_regex_new("(?:^|/[/*])[ \\t*/]*oss:[ \\t]*assume\\b([^\\r\\n]*?)(?:\\*/|\\r|$)",
+                    G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_MULTILINE, 0, NULL);
     g_autofree char *gap = g_strndup(span->file->text + begin, span->begin - begin);
     g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(form, gap, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+    for (g_regex_match(form, gap, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
         g_autofree char *list = g_match_info_fetch(match, 1);
         read_list(list, statement, vouches);
     }
@@ -75,14 +78,16 @@ static bool is_same_but_for_spaces(const char *a, const char *b) {
 static bool names(const Vouch *vouch, const Path *array) {
     g_autofree char *text = array ? path_array_text(array) : NULL;
     const char *const *arguments = (const char *const *)vouch->arguments;
-    return !array || g_strv_contains(arguments, text) || g_strv_contains(arguments, path_bare_name(array));
+    return !array || g_strv_contains(arguments, text) ||
+           g_strv_contains(arguments, path_bare_name(array));
 }
 
 bool vouches_cover(const GPtrArray *vouches, const char *kind, const Path *first,
                    const Path *second, const char *text) {
     for (guint v = 0; v < vouches->len; v++) {
         const Vouch *vouch = vouches->pdata[v];
-        bool is_covered = !vouch->arguments[0] || (!text && names(vouch, first) && names(vouch, second));
+        bool is_covered =
+            !vouch->arguments[0] || (!text && names(vouch, first) && names(vouch, second));
         for (char **argument = vouch->arguments; text && *argument; argument++)
             is_covered |= is_same_but_for_spaces(*argument, text);
         if (is_covered && strcmp(vouch->kind, kind) == 0)
@@ -102,18 +107,23 @@ bool assumption_is_vouched(const IrLoop *loop, const Assumption *assumption) {
 }
 
 void vouches_apply(Case *c) {
-    static const char *const kinds[] = {"no-overlap", "distinct-rows", "no-repeats", "ascending", "size", "extent", NULL};
+    static const char *const kinds[] = {"no-overlap", "distinct-rows", "no-repeats", "ascending",
+                                        "size",       "extent",        NULL};
     g_autoptr(GPtrArray) vouches = vouches_around(c->loop->node);
     for (guint v = 0; v < vouches->len; v++) {
         const Vouch *vouch = vouches->pdata[v];
         if (vouch->statement != c->loop->node || g_strv_contains(kinds, vouch->kind))
             continue;
-        const Finding finding = {"unknown-assumption",
-                                 case_text(c, "`oss: assume %s` is ignored: it takes no-overlap, distinct-rows, "
-                                              "no-repeats, ascending, size or extent", vouch->kind),
-                                 c->loop->node->span};
+        const Finding finding = {
+            "unknown-assumption",
+            case_text(c,
+                      "`oss: assume %s` is ignored: it takes no-overlap, distinct-rows, "
+                      "no-repeats, ascending, size or extent",
+                      vouch->kind),
+            c->loop->node->span};
         g_array_append_val(c->verdict->findings, finding);
     }
     for (guint a = 0; a < c->verdict->assumptions->len; a++)
-        c->verdict->vouched_count += covers(vouches, &g_array_index(c->verdict->assumptions, Assumption, a));
+        c->verdict->vouched_count +=
+            covers(vouches, &g_array_index(c->verdict->assumptions, Assumption, a));
 }

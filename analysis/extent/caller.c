@@ -31,7 +31,8 @@ bool extents_is_entry(Extents *extents, const IrFunction *function) {
     const Program *program = tracer_program(extents->tracer);
     const GArray *calls = extents_calls(extents, function);
     g_autofree char *constructor = g_strdup_printf("%s::%s", function->name, function->name);
-    if (function == program->main || function->enclosing || !calls->len || extents_is_pointed_to(extents, function) ||
+    if (function == program->main || function->enclosing || !calls->len ||
+        extents_is_pointed_to(extents, function) ||
         (function->is_external && (!program->main || extents->has_hidden_calls)) ||
         g_str_has_prefix(function->name, "operator") || function->name[0] == '~' ||
         g_str_has_suffix(function->qualified, constructor))
@@ -78,7 +79,8 @@ static const Trace *trace_of(Extents *extents, const IrFunction *entry) {
     if (g_hash_table_lookup_extended(extents->traces, entry, NULL, (gpointer *)&trace))
         return trace;
     const Inquiry inquiry = {constant_traced, watch, extents, extents->has_hidden_calls};
-    trace = trace_statements(extents->tracer, entry, entry->body, entry->body, TRACE_COUNT, &inquiry);
+    trace =
+        trace_statements(extents->tracer, entry, entry->body, entry->body, TRACE_COUNT, &inquiry);
     for (guint e = 0; trace && e < trace->effects->len; e++)
         if (g_array_index(trace->effects, TraceEffect, e).kind >= EFFECT_RECURSION)
             g_clear_pointer(&trace, trace_free);
@@ -92,13 +94,15 @@ static bool add_contexts(Stretch *stretch, const IrFunction *entry, GArray *cont
         Context context = {trace, &g_array_index(trace->views, TraceView, v), NULL,
                            entry == tracer_program(stretch->extents->tracer)->main, NULL};
         const TraceEvent *at = &context.first->at;
-        if (at->call->function->key == stretch->function->key && at->call->function != stretch->function)
+        if (at->call->function->key == stretch->function->key &&
+            at->call->function != stretch->function)
             return false;
         if (at->node != stretch->first)
             continue;
         for (guint w = v; !context.last && w < trace->views->len; w++) {
             const TraceView *view = &g_array_index(trace->views, TraceView, w);
-            context.last = view->at.node == stretch->last && view->at.call == at->call ? view : NULL;
+            context.last =
+                view->at.node == stretch->last && view->at.call == at->call ? view : NULL;
         }
         g_array_append_val(contexts, context);
     }

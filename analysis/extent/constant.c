@@ -84,9 +84,10 @@ static void read_node(Names *names, const IrNode *node) {
         g_hash_table_insert(names->globals, (gpointer)&node->var->key, (gpointer)node->var);
     if (node->kind == IR_INT && has_own_text(node)) {
         const Token token = token_next(node->span.file->text, node->span.end, node->span.begin);
-        const IrNode *seen = node;
         g_autofree char *word = text_of(node->span.file->text, token);
-        g_hash_table_lookup_extended(names->values, word, NULL, (gpointer *)&seen);
+        const IrNode *seen = g_hash_table_contains(names->values, word)
+                                 ? g_hash_table_lookup(names->values, word)
+                                 : node;
         if (token.kind == TOKEN_WORD && token.end == node->span.end)
             g_hash_table_insert(names->values, g_steal_pointer(&word),
                                 seen && seen->integer == node->integer ? (gpointer)node : NULL);
@@ -186,6 +187,26 @@ static const Poly *read_open(Reader *r, const char *name) {
     return poly_atom(r->symbols, r->open);
 }
 
+static void skip_to(Reader *r, const char *closing) {
+    while (!take(r, closing) && take(r, NULL))
+        continue;
+}
+
+/* That of a sizeof: `(double)`, `*grid` or `field->values[0]`. */
+static void skip_operand(Reader *r) {
+    while (take(r, "*"))
+        continue;
+    if (take(r, "("))
+        skip_to(r, ")");
+    else
+        take(r, NULL);
+    for (;;)
+        if (take(r, "["))
+            skip_to(r, "]");
+        else if (!(take(r, ".") || take(r, "->")) || !take(r, NULL))
+            return;
+}
+
 static const Poly *read_sum(Reader *r);
 
 static const Poly *read_factor(Reader *r) {
@@ -197,9 +218,7 @@ static const Poly *read_factor(Reader *r) {
         return inner;
     }
     if (take(r, "sizeof")) {
-        r->has_failed |= !take(r, "(");
-        while (!take(r, ")") && take(r, NULL))
-            continue;
+        skip_operand(r);
         return read_open(r, NULL);
     }
     take(r, NULL);
@@ -277,8 +296,11 @@ const Poly *constant_named(Symbols *symbols, const IrNode *literal, const IrUnit
     const Token first = token_next(text, span->end, span->begin);
     if (first.kind != TOKEN_WORD && first.end == span->end)
         return NULL;
-    Reader reader = {.extents = data, .symbols = symbols, .names = names_of(data, unit),
-                     .literal = literal, .token = first};
+    Reader reader = {.extents = data,
+                     .symbols = symbols,
+                     .names = names_of(data, unit),
+                     .literal = literal,
+                     .token = first};
     const Poly *read = read_polynomial(&reader);
     if (read)
         return read;

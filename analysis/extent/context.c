@@ -5,7 +5,8 @@
 
 enum { MOST_PAIRED = 24 };
 
-#define EACH_CONTEXT(context, stretch)                                                             \
+/* Gives `context` each caller of the stretch in turn. */
+#define EACH_CONTEXT(stretch)                                                                      \
     for (Context *context = (Context *)callers_of_stretch(stretch)->data,                          \
                  *end = context ? context + (stretch)->contexts->len : NULL;                       \
          context != end; context++)
@@ -36,7 +37,8 @@ static const Poly *carry_atom(const Carrier *c, const Atom *atom) {
     const Poly *left = carry(c, atom->left), *right = atom->right ? carry(c, atom->right) : left;
     if (!left || !right)
         return NULL;
-    return atom->right ? poly_apply(c->symbols, atom->kind, left, right) : poly_wrap(c->symbols, left, atom->type);
+    return atom->right ? poly_apply(c->symbols, atom->kind, left, right)
+                       : poly_wrap(c->symbols, left, atom->type);
 }
 
 static const Poly *carry(const Carrier *c, const Poly *a) {
@@ -83,7 +85,7 @@ bool stretch_proves(Stretch *stretch, const Poly *at_least_zero) {
     const Poly *constant = carry(&(Carrier){stretch, NULL, symbols}, at_least_zero);
     if (constant)
         return poly_is_nonnegative(valued(symbols, constant));
-    EACH_CONTEXT(context, stretch) {
+    EACH_CONTEXT(stretch) {
         if (!context_proves(stretch, context, in_context(stretch, context, at_least_zero)))
             return false;
     }
@@ -92,7 +94,9 @@ bool stretch_proves(Stretch *stretch, const Poly *at_least_zero) {
 
 /* Where a storage begins in a view, or NULL. */
 static const Path *start_in(Stretch *stretch, const Held *all, const Storage *storage) {
-    const Held *held = storage->is_lost ? NULL : held_in(stretch, all, storage->holder ? storage->holder : storage->root);
+    const Held *held =
+        storage->is_lost ? NULL
+                         : held_in(stretch, all, storage->holder ? storage->holder : storage->root);
     return !held ? NULL : storage->holder ? held->pointer : held->place;
 }
 
@@ -103,7 +107,8 @@ static const Poly *root_bytes(Stretch *stretch, Symbols *symbols, const Root *ro
     if (!var || var->type->size_bytes <= 0)
         return NULL;
     const IrUnit *unit = var->function ? var->function->unit : stretch->function->unit;
-    const IrNode *length = var->type->kind == IR_TYPE_ARRAY && var->length_count ? var->lengths[0] : NULL;
+    const IrNode *length =
+        var->type->kind == IR_TYPE_ARRAY && var->length_count ? var->lengths[0] : NULL;
     const Poly *named = length && length->kind == IR_INT && length->integer == var->type->length
                             ? constant_named(symbols, length, unit, stretch->extents)
                             : NULL;
@@ -119,7 +124,8 @@ static const Poly *allocated_in(Stretch *stretch, const Context *context, const 
         if (!step->index || step->index->count)
             return NULL;
     g_autoptr(GPtrArray) roots = g_ptr_array_new();
-    if (!start || storage->type->size_bytes <= 0 || !root_expand(context->trace, start->root, roots))
+    if (!start || storage->type->size_bytes <= 0 ||
+        !root_expand(context->trace, start->root, roots))
         return NULL;
     const Poly *bytes = root_bytes(stretch, symbols, roots->pdata[0]), *count = NULL, *rest = NULL;
     for (guint r = 1; bytes && r < roots->len; r++)
@@ -146,11 +152,12 @@ typedef struct {
 } Match;
 
 static const Poly *checked(const Match *m, const Poly *candidate) {
-    EACH_CONTEXT(context, m->stretch) {
+    EACH_CONTEXT(m->stretch) {
         Symbols *symbols = context->trace->symbols;
         const Poly *count = allocated_in(m->stretch, context, m->storage);
         const Poly *value = count ? in_context(m->stretch, context, candidate) : NULL;
-        if (!value || (m->by_value ? valued(symbols, value) != valued(symbols, count) : value != count))
+        if (!value ||
+            (m->by_value ? valued(symbols, value) != valued(symbols, count) : value != count))
             return NULL;
     }
     return candidate;
@@ -163,7 +170,8 @@ static const Poly *as_multiple(const Match *m, const Poly *name, const Poly *val
     poly_divide(m->symbols, m->count, value, &times, &rest);
     if (!times->count || !poly_is_int(times, NULL) || !poly_is_int(rest, NULL))
         return NULL;
-    return checked(m, poly_plus(symbols, poly_scale(symbols, name, poly_constant_term(times), 1), poly_constant_term(rest)));
+    return checked(m, poly_plus(symbols, poly_scale(symbols, name, poly_constant_term(times), 1),
+                                poly_constant_term(rest)));
 }
 
 static const Poly *name_atom(const Match *m, const Atom *atom) {
@@ -196,8 +204,10 @@ static const Poly *match(const Match *m) {
     Symbols *symbols = m->stretch->trace->symbols;
     const Poly *found = NULL;
     for (guint a = 0; !found && a < m->names->len; a++)
-        if (m->by_value ? valued(m->symbols, m->values->pdata[a]) == valued(m->symbols, m->count) : true)
-            found = m->by_value ? checked(m, m->names->pdata[a]) : as_multiple(m, m->names->pdata[a], m->values->pdata[a]);
+        if (m->by_value ? valued(m->symbols, m->values->pdata[a]) == valued(m->symbols, m->count)
+                        : true)
+            found = m->by_value ? checked(m, m->names->pdata[a])
+                                : as_multiple(m, m->names->pdata[a], m->values->pdata[a]);
     found = found ? found : by_atoms(m);
     for (guint a = 0; !found && a < MIN(m->names->len, MOST_PAIRED); a++)
         for (guint b = 0; !found && b <= a; b++)
@@ -216,10 +226,12 @@ static void list_names(Match *m, const Context *context) {
             const Poly *value = context->first->before[p].number;
             const Path *place = value ? path_carry(symbols, places->pdata[p]) : NULL;
             const Storage *home = place ? stretch_storage(stretch, place->root) : NULL;
-            if (!place || (home != NULL) != is_read || (home && home->is_written && !place->depth) ||
-                (!value->weight && !is_read) || !stretch_place(stretch, place))
+            if (!place || (home != NULL) != is_read ||
+                (home && home->is_written && !place->depth) || (!value->weight && !is_read) ||
+                !stretch_place(stretch, place))
                 continue;
-            g_ptr_array_add(m->names, (gpointer)poly_atom(symbols, atom_load(symbols, place, 0, NULL)));
+            g_ptr_array_add(m->names,
+                            (gpointer)poly_atom(symbols, atom_load(symbols, place, 0, NULL)));
             g_ptr_array_add(m->values, (gpointer)value);
         }
 }
@@ -239,12 +251,14 @@ const Poly *context_allocated(Stretch *stretch, const Storage *storage) {
 }
 
 bool context_fits(Stretch *stretch, const Storage *storage, const Poly *lower, const Poly *count) {
-    EACH_CONTEXT(context, stretch) {
+    EACH_CONTEXT(stretch) {
         Symbols *symbols = context->trace->symbols;
         const Poly *room = allocated_in(stretch, context, storage);
-        const Poly *first = in_context(stretch, context, lower), *used = in_context(stretch, context, count);
+        const Poly *first = in_context(stretch, context, lower),
+                   *used = in_context(stretch, context, count);
         if (!room || !used || !context_proves(stretch, context, first) ||
-            !context_proves(stretch, context, poly_sub(symbols, room, poly_add(symbols, first, used))))
+            !context_proves(stretch, context,
+                            poly_sub(symbols, room, poly_add(symbols, first, used))))
             return false;
     }
     return stretch->contexts->len > 0;
@@ -264,8 +278,8 @@ static bool roots_are_apart(const Trace *trace, const Root *a, const Root *b) {
     if (a == b || (other && !exchange))
         return a != b && roots_are_apart(trace, b, a);
     if (!exchange)
-        return (is_own_storage(a) && is_own_storage(b)) ||
-               (a->is_fresh && !root_is_wild(b)) || (b->is_fresh && !root_is_wild(a));
+        return (is_own_storage(a) && is_own_storage(b)) || (a->is_fresh && !root_is_wild(b)) ||
+               (b->is_fresh && !root_is_wild(a));
     const bool is_one_moment = exchange == other && a->atom->scope == b->atom->scope;
     for (unsigned i = 0; i < exchange->count; i++) {
         const Root *start = exchange->starts[i]->root;
@@ -279,10 +293,11 @@ static bool roots_are_apart(const Trace *trace, const Root *a, const Root *b) {
 }
 
 bool context_parts(Stretch *stretch, const Storage *a, const Storage *b, bool may_be_one) {
-    EACH_CONTEXT(context, stretch) {
+    EACH_CONTEXT(stretch) {
         const Path *x = start_in(stretch, context->first->before, a);
         const Path *y = start_in(stretch, context->first->before, b);
-        if (!x || !y || !((may_be_one && x == y) || roots_are_apart(context->trace, x->root, y->root)))
+        if (!x || !y ||
+            !((may_be_one && x == y) || roots_are_apart(context->trace, x->root, y->root)))
             return false;
     }
     return stretch->contexts->len > 0;
@@ -291,7 +306,8 @@ bool context_parts(Stretch *stretch, const Storage *a, const Storage *b, bool ma
 /* Whether an event may come after the stretch, while `root` is the same storage. */
 static bool comes_after(const Context *context, const TraceEvent *at, const Root *root) {
     const TraceLoop *outermost = NULL;
-    for (const TraceLoop *loop = context->first->at.loop; loop && loop != root->born; loop = loop->at.loop)
+    for (const TraceLoop *loop = context->first->at.loop; loop && loop != root->born;
+         loop = loop->at.loop)
         outermost = loop;
     return at->time > (outermost ? outermost->at.time : context->last->end_time);
 }
@@ -300,7 +316,8 @@ static bool is_freed(const Context *context, const TraceEffect *effect, const Ro
     const TraceEvent *here = &context->first->at;
     while (here->loop && here->loop != effect->at.loop)
         here = &here->loop->at;
-    return effect->kind == EFFECT_FREES && effect->path->root == root && here->loop == effect->at.loop &&
+    return effect->kind == EFFECT_FREES && effect->path->root == root &&
+           here->loop == effect->at.loop &&
            cond_implies(context->trace->symbols, here->guard, effect->at.guard);
 }
 
@@ -310,14 +327,16 @@ static bool is_read_later_in(const Context *context, const Root *root) {
     for (guint e = 0; e < trace->effects->len; e++) {
         const TraceEffect *effect = &g_array_index(trace->effects, TraceEffect, e);
         const IrNode *node = effect->at.node;
-        const bool moves = effect->kind == EFFECT_FREES && node->kind == IR_CALL && node->kid_count > 1;
+        const bool moves =
+            effect->kind == EFFECT_FREES && node->kind == IR_CALL && node->kid_count > 1;
         if (effect_is_unclear(effect) || (moves && comes_after(context, &effect->at, root)))
             return true;
         ends |= is_freed(context, effect, root);
     }
     for (guint a = 0; a < trace->accesses->len; a++) {
         const TraceAccess *access = &g_array_index(trace->accesses, TraceAccess, a);
-        if ((access->is_guessed || (!access->is_write && comes_after(context, &access->at, root))) &&
+        if ((access->is_guessed ||
+             (!access->is_write && comes_after(context, &access->at, root))) &&
             !roots_are_apart(trace, root, access->path->root))
             return true;
     }
@@ -330,24 +349,28 @@ static bool is_containers(const Trace *trace, const Root *root) {
     bool is_owned = !root_expand(trace, root, roots);
     for (guint r = 0; r < roots->len; r++) {
         const IrNode *maker = ((const Root *)roots->pdata[r])->node;
-        is_owned |= !is_own_storage(roots->pdata[r]) ||
-                    (maker && maker->kind == IR_CALL && (!maker->function || maker->function->effect));
+        is_owned |=
+            !is_own_storage(roots->pdata[r]) ||
+            (maker && maker->kind == IR_CALL && (!maker->function || maker->function->effect));
     }
     return is_owned;
 }
 
 bool stretch_is_read_later(Stretch *stretch, const Storage *storage) {
-    EACH_CONTEXT(context, stretch) {
-        const Held *held = !context->last ? NULL : storage->exchange ? context->last->after : context->first->before;
+    EACH_CONTEXT(stretch) {
+        const Held *held = !context->last      ? NULL
+                           : storage->exchange ? context->last->after
+                                               : context->first->before;
         const Path *start = held ? start_in(stretch, held, storage) : NULL;
-        if (!start || is_containers(context->trace, start->root) || is_read_later_in(context, start->root))
+        if (!start || is_containers(context->trace, start->root) ||
+            is_read_later_in(context, start->root))
             return true;
     }
     return !stretch->contexts->len || stretch->extents->has_untraced_code;
 }
 
 bool stretch_is_in_exchange(Stretch *stretch) {
-    EACH_CONTEXT(context, stretch) {
+    EACH_CONTEXT(stretch) {
         const GArray *effects = context->trace->effects;
         bool is_pending = false;
         for (guint e = 0; e < effects->len; e++) {

@@ -32,11 +32,11 @@ bool effect_is_unclear(const TraceEffect *effect);
 /* A variable, or what one pointer leads to, that exists before the stretch. */
 typedef struct {
     const Path *root;
-    const Path *holder;    /* the pointer's place, or NULL */
-    const char *name;      /* "grid", "a->value", "v.data()"; NULL if it has none here */
-    const IrType *type;    /* of an element, or of the object; NULL if it is lost */
-    bool is_object;        /* it takes no subscript: a scalar, a record, or what is referred to */
-    bool is_lost;          /* it is not known where the pointer came from */
+    const Path *holder; /* the pointer's place, or NULL */
+    const char *name;   /* "grid", "a->value", "v.data()"; NULL if it has none here */
+    const IrType *type; /* of an element, or of the object; NULL if it is lost */
+    bool is_object;     /* it takes no subscript: a scalar, a record, or what is referred to */
+    bool is_lost;       /* it is not known where the pointer came from */
     bool is_written;
     const TraceExchange *exchange; /* the outermost that its pointer takes part in, or NULL */
     GPtrArray *accesses;           /* of TraceAccess, by time */

@@ -52,7 +52,8 @@ static const Poly *negative(const Search *s, const Poly *a) {
 }
 
 /* Keeps the tests that the callers and the other tests leave open. */
-static void add_bound(Search *s, int side, const GPtrArray *tests, const Poly *value, bool is_sure) {
+static void add_bound(Search *s, int side, const GPtrArray *tests, const Poly *value,
+                      bool is_sure) {
     Stretch *stretch = s->stretch;
     g_autoptr(GPtrArray) open = g_ptr_array_new();
     for (guint t = 0; t < tests->len; t++) {
@@ -91,7 +92,9 @@ static const Poly *limit_of(const Search *s, const Poly *test, const Atom *count
     const int64_t slope = slope_of(s, test, counter);
     const Poly *rest = poly_substitute(s->symbols, test, counter, poly_int(s->symbols, 0));
     if (slope != 1 && slope != -1)
-        rest = rest->scope ? NULL : poly_apply(s->symbols, ATOM_FLOOR, rest, poly_int(s->symbols, ABS(slope)));
+        rest = rest->scope
+                   ? NULL
+                   : poly_apply(s->symbols, ATOM_FLOOR, rest, poly_int(s->symbols, ABS(slope)));
     return rest && slope > 0 ? negative(s, rest) : rest;
 }
 
@@ -112,7 +115,8 @@ static void move_to(Search *s, int side, const TraceLoop *loop, const GPtrArray 
     for (guint a = limits->len; !s->has_failed && a-- > 0;) {
         bool is_looser = false;
         for (guint b = 0; b < limits->len && !is_looser; b++)
-            is_looser = a != b && follows(s, rest, poly_sub(s->symbols, limits->pdata[a], limits->pdata[b]));
+            is_looser = a != b &&
+                        follows(s, rest, poly_sub(s->symbols, limits->pdata[a], limits->pdata[b]));
         varies |= !is_looser && ((const Poly *)limits->pdata[a])->scope;
         if (is_looser)
             g_ptr_array_remove_index(limits, a);
@@ -125,9 +129,11 @@ static void move_to(Search *s, int side, const TraceLoop *loop, const GPtrArray 
         g_autoptr(GPtrArray) tests = with(rest, NULL);
         for (guint b = 0; b < limits->len; b++)
             if (a != b)
-                g_ptr_array_add(tests, (gpointer)poly_sub(s->symbols, limits->pdata[b], limits->pdata[a]));
+                g_ptr_array_add(tests,
+                                (gpointer)poly_sub(s->symbols, limits->pdata[b], limits->pdata[a]));
         const Poly *at = poly_scale(s->symbols, limits->pdata[a], sign, 1);
-        eliminate(s, side, loop->at.loop, tests, poly_substitute(s->symbols, value, loop->counter, at), is_sure);
+        eliminate(s, side, loop->at.loop, tests,
+                  poly_substitute(s->symbols, value, loop->counter, at), is_sure);
     }
 }
 
@@ -140,7 +146,8 @@ static void eliminate(Search *s, int side, const TraceLoop *loop, const GPtrArra
         return;
     Symbols *symbols = s->symbols;
     const Atom *counter = loop->counter;
-    g_autoptr(GPtrArray) lowers = g_ptr_array_new(), uppers = g_ptr_array_new(), rest = g_ptr_array_new();
+    g_autoptr(GPtrArray) lowers = g_ptr_array_new(), uppers = g_ptr_array_new(),
+                         rest = g_ptr_array_new();
     for (guint t = 0; t < tests->len; t++) {
         const int64_t slope = slope_of(s, tests->pdata[t], counter);
         g_ptr_array_add(slope > 0 ? lowers : slope < 0 ? uppers : rest, tests->pdata[t]);
@@ -158,7 +165,8 @@ static void eliminate(Search *s, int side, const TraceLoop *loop, const GPtrArra
                 g_ptr_array_add(rest, (gpointer)room);
         }
     const Poly *slope = poly_coefficient(symbols, value, counter, 1);
-    s->has_failed |= poly_mentions(poly_sub(symbols, value, poly_mul(symbols, slope, poly_atom(symbols, counter))), counter);
+    s->has_failed |= poly_mentions(
+        poly_sub(symbols, value, poly_mul(symbols, slope, poly_atom(symbols, counter))), counter);
     if (!slope->count) {
         eliminate(s, side, loop->at.loop, rest, value, is_sure);
         return;
@@ -174,8 +182,9 @@ static void eliminate(Search *s, int side, const TraceLoop *loop, const GPtrArra
 static bool is_usable(const Search *s, const Poly *a, bool is_test) {
     for (const Term *term = a->terms; term < a->terms + a->count; term++)
         for (unsigned f = 0; f < term->degree; f++)
-            if (term->factors[f]->kind == ATOM_COUNTER ? is_test && term->degree > 1
-                                                       : !atom_is_spelled(s->stretch->scope, term->factors[f]))
+            if (term->factors[f]->kind == ATOM_COUNTER
+                    ? is_test && term->degree > 1
+                    : !atom_is_spelled(s->stretch->scope, term->factors[f]))
                 return false;
     return true;
 }
@@ -196,8 +205,9 @@ static void take_piece(Search *s, const GPtrArray *tests, const Poly *index, boo
     s->has_failed |= !is_usable(s, index, false);
     for (const Path *step = s->access->path; step->parent && !s->has_failed; step = step->parent)
         if (step->is_loose)
-            s->has_failed = !step->length || !follows(s, tests, step->index) ||
-                            !follows(s, tests, opposite(s, poly_sub(s->symbols, step->index, step->length)));
+            s->has_failed =
+                !step->length || !follows(s, tests, step->index) ||
+                !follows(s, tests, opposite(s, poly_sub(s->symbols, step->index, step->length)));
     eliminate(s, 0, s->loop, tests, index, is_sure);
     eliminate(s, 1, s->loop, tests, negative(s, index), is_sure);
 }
@@ -229,7 +239,8 @@ static void take_ways(Search *s, const Cond *where, const GPtrArray *tests, cons
 }
 
 static bool find_choice(const Atom *atom, void *found) {
-    const bool is_choice = atom->kind == ATOM_SELECT || atom->kind == ATOM_MIN || atom->kind == ATOM_MAX;
+    const bool is_choice =
+        atom->kind == ATOM_SELECT || atom->kind == ATOM_MIN || atom->kind == ATOM_MAX;
     if (is_choice && atom->scope)
         *(const Atom **)found = atom;
     return is_choice && atom->scope;
@@ -239,7 +250,8 @@ static bool is_data(const Atom *atom, G_GNUC_UNUSED void *unused) {
     return atom->scope && (atom->kind == ATOM_LOAD || atom->kind == ATOM_UNKNOWN);
 }
 
-/* Takes each side of a choice that varies by itself. Only tests that can be used are looked into. */
+/* Takes each side of a choice that varies by itself. Only tests that can be used are looked into.
+ */
 static void take_cases(Search *s, const Cond *where, const Poly *index, bool is_sure) {
     Symbols *symbols = s->symbols;
     const Atom *choice = NULL;
@@ -257,12 +269,15 @@ static void take_cases(Search *s, const Cond *where, const Poly *index, bool is_
         return;
     }
     const Poly *gap = poly_sub(symbols, choice->left, choice->right);
-    const Cond *is_left = choice->condition ? choice->condition
-                          : cond_at_least_zero(symbols, choice->kind == ATOM_MAX ? gap : negative(s, gap));
+    const Cond *is_left =
+        choice->condition
+            ? choice->condition
+            : cond_at_least_zero(symbols, choice->kind == ATOM_MAX ? gap : negative(s, gap));
     for (int side = 0; side < 2; side++) {
         const Poly *value = side ? choice->right : choice->left;
-        take_cases(s, cond_and(symbols, side ? cond_not(symbols, is_left) : is_left,
-                               cond_substitute(symbols, where, choice, value)),
+        take_cases(s,
+                   cond_and(symbols, side ? cond_not(symbols, is_left) : is_left,
+                            cond_substitute(symbols, where, choice, value)),
                    poly_substitute(symbols, index, choice, value), is_sure);
     }
 }
@@ -315,7 +330,8 @@ static const Cond *cond_of(const Search *s, const Bound *bound) {
     return all;
 }
 
-/* The greatest value of those that are reached. `weakest` is set to one that is reached if any is. */
+/* The greatest value of those that are reached. `weakest` is set to one that is reached if any is.
+ */
 static const Poly *greatest(const Search *s, const GPtrArray *bounds, const Bound **weakest) {
     for (guint w = 0; w < bounds->len; w++) {
         *weakest = bounds->pdata[w];
@@ -324,7 +340,8 @@ static const Poly *greatest(const Search *s, const GPtrArray *bounds, const Boun
             const Bound *other = bounds->pdata[b];
             const Cond *reached = implies(s, *weakest, other) ? COND_TRUE : cond_of(s, other);
             const Poly *more = poly_select(s->symbols, reached, other->value, (*weakest)->value);
-            value = implies(s, other, *weakest) ? poly_apply(s->symbols, ATOM_MAX, value, more) : NULL;
+            value =
+                implies(s, other, *weakest) ? poly_apply(s->symbols, ATOM_MAX, value, more) : NULL;
         }
         if (value)
             return value;
@@ -332,11 +349,13 @@ static const Poly *greatest(const Search *s, const GPtrArray *bounds, const Boun
     return NULL;
 }
 
-static const Poly *count_to(const Search *s, const Bound *bound, const Poly *last, const Poly *lower) {
+static const Poly *count_to(const Search *s, const Bound *bound, const Poly *last,
+                            const Poly *lower) {
     const Poly *count = poly_plus(s->symbols, poly_sub(s->symbols, last, lower), 1);
     const bool is_own_test = bound->tests->len == 1 && poly_is_nonnegative(count) &&
                              bound->tests->pdata[0] == poly_plus(s->symbols, count, -1);
-    return is_own_test ? count : poly_select(s->symbols, cond_of(s, bound), count, poly_int(s->symbols, 0));
+    return is_own_test ? count
+                       : poly_select(s->symbols, cond_of(s, bound), count, poly_int(s->symbols, 0));
 }
 
 static bool conclude(const Search *s, Hull *hull) {
@@ -387,13 +406,15 @@ bool hull_of(Stretch *stretch, const Storage *storage, const GPtrArray *accesses
     for (guint a = 0; a < accesses->len && !s.has_failed; a++) {
         const TraceAccess *access = accesses->pdata[a];
         const Path *element = path_prefix(access->path, 1);
-        if (!element->index || element->parent != storage->root || !type_is_like(element->type, storage->type))
+        if (!element->index || element->parent != storage->root ||
+            !type_is_like(element->type, storage->type))
             return false;
         const Cond *guard = COND_FALSE;
         for (guint b = is_taken[a] ? accesses->len : a; b < accesses->len; b++)
             if (are_alike(access, accesses->pdata[b])) {
                 is_taken[b] = true;
-                guard = cond_or(s.symbols, guard, ((const TraceAccess *)accesses->pdata[b])->at.guard);
+                guard =
+                    cond_or(s.symbols, guard, ((const TraceAccess *)accesses->pdata[b])->at.guard);
             }
         if (guard == COND_FALSE)
             continue;

@@ -77,14 +77,19 @@ static void put_meaning(Query *q, const Poly *self) {
         put_select(q, self, atom->condition, atom);
     if (atom->kind == ATOM_MIN || atom->kind == ATOM_MAX) {
         const Poly *gap = poly_sub(symbols, atom->left, atom->right);
-        put_select(q, self, cond_at_least_zero(symbols, poly_scale(symbols, gap, atom->kind == ATOM_MAX ? 1 : -1, 1)), atom);
+        put_select(q, self,
+                   cond_at_least_zero(symbols,
+                                      poly_scale(symbols, gap, atom->kind == ATOM_MAX ? 1 : -1, 1)),
+                   atom);
     }
-    if ((atom->kind == ATOM_FLOOR || atom->kind == ATOM_DIV) && poly_is_int(atom->right, &by) && by > 0) {
+    if ((atom->kind == ATOM_FLOOR || atom->kind == ATOM_DIV) && poly_is_int(atom->right, &by) &&
+        by > 0) {
         const Poly *rest = poly_sub(symbols, atom->left, poly_scale(symbols, self, by, 1));
         put_fact(q, poly_sub(symbols, poly_int(symbols, by - 1), rest));
         put_fact(q, poly_plus(symbols, rest, by - 1));
         put_relation(q, " and (", rest, " >= 0");
-        put_relation(q, " or ", atom->kind == ATOM_DIV ? atom->left : poly_int(symbols, 0), " < 0)");
+        put_relation(q, " or ", atom->kind == ATOM_DIV ? atom->left : poly_int(symbols, 0),
+                     " < 0)");
     }
 }
 
@@ -104,7 +109,8 @@ static void put_products(Query *q, const GPtrArray *facts) {
             bool is_useful = false;
             for (guint v = 0; v < asked->len && degree_of(product) > 1; v++) {
                 const Poly *quotient = NULL, *rest = NULL;
-                poly_divide(q->symbols, asked->pdata[v], product_of(q->symbols, &product->terms[0]), &quotient, &rest);
+                poly_divide(q->symbols, asked->pdata[v], product_of(q->symbols, &product->terms[0]),
+                            &quotient, &rest);
                 is_useful |= !rest->count;
             }
             if (is_useful && !g_ptr_array_find(all, product, NULL)) {
@@ -164,7 +170,8 @@ bool prove(Extents *extents, Symbols *symbols, const GPtrArray *facts, const Con
            const Poly *goal) {
     if (poly_is_nonnegative(goal))
         return true;
-    g_autoptr(GPtrArray) all = facts ? g_ptr_array_copy((GPtrArray *)facts, NULL, NULL) : g_ptr_array_new();
+    g_autoptr(GPtrArray) all =
+        facts ? g_ptr_array_copy((GPtrArray *)facts, NULL, NULL) : g_ptr_array_new();
     for (guint f = 0; f < all->len; f++)
         if (poly_is_nonnegative(poly_sub(symbols, goal, all->pdata[f])))
             return true;
@@ -176,7 +183,8 @@ bool prove(Extents *extents, Symbols *symbols, const GPtrArray *facts, const Con
     for (const Term *term = goal->terms; term < goal->terms + goal->count; term++)
         for (unsigned f = 0; term->degree > 1 && f < term->degree; f++)
             for (int64_t least = 1; least >= 0; least--) {
-                const Poly *bound = poly_plus(symbols, poly_atom(symbols, term->factors[f]), -least);
+                const Poly *bound =
+                    poly_plus(symbols, poly_atom(symbols, term->factors[f]), -least);
                 if (g_ptr_array_find(all, bound, NULL))
                     break;
                 if (ask(extents, symbols, all, given, bound)) {

@@ -71,15 +71,21 @@ Scope *scope_at(Extents *extents, const IrFunction *function, const IrNode *stat
     if (scope)
         return scope;
     scope = g_new(Scope, 1);
-    *scope = (Scope){extents, function, statement, mentions_of(extents, function),
-                     g_hash_table_new(g_str_hash, g_str_equal), NULL, NULL};
+    *scope = (Scope){extents,
+                     function,
+                     statement,
+                     mentions_of(extents, function),
+                     g_hash_table_new(g_str_hash, g_str_equal),
+                     NULL,
+                     NULL};
     g_hash_table_insert(extents->scopes, (gpointer)statement, scope);
     for (unsigned p = 0; p < function->parameter_count; p++)
         g_hash_table_insert(scope->variables, (gpointer)function->parameters[p]->name,
                             (gpointer)function->parameters[p]);
     for (guint d = 0; d < scope->mentions->declarations->len; d++) {
         const IrNode *declaration = scope->mentions->declarations->pdata[d];
-        if (declaration->order < statement->order && node_contains(reach_of(declaration), statement))
+        if (declaration->order < statement->order &&
+            node_contains(reach_of(declaration), statement))
             g_hash_table_insert(scope->variables, (gpointer)declaration->var->name,
                                 (gpointer)declaration->var);
     }
@@ -137,8 +143,8 @@ static bool sees_word(const Scope *scope, const Named *named, const char *word) 
                         written->end <= function->end;
     gpointer first = NULL, value = NULL;
     if (g_hash_table_lookup_extended(names->values, word, NULL, &value) &&
-        (!value || (strcmp(word, named->text) == 0 &&
-                    ((const IrNode *)value)->integer != named->value)))
+        (!value ||
+         (strcmp(word, named->text) == 0 && ((const IrNode *)value)->integer != named->value)))
         return false;
     if (macro)
         return !macro->is_undefined && comes_before(scope, macro->file, macro->offset) &&
@@ -188,7 +194,7 @@ static void add_parts(Scope *scope, const Path *place, unsigned pointers) {
             add_parts(scope, path_field(symbols, place, &type->fields[f]), pointers);
     if (type->kind != IR_TYPE_POINTER || pointers == MOST_POINTERS ||
         (type->target->kind != IR_TYPE_RECORD && !holder_is_reference(place)) ||
-        (place->field && place->parent->type->is_container))
+        (place->field && place->parent && place->parent->type->is_container))
         return;
     const Path *pointee = path_pointee(symbols, atom_load(symbols, place, 0, NULL));
     add_parts(scope, path_index(symbols, pointee, type->target, poly_int(symbols, 0), NULL, false),

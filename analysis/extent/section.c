@@ -6,8 +6,10 @@
 
 enum { MOST_LOOPS = 16 };
 
-static Section spelled(const Stretch *stretch, SectionKind kind, const Poly *lower, const Poly *count) {
-    Section section = {kind, stretch_number(stretch, lower), stretch_number(stretch, count), count, false};
+static Section spelled(const Stretch *stretch, SectionKind kind, const Poly *lower,
+                       const Poly *count) {
+    Section section = {kind, stretch_number(stretch, lower), stretch_number(stretch, count), count,
+                       false};
     return section.lower && section.length ? section : (Section){0};
 }
 
@@ -22,8 +24,12 @@ static Section vouched(const Stretch *stretch, const Storage *storage) {
             const char *colon = lower ? strchr(lower, ':') : NULL;
             if (colon && g_str_has_suffix(colon, "]"))
                 return (Section){.kind = SECTION_WHOLE,
-                                 .lower = colon == lower ? "0" : extents_text(stretch->extents, "%.*s", (int)(colon - lower), lower),
-                                 .length = extents_text(stretch->extents, "%.*s", (int)strlen(colon) - 2, colon + 1)};
+                                 .lower = colon == lower
+                                              ? "0"
+                                              : extents_text(stretch->extents, "%.*s",
+                                                             (int)(colon - lower), lower),
+                                 .length = extents_text(stretch->extents, "%.*s",
+                                                        (int)strlen(colon) - 2, colon + 1)};
         }
     }
     return (Section){0};
@@ -38,12 +44,15 @@ Section section_whole(Stretch *stretch, const Storage *storage) {
     if (storage->is_object)
         return (Section){.kind = SECTION_WHOLE, .count = poly_int(symbols, 1)};
     if (var && (var->type->length > 0 || var->storage == IR_LOCAL))
-        return (Section){.kind = SECTION_WHOLE, .count = var->type->length > 0 ? poly_int(symbols, var->type->length) : NULL};
+        return (Section){.kind = SECTION_WHOLE,
+                         .count =
+                             var->type->length > 0 ? poly_int(symbols, var->type->length) : NULL};
     const IrType *owner = holder && holder->field ? holder->parent->type : NULL;
     Section section = vouched(stretch, storage);
     if (!section.kind && owner && owner->is_container && holder->field->owns) {
         const Path *size = path_field(symbols, holder->parent, &owner->fields[1]);
-        section = spelled(stretch, SECTION_WHOLE, poly_int(symbols, 0), poly_atom(symbols, atom_load(symbols, size, 0, NULL)));
+        section = spelled(stretch, SECTION_WHOLE, poly_int(symbols, 0),
+                          poly_atom(symbols, atom_load(symbols, size, 0, NULL)));
     }
     const Poly *count = section.kind ? NULL : context_allocated(stretch, storage);
     return count ? spelled(stretch, SECTION_WHOLE, poly_int(symbols, 0), count) : section;
@@ -55,7 +64,8 @@ Section section_touched(Stretch *stretch, const Storage *storage, const GPtrArra
         !hull_of(stretch, storage, accesses ? accesses : storage->accesses, &hull) ||
         !(hull.is_sure || context_fits(stretch, storage, hull.lower, hull.count)))
         return (Section){0};
-    Section section = spelled(stretch, hull.is_sure ? SECTION_EXACT : SECTION_WITHIN, hull.lower, hull.count);
+    Section section =
+        spelled(stretch, hull.is_sure ? SECTION_EXACT : SECTION_WITHIN, hull.lower, hull.count);
     section.has_tests = hull.has_tests;
     return section;
 }
@@ -74,10 +84,12 @@ static const Poly *trips_of(const TraceLoop *loop) {
 
 /* Takes from `loops` those that step through a subscript without a gap, and returns how many
  * elements that makes; NULL if the subscript has other counters. */
-static const Poly *take_run(Symbols *symbols, const Poly *index, const TraceLoop **loops, unsigned count) {
+static const Poly *take_run(Symbols *symbols, const Poly *index, const TraceLoop **loops,
+                            unsigned count) {
     const Poly *run = poly_int(symbols, 1);
     for (unsigned l = 0; l < count; l++) {
-        const Poly *stride = loops[l] ? poly_coefficient(symbols, index, loops[l]->counter, 1) : NULL;
+        const Poly *stride =
+            loops[l] ? poly_coefficient(symbols, index, loops[l]->counter, 1) : NULL;
         if (!stride || (stride != run && stride != poly_scale(symbols, run, -1, 1)))
             continue;
         index = poly_substitute(symbols, index, loops[l]->counter, poly_int(symbols, 0));
@@ -93,16 +105,21 @@ static bool is_dense(Stretch *stretch, const TraceAccess *write) {
     Symbols *symbols = stretch->trace->symbols;
     const TraceLoop *loops[MOST_LOOPS];
     unsigned count = 0;
-    for (const TraceEvent *at = &write->at; at; at = at->loop ? &at->loop->at : NULL) {
+    for (const TraceEvent *at = &write->at;; at = &at->loop->at) {
         if (at->guard != COND_TRUE || count == MOST_LOOPS ||
-            (at->loop && (!at->loop->is_exact || at->loop->trips->scope || at->time < at->loop->body_time)))
+            (at->loop &&
+             (!at->loop->is_exact || at->loop->trips->scope || at->time < at->loop->body_time)))
             return false;
-        if (at->loop)
-            loops[count++] = at->loop;
+        if (!at->loop)
+            break;
+        loops[count++] = at->loop;
     }
     for (const Path *step = write->path; step->parent; step = step->parent) {
-        const Poly *run = step->index && !step->is_loose ? take_run(symbols, step->index, loops, count) : NULL;
-        if (!run || (step->depth > 1 && (!step->length || !stretch_proves(stretch, poly_sub(symbols, run, step->length)))))
+        const Poly *run =
+            step->index && !step->is_loose ? take_run(symbols, step->index, loops, count) : NULL;
+        if (!run ||
+            (step->depth > 1 &&
+             (!step->length || !stretch_proves(stretch, poly_sub(symbols, run, step->length)))))
             return false;
     }
     return write->is_write && !write->is_partial && write->path->depth;
@@ -110,10 +127,12 @@ static bool is_dense(Stretch *stretch, const TraceAccess *write) {
 
 static bool is_same_section(Stretch *stretch, const Section *filled, const Section *section) {
     Symbols *symbols = stretch->trace->symbols;
-    if (filled->kind != SECTION_EXACT || strcmp(filled->lower, section->lower ? section->lower : "0") != 0)
+    if (filled->kind != SECTION_EXACT ||
+        strcmp(filled->lower, section->lower ? section->lower : "0") != 0)
         return false;
     return g_strcmp0(filled->length, section->length) == 0 ||
-           (section->count && stretch_proves(stretch, poly_sub(symbols, filled->count, section->count)));
+           (section->count &&
+            stretch_proves(stretch, poly_sub(symbols, filled->count, section->count)));
 }
 
 bool section_is_filled(Stretch *stretch, const Storage *storage, const Section *section) {

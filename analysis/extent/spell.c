@@ -162,7 +162,8 @@ static void put_cond(Speller *s, const Cond *a) {
 
 static void put_choice(Speller *s, const Atom *atom) {
     const bool flips = !atom->condition && poly_is_int(atom->left, NULL);
-    const Poly *first = flips ? atom->right : atom->left, *second = flips ? atom->left : atom->right;
+    const Poly *first = flips ? atom->right : atom->left,
+               *second = flips ? atom->left : atom->right;
     put(s, "(");
     if (atom->condition) {
         put_cond(s, atom->condition);
@@ -180,7 +181,9 @@ static void put_choice(Speller *s, const Atom *atom) {
 
 static void put_division(Speller *s, const Atom *atom) {
     const int64_t by = poly_constant_term(atom->right);
-    put(s, poly_is_int(atom->right, NULL) || atom_as_named(atom->right->terms[0].factors[0]) ? "(" : NULL);
+    put(s, poly_is_int(atom->right, NULL) || atom_as_named(atom->right->terms[0].factors[0])
+               ? "("
+               : NULL);
     if (atom->kind != ATOM_FLOOR || poly_is_nonnegative(atom->left)) {
         put_operand(s, atom->left);
         put(s, atom->kind == ATOM_MOD ? " % " : " / ");
@@ -201,10 +204,13 @@ static void put_atom(Speller *s, const Atom *atom) {
     const Named *named = atom_as_named(atom);
     if (!s->scope || atom->scope) {
         put(s, NULL);
-    } else if (named && scope_sees_constant(s->scope, named)) {
+        return;
+    }
+    if (named && scope_sees_constant(s->scope, named)) {
         put(s, named->text);
     } else if (named) {
-        g_string_append_printf(s->out, named->value < 0 ? "(%" PRId64 ")" : "%" PRId64, named->value);
+        g_string_append_printf(s->out, named->value < 0 ? "(%" PRId64 ")" : "%" PRId64,
+                               named->value);
     } else if (atom->kind == ATOM_LOAD && !atom->version && type_is_integer(atom->type)) {
         put_place(s, atom->path);
     } else if (atom->kind == ATOM_WRAP) {

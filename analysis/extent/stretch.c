@@ -18,8 +18,9 @@ static void survey_node(Extents *extents, const IrNode *node) {
     const Program *program = tracer_program(extents->tracer);
     const IrFunction *callee = node->kind == IR_CALL ? node->function : NULL;
     extents->has_untraced_code |= node->kind == IR_TRY;
-    extents->has_hidden_calls |= callee && !callee->is_system && !callee->effect && !node->is_virtual &&
-                                 !program_definition(program, callee) && !library_find(program, callee);
+    extents->has_hidden_calls |= callee && !callee->is_system && !callee->effect &&
+                                 !node->is_virtual && !program_definition(program, callee) &&
+                                 !library_find(program, callee);
     for (unsigned k = 0; k < node->kid_count; k++)
         if (node->kids[k])
             survey_node(extents, node->kids[k]);
@@ -28,13 +29,17 @@ static void survey_node(Extents *extents, const IrNode *node) {
 Extents *extents_new(Tracer *tracer) {
     const Program *program = tracer_program(tracer);
     Extents *extents = g_new(Extents, 1);
-    *extents = (Extents){.tracer = tracer, .census = census_new(program), .solver = solver_new(),
-                         .strings = g_string_chunk_new(4096), .places = symbols_new(),
-                         .units = g_hash_table_new_full(NULL, NULL, NULL, names_free),
-                         .functions = g_hash_table_new_full(NULL, NULL, NULL, mentions_free),
-                         .scopes = g_hash_table_new_full(NULL, NULL, NULL, scope_free),
-                         .watched = g_hash_table_new(g_int64_hash, g_int64_equal),
-                         .traces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)trace_free)};
+    *extents =
+        (Extents){.tracer = tracer,
+                  .census = census_new(program),
+                  .solver = solver_new(),
+                  .strings = g_string_chunk_new(4096),
+                  .places = symbols_new(),
+                  .units = g_hash_table_new_full(NULL, NULL, NULL, names_free),
+                  .functions = g_hash_table_new_full(NULL, NULL, NULL, mentions_free),
+                  .scopes = g_hash_table_new_full(NULL, NULL, NULL, scope_free),
+                  .watched = g_hash_table_new(g_int64_hash, g_int64_equal),
+                  .traces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)trace_free)};
     for (guint f = 0; f < program->functions->len; f++) {
         const IrFunction *function = program->functions->pdata[f];
         if (!function->is_system && !function->is_pattern)
@@ -52,7 +57,8 @@ Extents *extents_new(Tracer *tracer) {
 void extents_free(Extents *extents) {
     if (!extents)
         return;
-    GHashTable *tables[] = {extents->units, extents->functions, extents->scopes, extents->watched, extents->traces};
+    GHashTable *tables[] = {extents->units, extents->functions, extents->scopes, extents->watched,
+                            extents->traces};
     for (size_t t = 0; t < G_N_ELEMENTS(tables); t++)
         g_hash_table_unref(tables[t]);
     symbols_free(extents->places);
@@ -65,7 +71,8 @@ void extents_free(Extents *extents) {
 /* A stream may be handed any buffer, as by write(). */
 bool effect_is_unclear(const TraceEffect *effect) {
     const IrNode *node = effect->at.node;
-    const bool is_stream = node->kind == IR_CALL && node->function && node->function->effect == IR_EFFECT_STREAM;
+    const bool is_stream =
+        node->kind == IR_CALL && node->function && node->function->effect == IR_EFFECT_STREAM;
     for (unsigned k = 1; is_stream && k < node->kid_count; k++) {
         const IrNode *given = node->kids[k];
         while (given->kind == IR_CAST || given->kind == IR_DECAY)
@@ -95,7 +102,8 @@ static Storage *storage_for(Stretch *stretch, const Root *root) {
     Symbols *symbols = stretch->trace->symbols;
     storage = g_new0(Storage, 1);
     storage->accesses = g_ptr_array_new();
-    storage->root = root->var ? path_variable(symbols, root->var) : path_pointee(symbols, root->atom);
+    storage->root =
+        root->var ? path_variable(symbols, root->var) : path_pointee(symbols, root->atom);
     storage->is_lost = root_is_wild(root);
     storage->name = stretch_place(stretch, storage->root);
     if (root->var) {
@@ -134,9 +142,16 @@ Stretch *stretch_new(Extents *extents, const IrFunction *function, const IrNode 
     Stretch *stretch = g_new(Stretch, 1);
     const Inquiry inquiry = {.constant = constant_named, .data = extents};
     Trace *trace = trace_statements(extents->tracer, function, first, last, TRACE_PROVE, &inquiry);
-    *stretch = (Stretch){extents, function, first, last, trace,
-                         g_ptr_array_new_with_free_func(storage_free), scope_at(extents, function, first),
-                         g_hash_table_new(NULL, NULL), NULL, g_ptr_array_new()};
+    *stretch = (Stretch){extents,
+                         function,
+                         first,
+                         last,
+                         trace,
+                         g_ptr_array_new_with_free_func(storage_free),
+                         scope_at(extents, function, first),
+                         g_hash_table_new(NULL, NULL),
+                         NULL,
+                         g_ptr_array_new()};
     for (guint a = 0; a < trace->accesses->len; a++)
         add_access(stretch, &g_array_index(trace->accesses, TraceAccess, a));
     for (guint e = 0; e < trace->exchanges->len; e++) {
@@ -167,9 +182,14 @@ static bool types_part(const Storage *a, const Storage *b) {
         if (path_prefix(path, 1)->step == STEP_ANYWHERE || (a->is_lost && !path->type))
             return false;
     }
-    const IrType *type = a->type ? a->type : path_prefix(((const TraceAccess *)a->accesses->pdata[0])->path, 1)->type;
-    const IrType *other = b->type ? b->type : path_prefix(((const TraceAccess *)b->accesses->pdata[0])->path, 1)->type;
-    return type && other && !(type->aliases_all && !a->root->root->var) && !type_may_hold(type, other);
+    const IrType *type =
+        a->type ? a->type
+                : path_prefix(((const TraceAccess *)a->accesses->pdata[0])->path, 1)->type;
+    const IrType *other =
+        b->type ? b->type
+                : path_prefix(((const TraceAccess *)b->accesses->pdata[0])->path, 1)->type;
+    return type && other && !(type->aliases_all && !a->root->root->var) &&
+           !type_may_hold(type, other);
 }
 
 static bool is_owned(const Storage *storage) {
@@ -185,7 +205,8 @@ static bool owners_part(const Path *a, const Path *b) {
 
 static bool is_swept(const Storage *storage) {
     for (guint a = 0; a < storage->accesses->len; a++) {
-        const Path *element = path_prefix(((const TraceAccess *)storage->accesses->pdata[a])->path, 1);
+        const Path *element =
+            path_prefix(((const TraceAccess *)storage->accesses->pdata[a])->path, 1);
         if (element->index && element->index->scope && !element->type->aliases_all)
             return true;
     }
@@ -216,7 +237,8 @@ bool stretch_may_overlap(Stretch *stretch, const Storage *a, const Storage *b) {
     if (is_out_of_reach(stretch, a, b) || is_out_of_reach(stretch, b, a) ||
         (stretch->function->unit->strict_aliasing && types_part(a, b) && types_part(b, a)))
         return false;
-    return a->is_lost || b->is_lost || !(context_parts(stretch, a, b, false) || is_vouched_apart(stretch, a, b));
+    return a->is_lost || b->is_lost ||
+           !(context_parts(stretch, a, b, false) || is_vouched_apart(stretch, a, b));
 }
 
 bool stretch_is_same_or_apart(Stretch *stretch, const Storage *a, const Storage *b) {

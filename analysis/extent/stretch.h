@@ -10,14 +10,14 @@ struct Extents {
     Census *census;
     Solver *solver;
     GStringChunk *strings;
-    Symbols *places;             /* the table of what is watched */
-    GHashTable *units;           /* of Names, by IrUnit */
-    GHashTable *functions;       /* of Mentions, by IrFunction */
-    GHashTable *scopes;          /* by statement */
-    GHashTable *watched;         /* the keys of functions */
-    GHashTable *traces;          /* by entry; NULL for one that cannot be relied on */
-    bool has_hidden_calls;       /* to code of the user's that was not given */
-    bool has_untraced_code;      /* handlers, or the destructors of globals */
+    Symbols *places;        /* the table of what is watched */
+    GHashTable *units;      /* of Names, by IrUnit */
+    GHashTable *functions;  /* of Mentions, by IrFunction */
+    GHashTable *scopes;     /* by statement */
+    GHashTable *watched;    /* the keys of functions */
+    GHashTable *traces;     /* by entry; NULL for one that cannot be relied on */
+    bool has_hidden_calls;  /* to code of the user's that was not given */
+    bool has_untraced_code; /* handlers, or the destructors of globals */
 };
 
 const char *extents_text(Extents *extents, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -46,7 +46,7 @@ typedef struct {
 } Named;
 
 const Names *names_of(Extents *extents, const IrUnit *unit);
-void names_free(gpointer names);
+void names_free(gpointer data);
 const Named *atom_as_named(const Atom *atom);
 const Poly *named_carry(Symbols *symbols, const Named *named);
 const Poly *constant_value(const Atom *atom, void *symbols);
@@ -74,8 +74,8 @@ struct Scope {
 };
 
 Scope *scope_at(Extents *extents, const IrFunction *function, const IrNode *statement);
-void scope_free(gpointer scope);
-void mentions_free(gpointer mentions);
+void scope_free(gpointer data);
+void mentions_free(gpointer data);
 const char *scope_variable(const Scope *scope, const IrVar *var);
 bool scope_sees_constant(const Scope *scope, const Named *named);
 const GPtrArray *scope_places(Scope *scope);

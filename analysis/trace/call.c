@@ -135,15 +135,21 @@ static void hand_over(Walk *walk, const IrNode *node, const Value *arguments, un
 }
 
 /* Walks each likely target under a guard of its own. Returns false if there is none. */
-static bool follow_guesses(Walk *walk, const IrNode *node, Value *arguments, unsigned count, Value *result) {
+static bool follow_guesses(Walk *walk, const IrNode *node, Value *arguments, unsigned count,
+                           Value *result) {
     const Path *object = node->is_virtual && count ? arguments[0].pointer : NULL;
     const Root *choice = object && object->root->kind == ROOT_CHOICE ? object->root : NULL;
     const IrFunction *callees[MAX_GUESSES];
-    const unsigned ways = choice ? 2 : object == walk->null ? 0 : guess_callees(walk->tracer, node, object, callees);
+    const unsigned ways = choice ? 2
+                          : object == walk->null
+                              ? 0
+                              : guess_callees(walk->tracer, node, object, callees);
     const Cond *guard = walk->guard, *left = guard;
     bool is_followed = false;
     for (unsigned i = 0; i < ways; i++) {
-        const Cond *test = i + 1 == ways ? COND_TRUE : choice ? choice->condition : walk_unknown_cond(walk, node);
+        const Cond *test = i + 1 == ways ? COND_TRUE
+                           : choice      ? choice->condition
+                                         : walk_unknown_cond(walk, node);
         Value value = {0};
         walk->guard = cond_and(walk->symbols, left, test);
         if (choice) {
@@ -194,7 +200,8 @@ Value call_run(Walk *walk, const IrNode *node) {
     walk_effect(walk, node, EFFECT_UNKNOWN_CALL, function ? function->qualified : NULL, NULL);
     const guint effect = walk->trace->effects->len - 1;
     Value result = {0};
-    if (!walk->focus && (!function || node->is_virtual) && follow_guesses(walk, node, arguments, count, &result))
+    if (!walk->focus && (!function || node->is_virtual) &&
+        follow_guesses(walk, node, arguments, count, &result))
         g_array_index(walk->trace->effects, TraceEffect, effect).is_guessed = true;
     else
         hand_over(walk, node, arguments, count);

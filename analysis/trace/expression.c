@@ -292,7 +292,10 @@ static Value literal(Walk *walk, const IrNode *node) {
     memcpy(&bits, &node->integer, sizeof bits);
     if (node->kind == IR_INT && type_is_integer(node->type)) {
         const Inquiry *inquiry = walk->past ? NULL : walk->inquiry;
-        const Poly *named = inquiry && inquiry->constant ? inquiry->constant(walk->symbols, node, walk->activation->function->unit, inquiry->data) : NULL;
+        const Poly *named = inquiry && inquiry->constant
+                                ? inquiry->constant(walk->symbols, node,
+                                                    walk->activation->function->unit, inquiry->data)
+                                : NULL;
         return (Value){.number = named ? named : poly_int(walk->symbols, bits)};
     }
     const Poly *pattern = walk->header ? poly_int(walk->symbols, bits) : NULL;

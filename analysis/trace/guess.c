@@ -5,7 +5,8 @@
 #include <string.h>
 
 static const IrNode *without_casts(const IrNode *node) {
-    while (node->kind == IR_CAST || node->kind == IR_LOAD || node->kind == IR_DEREF || node->kind == IR_ADDRESS)
+    while (node->kind == IR_CAST || node->kind == IR_LOAD || node->kind == IR_DEREF ||
+           node->kind == IR_ADDRESS)
         node = node->kids[0];
     return node;
 }
@@ -13,7 +14,9 @@ static const IrNode *without_casts(const IrNode *node) {
 /* Members go by name, since C programs cast between structures that begin alike. */
 static const char *holder_name(const IrNode *place) {
     place = without_casts(place);
-    return place->kind == IR_FIELD ? place->field->name : place->kind == IR_VAR ? place->var->name : NULL;
+    return place->kind == IR_FIELD ? place->field->name
+           : place->kind == IR_VAR ? place->var->name
+                                   : NULL;
 }
 
 static void add_target(GHashTable *targets, const char *name, const IrFunction *function) {
@@ -30,7 +33,8 @@ static void note_stored(Tracer *tracer, const char *name, const IrNode *value) {
         note_stored(tracer, name, value->kids[1]);
         note_stored(tracer, name, value->kids[2]);
     }
-    const IrFunction *function = value->kind == IR_FUNCTION ? program_definition(tracer->program, value->function) : NULL;
+    const IrFunction *function =
+        value->kind == IR_FUNCTION ? program_definition(tracer->program, value->function) : NULL;
     if (function && name)
         add_target(tracer->targets, name, function);
 }
@@ -47,7 +51,8 @@ static void note_stores(Tracer *tracer, const IrNode *node) {
 /* The virtual methods with this name, and the functions that are stored under it. NULL for none. */
 static const GPtrArray *targets_named(Tracer *tracer, const char *name) {
     if (!tracer->targets) {
-        tracer->targets = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+        tracer->targets =
+            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
         for (guint f = 0; f < tracer->program->functions->len; f++) {
             const IrFunction *function = tracer->program->functions->pdata[f];
             if (function->is_system || function->is_pattern)
@@ -75,7 +80,9 @@ static bool derives_from(const IrType *type, const IrType *base) {
 static const IrType *made_class(const Path *object) {
     while (object && object->field && object->field->is_base)
         object = object->parent;
-    return object && (object->root->kind == ROOT_HEAP || object->root->kind == ROOT_VARIABLE) ? object->type : NULL;
+    return object && (object->root->kind == ROOT_HEAP || object->root->kind == ROOT_VARIABLE)
+               ? object->type
+               : NULL;
 }
 
 static bool overrides(const IrFunction *method, const IrFunction *called) {
@@ -84,16 +91,20 @@ static bool overrides(const IrFunction *method, const IrFunction *called) {
            derives_from(class_of(method), class_of(called));
 }
 
-unsigned guess_callees(Tracer *tracer, const IrNode *call, const Path *object, const IrFunction *callees[MAX_GUESSES]) {
+unsigned guess_callees(Tracer *tracer, const IrNode *call, const Path *object,
+                       const IrFunction *callees[MAX_GUESSES]) {
     const IrFunction *called = call->function;
-    const GPtrArray *named = targets_named(tracer, called ? called->name : holder_name(call->kids[0]));
+    const GPtrArray *named =
+        targets_named(tracer, called ? called->name : holder_name(call->kids[0]));
     const IrType *made = called ? made_class(object) : NULL;
     unsigned count = 0;
     for (guint i = 0; named && i < named->len; i++) {
         const IrFunction *target = named->pdata[i];
-        if (called ? !overrides(target, called) : target->is_method || target->parameter_count + 1 != call->kid_count)
+        if (called ? !overrides(target, called)
+                   : target->is_method || target->parameter_count + 1 != call->kid_count)
             continue;
-        if (made && derives_from(made, class_of(target)) && (!count || derives_from(class_of(target), class_of(callees[0])))) {
+        if (made && derives_from(made, class_of(target)) &&
+            (!count || derives_from(class_of(target), class_of(callees[0])))) {
             callees[0] = target;
             count = 1;
         } else if (!made && count++ < MAX_GUESSES) {

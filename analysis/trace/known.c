@@ -26,7 +26,8 @@ static bool is_spelled(const IrNode *node, const char *pattern) {
 }
 
 /* A buffer goes with the next count, and the datatype after that. */
-static void describe_buffer(const KnownCall *call, unsigned buffer, const Path *pointer, TraceAccess *model) {
+static void describe_buffer(const KnownCall *call, unsigned buffer, const Path *pointer,
+                            TraceAccess *model) {
     unsigned count = buffer + 1;
     while (count < call->count && !type_is_integer(argument_node(call, count)->type))
         count++;
@@ -40,7 +41,8 @@ static void describe_buffer(const KnownCall *call, unsigned buffer, const Path *
         element = element->target;
     model->elements = call->arguments[count].number;
     model->has_basic_type = is_spelled(datatype, "MPI_*");
-    if (is_spelled(datatype, "MPI_BYTE") || is_spelled(datatype, "MPI_*CHAR") || is_spelled(datatype, "MPI_PACKED"))
+    if (is_spelled(datatype, "MPI_BYTE") || is_spelled(datatype, "MPI_*CHAR") ||
+        is_spelled(datatype, "MPI_PACKED"))
         model->element_bytes = 1;
     else if (element && element->size_bytes > 0)
         model->element_bytes = (unsigned)element->size_bytes;
@@ -174,7 +176,8 @@ typedef struct {
 
 static void sort_element(Walk *walk, const Poly *counter, void *data) {
     const Sort *sort = data;
-    const Value element = {.pointer = pointer_offset(walk, sort->first, sort->first->type, counter)};
+    const Value element = {.pointer =
+                               pointer_offset(walk, sort->first, sort->first->type, counter)};
     access_load(walk, element.pointer, NULL, sort->call->node);
     access_store(walk, element.pointer, NULL, sort->call->node, (Value){0});
     call_back(walk, sort->call->node, sort->call->arguments[3].function, element);
@@ -187,7 +190,8 @@ static void run_sort(Walk *walk, const KnownCall *call) {
     while (base->kind == IR_CAST)
         base = base->kids[0];
     if (call->count == 4 && call->arguments[3].function && base->type->kind == IR_TYPE_POINTER) {
-        const Poly *bytes = poly_mul(walk->symbols, number_at(walk, call, 1), number_at(walk, call, 2));
+        const Poly *bytes =
+            poly_mul(walk->symbols, number_at(walk, call, 1), number_at(walk, call, 2));
         first = as_elements(walk, pointer_as(walk, pointer_at(walk, call, 0), base->type->target),
                             integer_unwrapped(walk, bytes), &count);
     }
@@ -284,8 +288,10 @@ Value known_run(Walk *walk, const KnownCall *call) {
     case LIBRARY_FILL:
         run_copy(walk, call);
         return call->arguments[0];
-    case LIBRARY_SORT: run_sort(walk, call); return (Value){0};
- case LIBRARY_ALLOCATE:
+    case LIBRARY_SORT:
+        run_sort(walk, call);
+        return (Value){0};
+    case LIBRARY_ALLOCATE:
         return run_allocate(walk, call);
     case LIBRARY_FREE:
         known_free(walk, call->node, pointer_at(walk, call, 0));

@@ -48,7 +48,7 @@ static const Library table[] = {
     DOES(MOVE, "wr.", "memmove"),
     DOES(FILL, "w.", "memset bzero"),
     DOES(SORT, "m.", "qsort"),
- DOES(ALLOCATE, "n.", "malloc valloc alloca _mm_malloc"),
+    DOES(ALLOCATE, "n.", "malloc valloc alloca _mm_malloc"),
     DOES(ALLOCATE, "nn", "calloc"),
     DOES(ALLOCATE, ".n", "aligned_alloc memalign"),
     DOES(ALLOCATE, "p.n", "posix_memalign"),

@@ -15,7 +15,7 @@ typedef enum {
     LIBRARY_COPY,
     LIBRARY_MOVE,
     LIBRARY_FILL,
- LIBRARY_SORT,
+    LIBRARY_SORT,
     LIBRARY_ALLOCATE,
     LIBRARY_FREE,
     LIBRARY_ATOMIC /* `update` of what its first argument points to */

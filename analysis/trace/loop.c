@@ -147,7 +147,8 @@ static const Cond *run_made_up(Walk *walk, const MadeUp *made_up) {
 /* Walks the body until every guess holds. What the last pass recorded is kept. */
 static void run_passes(Walk *walk, Frame *frame, const MadeUp *made_up) {
     Trace *trace = walk->trace;
-    GArray *records[] = {trace->accesses, trace->reads, trace->work, trace->effects, trace->views, trace->exchanges, walk->jumps};
+    GArray *records[] = {trace->accesses, trace->reads,     trace->work, trace->effects,
+                         trace->views,    trace->exchanges, walk->jumps};
     unsigned lengths[G_N_ELEMENTS(records)], loops = trace->loops->len,
                                              journal = walk->journal->len;
     for (size_t i = 0; i < G_N_ELEMENTS(records); i++)

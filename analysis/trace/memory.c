@@ -149,7 +149,8 @@ static Value search_from(Walk *walk, Search *search, const Write *write, Frame *
         if (overlap == APART || cond_and(walk->symbols, given, write->guard) == COND_FALSE)
             continue;
         if (overlap != SAME || !value_is_known(write->value))
-            return frame || walk->focus ? left_by(walk, path, write) : left_after_preset(walk, search, write, given);
+            return frame || walk->focus ? left_by(walk, path, write)
+                                        : left_after_preset(walk, search, write, given);
         if (cond_implies(walk->symbols, given, write->guard))
             return write->value;
         if (++search->merged > MAX_MERGED_WRITES)

@@ -46,7 +46,7 @@ struct Atom {
     const TraceLoop *written_in; /* the scope of a load, leaving its path aside */
     const IrType *type;          /* or NULL */
     const IrNode *node;          /* that first gave it, or NULL */
-    const Path *home; /* where a load or an unknown was first stored, or NULL: its name */
+    const Path *home;   /* where a load or an unknown was first stored, or NULL: its name */
     const Poly *former; /* in trace_function, what a load's place held before it was changed */
 };
 
@@ -96,7 +96,7 @@ typedef struct {
     const Path *yes, *no;
     struct History *history; /* the tracer's */
     unsigned call_depth;     /* of the call that declared a variable */
-    bool is_resized; /* a container has had other `bytes` than these, and not none */
+    bool is_resized;         /* a container has had other `bytes` than these, and not none */
     bool is_fresh;           /* made during the trace */
     const TraceLoop *born;   /* if so, the loop whose every iteration makes its own, or NULL */
     const Path *home;        /* where a pointer to it was first stored, or NULL: its name */

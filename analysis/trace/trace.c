@@ -107,7 +107,8 @@ static Trace *trace_new(void) {
 
 /* Walks a run of statements, which is just the loop if there is one. */
 static Trace *walk_from(Tracer *tracer, const IrFunction *function, const IrLoop *loop,
-                        const IrNode *start, const IrNode *last, TraceMode mode, const Inquiry *inquiry) {
+                        const IrNode *start, const IrNode *last, TraceMode mode,
+                        const Inquiry *inquiry) {
     Trace *trace = trace_new();
     TraceCall *call = symbols_alloc(trace->symbols, sizeof *call);
     call->function = function;
@@ -121,7 +122,7 @@ static Trace *walk_from(Tracer *tracer, const IrFunction *function, const IrLoop
                  .mode = mode,
                  .focus = loop,
                  .inquiry = inquiry,
-.starts_program = start == function->body && function == tracer->program->main,
+                 .starts_program = start == function->body && function == tracer->program->main,
                  .locals = locals,
                  .journal = journal,
                  .jumps = jumps,

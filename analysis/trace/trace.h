@@ -146,13 +146,13 @@ typedef enum {
 
 typedef struct {
     Symbols *symbols;
-    const TraceLoop *focus; /* the traced loop; NULL for a function, or if it was too large */
-    const Cond *context;    /* known to hold where the loop is reached */
-    GPtrArray *loops;       /* of TraceLoop, by time */
-    GArray *accesses;       /* of TraceAccess, by time */
-    GArray *reads;          /* of TraceRead, by time */
-    GArray *work;           /* of TraceWork, by time */
-    GArray *effects;        /* of TraceEffect, by time */
+    const TraceLoop *focus;    /* the traced loop; NULL for a function, or if it was too large */
+    const Cond *context;       /* known to hold where the loop is reached */
+    GPtrArray *loops;          /* of TraceLoop, by time */
+    GArray *accesses;          /* of TraceAccess, by time */
+    GArray *reads;             /* of TraceRead, by time */
+    GArray *work;              /* of TraceWork, by time */
+    GArray *effects;           /* of TraceEffect, by time */
     GArray *views, *exchanges; /* see inquiry.h */
 } Trace;
 

@@ -256,8 +256,9 @@ static UpdateKind chain_step(Match *match, const IrNode *node) {
         return either_side(match, node, kind_of_operator(match, node->op, node->kids[1]),
                            node->op != IR_OP_SUB && node->op != IR_OP_DIV);
     case IR_CALL:
- if (is_fused_sum(match, node)) return kind_with(chain(match, node->kids[2]), UPDATE_SUM);
- return either_side(match, node, extreme_of_call(match, node), true);
+        if (is_fused_sum(match, node))
+            return kind_with(chain(match, node->kids[2]), UPDATE_SUM);
+        return either_side(match, node, extreme_of_call(match, node), true);
     case IR_CHOICE:
         return chain_of_choice(match, node);
     default:

@@ -91,8 +91,9 @@ static bool call_writes(Uses *uses, const IrNode *call, int kind) {
         const GArray *writes = memory_writes(uses, callee, kind);
         return !writes || writes->len;
     }
-    if (known && known->kind == LIBRARY_SORT) return true;
- for (unsigned i = 0; known && i < call->kid_count; i++)
+    if (known && known->kind == LIBRARY_SORT)
+        return true;
+    for (unsigned i = 0; known && i < call->kid_count; i++)
         if (call->kids[i]->type->kind == IR_TYPE_POINTER && library_flow(known, i) & FLOW_ANY)
             return true;
     IrEffect effect = call->function->effect;

@@ -92,7 +92,7 @@ typedef struct {
     Trace *trace;
     Symbols *symbols;
     TraceMode mode;
-    const IrLoop *focus; /* or NULL */
+    const IrLoop *focus;    /* or NULL */
     const Inquiry *inquiry; /* or NULL */
     bool starts_program;
     GHashTable *locals; /* the roots of variables declared during the walk, by key */
@@ -232,7 +232,8 @@ Value container_run(Walk *walk, const IrNode *node, const Value *arguments);
 /* guess.c: the functions that a virtual call on `object`, or a call through a pointer, is likely to
  * reach. Returns how many there are, or 0 if there are too many. */
 enum { MAX_GUESSES = 4 };
-unsigned guess_callees(Tracer *tracer, const IrNode *call, const Path *object, const IrFunction *callees[MAX_GUESSES]);
+unsigned guess_callees(Tracer *tracer, const IrNode *call, const Path *object,
+                       const IrFunction *callees[MAX_GUESSES]);
 
 /* update.c */
 typedef struct {

@@ -193,7 +193,8 @@ static Volume group_volume(const Layers *layers, const Group *group, unsigned to
         double scale = fmax(fields, 1) / fmax(ceil(streams.touched), 1);
         if (group->first->is_random)
             scale = fmax(scale, layers->line_bytes / group->first->size_bytes);
-        bytes = fmax(layers->line_bytes, nest_spread_bytes(layers->counts, group->first, jumping, scale));
+        bytes = fmax(layers->line_bytes,
+                     nest_spread_bytes(layers->counts, group->first, jumping, scale));
     }
     bytes *= share;
     return (Volume){bytes * streams.touched, bytes * streams.read, bytes * streams.written};
@@ -265,8 +266,9 @@ static void add_flow(const Layers *layers, LayerCache cache, const Group *group,
     }
     flows[group->stage].bytes += loaded + (cache.keeps_no_data ? 0 : stored);
     const NestLoop *own = stage_at(layers, group->stage)->loop;
-    if (group->first->is_random || (fabs(access_stride(group->first, own)) > PREFETCH_REACH_LINES * layers->line_bytes &&
-        !group->first->indirect))
+    if (group->first->is_random ||
+        (fabs(access_stride(group->first, own)) > PREFETCH_REACH_LINES * layers->line_bytes &&
+         !group->first->indirect))
         flows[group->stage].strided_lines += loaded / layers->line_bytes;
 }
 

@@ -183,7 +183,9 @@ int main(int argc, char **argv) {
         g_ptr_array_add(commands, command_new(NULL, argv[i], NULL, flags));
     g_autoptr(Mca) mca = uses_mca ? mca_new(commands) : NULL;
     Dump dump = {
-        .host = host, .device = device, .options = {(unsigned)threads, (TrafficMethod)method, mca}};
+        .host = host,
+        .device = device,
+        .options = {.threads = (unsigned)threads, .method = (TrafficMethod)method, .mca = mca}};
     bool is_done = !error && print_program(&dump, commands, parameters, &error);
     const GError *problem = error ? error : mca ? mca_error(mca) : NULL;
     if (problem)

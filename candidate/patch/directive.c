@@ -13,7 +13,8 @@ static const char *lines_of(Patcher *p, const GPtrArray *clauses, const char *in
     for (guint c = 0; c < clauses->len; c++) {
         g_auto(GStrv) items = g_strsplit(clauses->pdata[c], "\t", -1);
         for (char **item = items; *item; item++) {
-            const size_t wanted = item == items ? MIN(strlen(clauses->pdata[c]), room - 4) : strlen(*item);
+            const size_t wanted =
+                item == items ? MIN(strlen(clauses->pdata[c]), room - 4) : strlen(*item);
             if (c && text->len - start + 1 + wanted > room) {
                 g_string_append(text, " \\\n");
                 start = text->len;
@@ -27,18 +28,21 @@ static const char *lines_of(Patcher *p, const GPtrArray *clauses, const char *in
 
 const char *map_item(Patcher *p, const Map *map) {
     const Section *section = &map->section;
-    return section->length ? TEXT(p, "%s[%s:%s]", map->base, section->lower, section->length) : map->base;
+    return section->length ? TEXT(p, "%s[%s:%s]", map->base, section->lower, section->length)
+                           : map->base;
 }
 
 static const char *clause_opening(const Patcher *p, DataKind kind, const Map *map) {
-    static const char *const openings[][4] = {{"map(alloc: ", "map(to: ", "map(from: ", "map(tofrom: "},
-                                              {"create(", "copyin(", "copyout(", "copy("}};
+    static const char *const openings[][4] = {
+        {"map(alloc: ", "map(to: ", "map(from: ", "map(tofrom: "},
+        {"create(", "copyin(", "copyout(", "copy("}};
     const bool is_omp = p->dialect == DIALECT_OMP;
     if (kind >= DATA_TO_HOST)
         return kind == DATA_TO_HOST ? (is_omp ? "from(" : "self(") : (is_omp ? "to(" : "device(");
     if (kind == DATA_EXIT && !map->comes_out)
         return is_omp ? "map(release: " : "delete(";
-    return openings[p->dialect][(map->goes_in && kind != DATA_EXIT) + 2 * (map->comes_out && kind != DATA_ENTER)];
+    return openings[p->dialect][(map->goes_in && kind != DATA_EXIT) +
+                                2 * (map->comes_out && kind != DATA_ENTER)];
 }
 
 /* An object comes before what its pointers lead to. */
@@ -70,7 +74,9 @@ const char *directive_data(Patcher *p, DataKind kind, const GPtrArray *maps, con
     g_autoptr(GPtrArray) clauses = g_ptr_array_new();
     if (!maps->len)
         return "";
-    g_ptr_array_add(clauses, (gpointer)TEXT(p, "%s %s", p->dialect == DIALECT_OMP ? "omp target" : "acc", names[kind]));
+    g_ptr_array_add(
+        clauses,
+        (gpointer)TEXT(p, "%s %s", p->dialect == DIALECT_OMP ? "omp target" : "acc", names[kind]));
     if (condition)
         g_ptr_array_add(clauses, (gpointer)TEXT(p, "if(%s)", condition));
     add_maps(p, clauses, kind, maps);
@@ -86,13 +92,15 @@ static bool counts_a_level(Patcher *p, const Kernel *kernel, const IrVar *var) {
     return false;
 }
 
-static void add_variables(Patcher *p, GPtrArray *clauses, const Kernel *kernel, const char *name, const GPtrArray *variables) {
+static void add_variables(Patcher *p, GPtrArray *clauses, const Kernel *kernel, const char *name,
+                          const GPtrArray *variables) {
     const Stretch *stretch = kernel->site.stretch;
     g_autoptr(GString) list = g_string_new(NULL);
     for (guint v = 0; v < variables->len; v++)
         if (variables != kernel->privates || !counts_a_level(p, kernel, variables->pdata[v]))
             g_string_append_printf(list, "%s%s", list->len ? ",\t" : "",
-                                   stretch_place(stretch, path_variable(stretch->trace->symbols, variables->pdata[v])));
+                                   stretch_place(stretch, path_variable(stretch->trace->symbols,
+                                                                        variables->pdata[v])));
     if (list->len)
         g_ptr_array_add(clauses, (gpointer)TEXT(p, "%s(%s)", name, list->str));
 }
@@ -105,14 +113,18 @@ static bool is_reduced(const Kernel *kernel, const Map *map) {
 }
 
 /* gcc takes no struct variable in one OpenACC directive with its members. */
-const char *directive_kernel(Patcher *p, const Kernel *kernel, const char *condition, const char *indent) {
+const char *directive_kernel(Patcher *p, const Kernel *kernel, const char *condition,
+                             const char *indent) {
     const bool is_omp = p->dialect == DIALECT_OMP;
-    g_autoptr(GPtrArray) clauses = g_ptr_array_new(), own = g_ptr_array_new(), outer = g_ptr_array_new();
-    g_ptr_array_add(clauses, is_omp ? "omp target teams distribute parallel for" : "acc parallel loop");
+    g_autoptr(GPtrArray) clauses = g_ptr_array_new(), own = g_ptr_array_new(),
+                         outer = g_ptr_array_new();
+    g_ptr_array_add(clauses,
+                    is_omp ? "omp target teams distribute parallel for" : "acc parallel loop");
     if (kernel->depth > 1)
         g_ptr_array_add(clauses, (gpointer)TEXT(p, "collapse(%u)", kernel->depth));
     if (condition)
-        g_ptr_array_add(clauses, (gpointer)TEXT(p, "if(%s%s)", is_omp ? "target: " : "", condition));
+        g_ptr_array_add(clauses,
+                        (gpointer)TEXT(p, "if(%s%s)", is_omp ? "target: " : "", condition));
     add_variables(p, clauses, kernel, "private", kernel->privates);
     add_variables(p, clauses, kernel, "firstprivate", kernel->firstprivates);
     add_variables(p, clauses, kernel, "lastprivate", kernel->lastprivates);
@@ -121,12 +133,15 @@ const char *directive_kernel(Patcher *p, const Kernel *kernel, const char *condi
         for (guint r = 0; is_reduced(kernel, map) && r < kernel->reductions->len; r++) {
             const Clause *clause = kernel->reductions->pdata[r];
             if (clause->var == map->storage->root->root->var)
-                g_ptr_array_add(clauses, (gpointer)TEXT(p, "reduction(%s: %s)", clause->operation, map->base));
+                g_ptr_array_add(
+                    clauses, (gpointer)TEXT(p, "reduction(%s: %s)", clause->operation, map->base));
         }
-        g_ptr_array_add(!is_omp && map->is_holder && map->storage->is_object ? outer : own, (gpointer)map);
+        g_ptr_array_add(!is_omp && map->is_holder && map->storage->is_object ? outer : own,
+                        (gpointer)map);
     }
     add_maps(p, clauses, DATA_REGION, own);
-    return TEXT(p, "%s%s", directive_data(p, DATA_REGION, outer, condition, indent), lines_of(p, clauses, indent));
+    return TEXT(p, "%s%s", directive_data(p, DATA_REGION, outer, condition, indent),
+                lines_of(p, clauses, indent));
 }
 
 const char *directive_host_loop(Patcher *p, const GPtrArray *clauses, const char *indent) {

@@ -86,8 +86,8 @@ static bool starts_line(const IrFile *file, uint32_t offset) {
     return start + strspn(file->text + start, " \t") >= offset;
 }
 
-void edits_above(GPtrArray *edits, const IrFile *file, uint32_t offset, const char *indent, int rank,
-                 const char *lines) {
+void edits_above(GPtrArray *edits, const IrFile *file, uint32_t offset, const char *indent,
+                 int rank, const char *lines) {
     if (!*lines)
         return;
     g_autofree char *indented = text_indented(lines, indent);
@@ -109,7 +109,8 @@ void edits_above(GPtrArray *edits, const IrFile *file, uint32_t offset, const ch
 /* Where the next line begins, if only comments follow the offset on its own; otherwise 0. */
 static uint32_t next_line(const IrFile *file, uint32_t offset) {
     const char *at = file->text + offset + strspn(file->text + offset, " \t");
-    const char *end = strpbrk(at, "\r\n"), *close = g_str_has_prefix(at, "/*") ? strstr(at + 2, "*/") : NULL;
+    const char *end = strpbrk(at, "\r\n"),
+               *close = g_str_has_prefix(at, "/*") ? strstr(at + 2, "*/") : NULL;
     if (close && close < end)
         return next_line(file, (uint32_t)(close + 2 - file->text));
     if (!end || end[-1] == '\\' || (at != end && !g_str_has_prefix(at, "//")))
@@ -117,8 +118,8 @@ static uint32_t next_line(const IrFile *file, uint32_t offset) {
     return (uint32_t)(end - file->text) + 1 + (end[0] == '\r' && end[1] == '\n');
 }
 
-void edits_below(GPtrArray *edits, const IrFile *file, uint32_t offset, const char *indent, int rank,
-                 const char *lines) {
+void edits_below(GPtrArray *edits, const IrFile *file, uint32_t offset, const char *indent,
+                 int rank, const char *lines) {
     if (!*lines)
         return;
     const uint32_t next = next_line(file, offset), at = next ? next : offset;
@@ -145,7 +146,9 @@ static int by_place(const void *a, const void *b) {
     if (order || left->begin != right->begin)
         return order ? order : left->begin < right->begin ? -1 : 1;
     if (left->end != right->end)
-        return left->end == left->begin || (right->end != right->begin && left->end > right->end) ? -1 : 1;
+        return left->end == left->begin || (right->end != right->begin && left->end > right->end)
+                   ? -1
+                   : 1;
     return (left->rank > right->rank) - (left->rank < right->rank);
 }
 
@@ -154,7 +157,8 @@ static bool is_repeat(const GPtrArray *edits, guint count, const Edit *edit) {
         const Edit *other = edits->pdata[e];
         if (other->begin != edit->begin || strcmp(other->file->path, edit->file->path) != 0)
             break;
-        if (other->end == edit->end && other->rank == edit->rank && strcmp(other->text, edit->text) == 0)
+        if (other->end == edit->end && other->rank == edit->rank &&
+            strcmp(other->text, edit->text) == 0)
             return true;
     }
     return false;

@@ -24,10 +24,10 @@ void edits_replace(GPtrArray *edits, const IrFile *file, uint32_t begin, uint32_
 void edits_move(GPtrArray *into, GPtrArray *from);
 
 /* Whole lines, indented, before or after an offset. A line that goes on there is broken. */
-void edits_above(GPtrArray *edits, const IrFile *file, uint32_t offset, const char *indent, int rank,
-                 const char *lines);
-void edits_below(GPtrArray *edits, const IrFile *file, uint32_t offset, const char *indent, int rank,
-                 const char *lines);
+void edits_above(GPtrArray *edits, const IrFile *file, uint32_t offset, const char *indent,
+                 int rank, const char *lines);
+void edits_below(GPtrArray *edits, const IrFile *file, uint32_t offset, const char *indent,
+                 int rank, const char *lines);
 
 /* Removes a text, and its lines if nothing else is on them. */
 void edits_remove(GPtrArray *edits, const IrFile *file, uint32_t begin, uint32_t end);

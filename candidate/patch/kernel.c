@@ -6,8 +6,9 @@
 
 Kernel *kernel_new(SourceLoop *source, const IrLoop *loop, const Verdict *verdict) {
     Kernel *kernel = g_new0(Kernel, 1);
-    GPtrArray **lists[] = {&kernel->privates, &kernel->firstprivates, &kernel->lastprivates, &kernel->reductions,
-                           &kernel->callees, &kernel->globals, &kernel->checked};
+    GPtrArray **lists[] = {&kernel->privates,   &kernel->firstprivates, &kernel->lastprivates,
+                           &kernel->reductions, &kernel->callees,       &kernel->globals,
+                           &kernel->checked};
     for (size_t l = 0; l < G_N_ELEMENTS(lists); l++)
         *lists[l] = g_ptr_array_new();
     kernel->source = source;
@@ -24,8 +25,10 @@ Kernel *kernel_new(SourceLoop *source, const IrLoop *loop, const Verdict *verdic
 
 void kernel_free(gpointer data) {
     Kernel *kernel = data;
-    GPtrArray *lists[] = {kernel->privates, kernel->firstprivates, kernel->lastprivates, kernel->reductions, kernel->callees,
-                          kernel->globals, kernel->checked, kernel->inside, kernel->elsewhere, kernel->twins};
+    GPtrArray *lists[] = {kernel->privates,   kernel->firstprivates, kernel->lastprivates,
+                          kernel->reductions, kernel->callees,       kernel->globals,
+                          kernel->checked,    kernel->inside,        kernel->elsewhere,
+                          kernel->twins};
     for (size_t l = 0; l < G_N_ELEMENTS(lists); l++)
         g_ptr_array_unref(lists[l]);
     site_clear(&kernel->site);
@@ -39,7 +42,8 @@ bool kernel_holds(const Kernel *kernel, const IrNode *node) {
     return node_contains(PART(kernel, 0)->loop->node->parent, node) &&
            node->order >= PART(kernel, 0)->loop->node->order &&
            node->order <= PART(kernel, kernel->parts->len - 1)->loop->node->last_order &&
-           !(kernel->serial_first && node->order >= kernel->serial_first->order && node->order <= kernel->serial_last->last_order);
+           !(kernel->serial_first && node->order >= kernel->serial_first->order &&
+             node->order <= kernel->serial_last->last_order);
 }
 
 typedef struct {
@@ -56,7 +60,8 @@ static const void *visit_if_held(const IrNode *node, void *data) {
 const void *kernel_find(const Kernel *kernel, Visit visit, void *data) {
     const void *found = NULL;
     for (guint i = 0; !found && i < kernel->parts->len; i++)
-        found = node_find(PART(kernel, i)->loop->node, visit_if_held, &(Filter){kernel, visit, data});
+        found =
+            node_find(PART(kernel, i)->loop->node, visit_if_held, &(Filter){kernel, visit, data});
     return found;
 }
 
@@ -77,58 +82,77 @@ static const IrNode *step_of(const IrNode *step, const IrVar *var) {
     const IrNode *value = step->kids[1];
     if (step->op)
         return step->op == IR_OP_ADD || step->op == IR_OP_SUB ? value : NULL;
-    return value->kind == IR_BINARY && (value->op == IR_OP_ADD || value->op == IR_OP_SUB) && is_read_of(value->kids[0], var)
-               ? value->kids[1] : NULL;
+    return value->kind == IR_BINARY && (value->op == IR_OP_ADD || value->op == IR_OP_SUB) &&
+                   is_read_of(value->kids[0], var)
+               ? value->kids[1]
+               : NULL;
 }
 
 /* Compilers read a directive's loop by its spelling, and take no parentheses around its parts. */
 static bool is_plainly_spelled(Patcher *p, const IrLoop *loop, const IrVar *var) {
     const IrSpan header = loop_header(loop);
     g_autofree char *name = g_regex_escape_string(var->name, -1);
-    g_autofree char *form = g_strdup_printf("^for\\s*\\([^;,(]*\\b%s\\s*=[^;]*;\\s*(%s\\s*[<>!][^;]*|[^;(][^;]*\\b%s\\s*);\\s*[^(\\s]", name, name, name);
+    g_autofree char *form = g_strdup_printf(
+        "^for\\s*\\([^;,(]*\\b%s\\s*=[^;]*;\\s*(%s\\s*[<>!][^;]*|[^;(][^;]*\\b%s\\s*);\\s*[^(\\s]",
+        name, name, name);
     return !loop->node->span.begins_in_macro && !strchr(source_text(p, &header), '#') &&
            g_regex_match_simple(form, source_text(p, &header), G_REGEX_RAW, 0);
 }
 
 const IrVar *loop_counter(Patcher *p, const IrLoop *loop) {
-    const IrNode *start = loop->node->kids[IR_LOOP_INIT], *test = loop->node->kids[IR_LOOP_CONDITION];
+    const IrNode *start = loop->node->kids[IR_LOOP_INIT],
+                 *test = loop->node->kids[IR_LOOP_CONDITION];
     if (loop->form != IR_FOR || !start || !test || test->kind != IR_BINARY || test->op < IR_OP_LT ||
         test->op > IR_OP_NE || test->op == IR_OP_EQ)
         return NULL;
     const IrVar *var = start->kind == IR_DECLARE ? start->var
-                       : start->kind == IR_ASSIGN && !start->op && start->kids[0]->kind == IR_VAR ? start->kids[0]->var : NULL;
+                       : start->kind == IR_ASSIGN && !start->op && start->kids[0]->kind == IR_VAR
+                           ? start->kids[0]->var
+                           : NULL;
     const IrNode *step = var ? step_of(loop->node->kids[IR_LOOP_STEP], var) : NULL;
-    if (!step || var->type->kind != IR_TYPE_INT || step->type->kind != IR_TYPE_INT || node_find(step, is_use_of, (void *)var) ||
-        (test->op == IR_OP_NE && (p->dialect == DIALECT_ACC || step->kind != IR_INT || ABS(step->integer) != 1)))
+    if (!step || var->type->kind != IR_TYPE_INT || step->type->kind != IR_TYPE_INT ||
+        node_find(step, is_use_of, (void *)var) ||
+        (test->op == IR_OP_NE &&
+         (p->dialect == DIALECT_ACC || step->kind != IR_INT || ABS(step->integer) != 1)))
         return NULL;
     const bool is_left = is_read_of(test->kids[0], var);
     const Use *change = NULL;
-    return is_read_of(test->kids[!is_left], var) && !node_find(test->kids[is_left], is_use_of, (void *)var) &&
+    return is_read_of(test->kids[!is_left], var) &&
+                   !node_find(test->kids[is_left], is_use_of, (void *)var) &&
                    !node_find(start->kids[start->kid_count - 1], is_use_of, (void *)var) &&
-                   uses_changes_in(tracer_uses(p->study->tracer), var, loop->node, &change) == 1 && is_plainly_spelled(p, loop, var)
-               ? var : NULL;
+                   uses_changes_in(tracer_uses(p->study->tracer), var, loop->node, &change) == 1 &&
+                   is_plainly_spelled(p, loop, var)
+               ? var
+               : NULL;
 }
 
 static Reason verdict_guard(Patcher *p, const Verdict *verdict) {
     if (verdict->kind <= VERDICT_CONDITIONAL)
         return NULL;
     const Blocker *blocker = &g_array_index(verdict->blockers, Blocker, 0);
-    return TEXT(p, "it is %s: %s", verdict->kind == VERDICT_SERIAL ? "serial" : "not known to be parallel", blocker->text);
+    return TEXT(p, "it is %s: %s",
+                verdict->kind == VERDICT_SERIAL ? "serial" : "not known to be parallel",
+                blocker->text);
 }
 
 /* The patch itself changes what `#ifdef _OPENMP` and its like leave out. */
 static Reason lines_guard(Patcher *p, const Kernel *kernel, const IrNode *node) {
     const Outline *outline = source_outline(p, kernel->function, node->span.file);
     const uint32_t lead = statement_lead(p, kernel->function, node);
-    for (unsigned l = outline_index(outline, lead); l < outline_index(outline, node->span.end); l++) {
+    for (unsigned l = outline_index(outline, lead); l < outline_index(outline, node->span.end);
+         l++) {
         const Line *line = OUTLINE_LINE(outline, l);
-        const char *text = source_text(p, &(IrSpan){.file = outline->file, .begin = line->begin, .end = line->end});
+        const char *text = source_text(
+            p, &(IrSpan){.file = outline->file, .begin = line->begin, .end = line->end});
         const bool is_openmp = line->kind == LINE_PRAGMA && text_mentions(text, "omp");
-        if (line->branch->is_skipped && (is_openmp || text_mentions(text, "_OPENMP")) && !kernel->function->unit->has_openmp)
+        if (line->branch->is_skipped && (is_openmp || text_mentions(text, "_OPENMP")) &&
+            !kernel->function->unit->has_openmp)
             return "OpenMP would turn on lines at it that were not analysed: give osscand -fopenmp";
         if (line->branch->is_skipped && (is_openmp || text_mentions(text, "_OPENACC")))
-            return TEXT(p, "`%s` was not analysed, and may be turned on in the patched build", text);
-        if (line->kind == LINE_PRAGMA && !is_openmp && line->begin < node->span.begin && !text_mentions(text, "scop"))
+            return TEXT(p, "`%s` was not analysed, and may be turned on in the patched build",
+                        text);
+        if (line->kind == LINE_PRAGMA && !is_openmp && line->begin < node->span.begin &&
+            !text_mentions(text, "scop"))
             return TEXT(p, "`%s` must be just above the loop, where the directive has to go", text);
     }
     return NULL;
@@ -137,9 +161,11 @@ static Reason lines_guard(Patcher *p, const Kernel *kernel, const IrNode *node) 
 static Reason form_guard(Patcher *p, const Kernel *kernel, const IrLoop *loop) {
     const IrNode *node = loop->node;
     if (node->span.begins_in_macro || !statement_is_placed(p, kernel->function, node))
-        return "a macro or a conditional makes part of the loop, so there is no sure place for a directive";
+        return "a macro or a conditional makes part of the loop, so there is no sure place for a "
+               "directive";
     if (loop->form != IR_RANGE_FOR && !loop_counter(p, loop))
-        return "a directive needs the form `for (i = first; i < limit; i += step)`, with one integer counter";
+        return "a directive needs the form `for (i = first; i < limit; i += step)`, with one "
+               "integer counter";
     return lines_guard(p, kernel, node);
 }
 
@@ -149,15 +175,19 @@ static Reason inner_guard(Patcher *p, Kernel *kernel, const IrNode *node) {
     for (unsigned d = 0; d < unit->directive_count; d++) {
         const IrDirective *directive = unit->directives[d];
         const IrSpan *span = &directive->span;
-        if (span->file != node->span.file || span->begin < node->span.begin || span->begin >= node->span.end)
+        if (span->file != node->span.file || span->begin < node->span.begin ||
+            span->begin >= node->span.end)
             continue;
         if (kernel->serial_first)
             return "it has OpenMP directives in it";
-        if (directive->constructs == OMP_ATOMIC || (directive->constructs == OMP_SIMD && p->dialect == DIALECT_OMP))
+        if (directive->constructs == OMP_ATOMIC ||
+            (directive->constructs == OMP_SIMD && p->dialect == DIALECT_OMP))
             continue;
-        if (!directive->is_replaceable || (directive->constructs != OMP_SIMD &&
-            (directive->constructs & ~(unsigned)OMP_SIMD) != (OMP_PARALLEL | OMP_FOR)))
-            return TEXT(p, "the `%s` directive at line %u cannot be part of a kernel", directive->name, span->line);
+        if (!directive->is_replaceable ||
+            (directive->constructs != OMP_SIMD &&
+             (directive->constructs & ~(unsigned)OMP_SIMD) != (OMP_PARALLEL | OMP_FOR)))
+            return TEXT(p, "the `%s` directive at line %u cannot be part of a kernel",
+                        directive->name, span->line);
         edits_remove(kernel->inside, span->file, span->begin, span->end);
     }
     return NULL;
@@ -167,14 +197,19 @@ static Reason place_guard(Patcher *p, const Kernel *kernel, const IrNode *node) 
     const IrFunction *function = kernel->function;
     if (function->enclosing)
         return "it is in a lambda, whose captures a map cannot name";
-    if (function->is_constexpr || function->is_device || function->is_coroutine || function->unit->is_cuda)
-        return function->is_constexpr ? "its function is constexpr" : function->is_coroutine ? "its function is a coroutine" : "its file is CUDA";
+    if (function->is_constexpr || function->is_device || function->is_coroutine ||
+        function->unit->is_cuda)
+        return function->is_constexpr   ? "its function is constexpr"
+               : function->is_coroutine ? "its function is a coroutine"
+                                        : "its file is CUDA";
     if (zone_meets(p, ZONE_DEVICE, &node->span))
         return "part of it runs on a device already";
     if (zone_reaches(p, ZONE_DEVICE, function) || zone_holds(p, ZONE_DECLARED, &function->span))
         return TEXT(p, "%s runs on a device already", function->name);
-    if (p->has_open_data || zone_meets(p, ZONE_DATA, &node->span) || zone_reaches(p, ZONE_DATA, function))
-        return "it may run inside a data region that the program already has, where the device's copies may be "
+    if (p->has_open_data || zone_meets(p, ZONE_DATA, &node->span) ||
+        zone_reaches(p, ZONE_DATA, function))
+        return "it may run inside a data region that the program already has, where the device's "
+               "copies may be "
                "older than the host's. Patch all the loops in one step";
     return NULL;
 }
@@ -183,7 +218,8 @@ Reason kernel_guard(Patcher *p, Kernel *kernel) {
     Reason reason = NULL;
     for (guint i = 0; !reason && i < kernel->parts->len; i++) {
         const Part *part = PART(kernel, i);
-        if (!(reason = verdict_guard(p, part->verdict)) && !(reason = form_guard(p, kernel, part->loop)) &&
+        if (!(reason = verdict_guard(p, part->verdict)) &&
+            !(reason = form_guard(p, kernel, part->loop)) &&
             !(reason = place_guard(p, kernel, part->loop->node)))
             reason = inner_guard(p, kernel, part->loop->node);
     }
@@ -194,7 +230,8 @@ Reason kernel_guard(Patcher *p, Kernel *kernel) {
                                    PART(kernel, kernel->parts->len - 1)->loop->node);
     tracer_leave_out(p->study->tracer, NULL, NULL);
     site_init(&kernel->site, stretch);
-    Reason (*const guards[])(Patcher *, Kernel *) = {callees_guard, clauses_guard, maps_guard, check_guard};
+    Reason (*const guards[])(Patcher *, Kernel *) = {callees_guard, clauses_guard, maps_guard,
+                                                     check_guard};
     for (size_t g = 0; !reason && g < G_N_ELEMENTS(guards); g++)
         reason = guards[g](p, kernel);
     return reason;

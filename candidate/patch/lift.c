@@ -20,8 +20,8 @@ static bool is_container_member(const Path *path) {
 
 static bool is_behind_reference(const Path *path) {
     const Path *holder = path->root->kind == ROOT_POINTEE ? path->root->atom->path : NULL;
-    return path->field && path->type->kind == IR_TYPE_POINTER && !path->field->is_reference && holder &&
-           !holder->parent && holder->root->var && holder->root->var->is_reference;
+    return path->field && path->type->kind == IR_TYPE_POINTER && !path->field->is_reference &&
+           holder && !holder->parent && holder->root->var && holder->root->var->is_reference;
 }
 
 static const char *data_name(Lift *lift, const Path *pointer) {
@@ -31,7 +31,8 @@ static const char *data_name(Lift *lift, const Path *pointer) {
         if (storage->holder != pointer || !storage->name)
             continue;
         if (!g_hash_table_contains(lift->bases, storage))
-            g_hash_table_insert(lift->bases, (gpointer)storage, (gpointer)site_alias(lift->p, site, storage));
+            g_hash_table_insert(lift->bases, (gpointer)storage,
+                                (gpointer)site_alias(lift->p, site, storage));
         return g_hash_table_lookup(lift->bases, storage);
     }
     return NULL;
@@ -53,7 +54,10 @@ static const IrLoop *range_of(const IrNode *node) {
     while (node->parent && node->parent->kind != IR_LOOP)
         node = node->parent;
     const IrNode *loop = node->parent;
-    return loop && loop->loop && loop->loop->form == IR_RANGE_FOR && node == loop->kids[IR_LOOP_INIT] ? loop->loop : NULL;
+    return loop && loop->loop && loop->loop->form == IR_RANGE_FOR &&
+                   node == loop->kids[IR_LOOP_INIT]
+               ? loop->loop
+               : NULL;
 }
 
 /* `for (T x : v) ...` becomes `for (size_t i = 0; i < v_size; i++) { T x = v_data[i]; ...`. */
@@ -62,22 +66,28 @@ static bool rewrite_range(Lift *lift, const IrLoop *loop, const Path *pointer) {
     const IrSpan header = loop_header(loop);
     const IrNode *block = loop->node->kids[IR_LOOP_BODY], *body = block->kids[block->kid_count - 1];
     const char *data = data_name(lift, pointer), *size = size_name(lift, pointer->parent);
-    g_autoptr(GRegex) form = g_regex_new("^for\\s*\\(\\s*((?:[^:;#]|::)*?)\\s*:(?!:)[^;#]*$", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) form =
+        g_regex_new("^for\\s*\\(\\s*((?:[^:;#]|::)*?)\\s*:(?!:)[^;#]*$", G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    if (!data || !size || header.begins_in_macro || body->span.begins_in_macro || body->span.begin < header.end ||
-        !g_regex_match(form, source_text(p, &header), 0, &match))
+    if (!data || !size || header.begins_in_macro || body->span.begins_in_macro ||
+        body->span.begin < header.end || !g_regex_match(form, source_text(p, &header), 0, &match))
         return false;
     g_autofree char *element = g_match_info_fetch(match, 1);
-    const char *index = name_new(p, lift->kernel->site.stretch, loop->name + strlen("for"), "index");
+    const char *index =
+        name_new(p, lift->kernel->site.stretch, loop->name + strlen("for"), "index");
     const bool is_braced = header.file->text[body->span.begin] == '{';
-    const char *indent = TEXT(p, "%s%s", statement_indent(p, loop->node), statement_step(p, loop->node));
+    const char *indent =
+        TEXT(p, "%s%s", statement_indent(p, loop->node), statement_step(p, loop->node));
     GPtrArray *edits = lift->kernel->inside;
     edits_replace(edits, header.file, header.begin, header.end,
-                  TEXT(p, "for (std::size_t %s = 0; %s < %s; %s++)%s", index, index, size, index, is_braced ? "" : " {"));
-    edits_below(edits, header.file, is_braced ? body->span.begin + 1 : header.end, indent, statement_rank(body, LAYER_BRACES),
+                  TEXT(p, "for (std::size_t %s = 0; %s < %s; %s++)%s", index, index, size, index,
+                       is_braced ? "" : " {"));
+    edits_below(edits, header.file, is_braced ? body->span.begin + 1 : header.end, indent,
+                statement_rank(body, LAYER_BRACES),
                 TEXT(p, "%s = %s[%s];\n", element, data, index));
     if (!is_braced)
-        edits_below(edits, header.file, statement_end(body), statement_indent(p, loop->node), statement_rank(body, LAYER_BRACES), "}\n");
+        edits_below(edits, header.file, statement_end(body), statement_indent(p, loop->node),
+                    statement_rank(body, LAYER_BRACES), "}\n");
     return true;
 }
 
@@ -94,18 +104,21 @@ static uint32_t followed_by(const IrFile *file, uint32_t offset, const char *con
 
 static bool is_plain_name(Patcher *p, const IrSpan *span) {
     return !span->begins_in_macro && !span->ends_in_macro &&
-           g_regex_match_simple("^(\\w+|\\(\\*\\w+\\))((\\.|->|::)\\w+)*$", source_text(p, span), G_REGEX_RAW, 0);
+           g_regex_match_simple("^(\\w+|\\(\\*\\w+\\))((\\.|->|::)\\w+)*$", source_text(p, span),
+                                G_REGEX_RAW, 0);
 }
 
 static bool rewrite_use(Lift *lift, const IrNode *load, const Path *path) {
     const IrNode *member = load->kind == IR_LOAD ? load->kids[0] : NULL;
     if (!member || member->kind != IR_FIELD)
         return false;
-    const bool is_container = is_container_member(path), is_size = is_container && path->type->kind == IR_TYPE_INT;
+    const bool is_container = is_container_member(path),
+               is_size = is_container && path->type->kind == IR_TYPE_INT;
     const IrSpan *span = is_container ? &member->kids[0]->span : &member->span;
     uint32_t end = span->end;
     if (is_container && !(!is_size && followed_by(span->file, end, (const char *[]){"[", NULL})))
-        end = followed_by(span->file, end, (const char *[]){".", is_size ? "size" : "data", "(", ")", NULL});
+        end = followed_by(span->file, end,
+                          (const char *[]){".", is_size ? "size" : "data", "(", ")", NULL});
     const char *name = is_size ? size_name(lift, path->parent) : data_name(lift, path);
     if (!end || !name || !is_plain_name(lift->p, span))
         return false;
@@ -118,19 +131,28 @@ static Reason lift_access(Lift *lift, const TraceAccess *access) {
     const Path *path = access->path;
     g_autofree char *label = path_array_text(is_container_member(path) ? path->parent : path);
     const IrLoop *range = access->at.call->site ? NULL : range_of(access->at.node);
-    gconstpointer subject = range ? (gconstpointer)range : access->at.node, object = range ? path->parent : path;
+    gconstpointer subject = range ? (gconstpointer)range : access->at.node,
+                  object = range ? path->parent : path;
     if (path->scope)
-        return TEXT(p, "%s is one of a table of containers, whose storage would each need a map. Use one flat array", label);
+        return TEXT(p,
+                    "%s is one of a table of containers, whose storage would each need a map. Use "
+                    "one flat array",
+                    label);
     if (access->at.call->site || access->is_write)
         return access->is_write ? TEXT(p, "it changes the container %s", label)
-                                : TEXT(p, "%s reaches the storage of %s, and only the loop's own uses of it can be given a mapped pointer",
+                                : TEXT(p,
+                                       "%s reaches the storage of %s, and only the loop's own uses "
+                                       "of it can be given a mapped pointer",
                                        access->at.call->function->name, label);
     if (g_hash_table_lookup(lift->done, subject) == object)
         return NULL;
     const bool is_new = g_hash_table_insert(lift->done, (gpointer)subject, (gpointer)object);
-    if (is_new && (range && is_container_member(path) ? rewrite_range(lift, range, path) : rewrite_use(lift, access->at.node, path)))
+    if (is_new && (range && is_container_member(path) ? rewrite_range(lift, range, path)
+                                                      : rewrite_use(lift, access->at.node, path)))
         return NULL;
-    return TEXT(p, "line %u uses %s other than by a subscript, data() or size() that is written out", access->at.node->span.line, label);
+    return TEXT(p,
+                "line %u uses %s other than by a subscript, data() or size() that is written out",
+                access->at.node->span.line, label);
 }
 
 Reason lift_guard(Patcher *p, Kernel *kernel, GHashTable *lifted, GHashTable *bases) {
@@ -154,7 +176,8 @@ Reason lift_guard(Patcher *p, Kernel *kernel, GHashTable *lifted, GHashTable *ba
 const char *with_lifted_sizes(Patcher *p, const Kernel *kernel, const char *text) {
     g_autoptr(GRegex) form = g_regex_new("const auto (\\w+) = (.*);", G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(form, kernel->site.preamble->str, 0, &match); text && g_match_info_matches(match); g_match_info_next(match, NULL)) {
+    for (g_regex_match(form, kernel->site.preamble->str, 0, &match);
+         text && g_match_info_matches(match); g_match_info_next(match, NULL)) {
         g_autofree char *name = g_match_info_fetch(match, 1), *size = g_match_info_fetch(match, 2);
         text = strcmp(text, size) == 0 ? TEXT(p, "%s", name) : text;
     }

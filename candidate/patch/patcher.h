@@ -23,17 +23,17 @@ typedef struct {
     Section section;
     const char *base; /* the storage's name, or that of a pointer which is declared for it */
     bool goes_in, comes_out;
-    bool is_holder;   /* an object whose pointers are followed */
+    bool is_holder;       /* an object whose pointers are followed */
     bool is_read_on_host; /* for a section, a bound or a check */
-    bool is_held;      /* by a region, which otherwise only checks it */
-    bool follows_name; /* it is exchanged, and is let go by the name that it then has */
+    bool is_held;         /* by a region, which otherwise only checks it */
+    bool follows_name;    /* it is exchanged, and is let go by the name that it then has */
 } Map;
 
 /* Statements with clauses of their own: a kernel, or host code between updates. */
 typedef struct {
     Stretch *stretch;
-    GPtrArray *maps;     /* of Map */
-    GString *preamble;   /* declarations that go above */
+    GPtrArray *maps;       /* of Map */
+    GString *preamble;     /* declarations that go above */
     GHashTable *by_access; /* see site_storages */
 } MapSite;
 
@@ -47,12 +47,12 @@ typedef struct Kernel {
     MapSite site;
     SourceLoop *source;
     const IrFunction *function;
-    GArray *parts;                           /* of Part: several if they are fused */
+    GArray *parts;                            /* of Part: several if they are fused */
     const IrNode *serial_first, *serial_last; /* statements that are split off, or NULL */
     Verdict *split_verdict;
-    unsigned depth;               /* of the collapsed loops */
-    const IrLoop *interchanged;   /* goes innermost, or NULL */
-    double seconds, host_seconds; /* of one entry */
+    unsigned depth;                                     /* of the collapsed loops */
+    const IrLoop *interchanged;                         /* goes innermost, or NULL */
+    double seconds, host_seconds;                       /* of one entry */
     GPtrArray *privates, *firstprivates, *lastprivates; /* of IrVar */
     GPtrArray *reductions;                              /* of Clause */
     GPtrArray *callees, *globals;  /* IrFunctions, and the IrVars that only those name */
@@ -69,13 +69,13 @@ typedef struct {
     MapSite site;
     GPtrArray *checked;
     GPtrArray *kernels;
-    GHashTable *functions;   /* that run inside it */
-    GHashTable *seen; /* its kernels' Maps, and whether each is ever left to copy at a launch */
-    GHashTable *held; /* its own Map, by that of a kernel */
-    GHashTable *parts; /* the uses of maps for which it holds less than a whole array */
-    GPtrArray *updates;      /* of Update */
-    GPtrArray *fallbacks;    /* kernels whose check may fail in it */
-    GPtrArray *refusals;     /* texts */
+    GHashTable *functions; /* that run inside it */
+    GHashTable *seen;     /* its kernels' Maps, and whether each is ever left to copy at a launch */
+    GHashTable *held;     /* its own Map, by that of a kernel */
+    GHashTable *parts;    /* the uses of maps for which it holds less than a whole array */
+    GPtrArray *updates;   /* of Update */
+    GPtrArray *fallbacks; /* kernels whose check may fail in it */
+    GPtrArray *refusals;  /* texts */
     double saving_seconds;
 } Region;
 
@@ -103,17 +103,17 @@ typedef struct {
     AnnotationPatch *patch;
     GPtrArray *edits;
     GPtrArray *kernels, *regions;
-    GHashTable *kernel_at;   /* by the node of each of its loops */
-    GHashTable *launchers;   /* the keys of functions that hold a kernel, or call one that does */
-    GHashTable *host_sites;  /* by statement */
-    GHashTable *linked;      /* the keys of globals that callees on the device name */
-    GHashTable *outlines;    /* by unit */
-    GHashTable *sizes;       /* of double, by name: for estimates */
-    GHashTable *names;       /* "function name", for each that has been declared */
-    GHashTable *helpers;     /* by IrFile: the helpers that its checks call */
+    GHashTable *kernel_at;  /* by the node of each of its loops */
+    GHashTable *launchers;  /* the keys of functions that hold a kernel, or call one that does */
+    GHashTable *host_sites; /* by statement */
+    GHashTable *linked;     /* the keys of globals that callees on the device name */
+    GHashTable *outlines;   /* by unit */
+    GHashTable *sizes;      /* of double, by name: for estimates */
+    GHashTable *names;      /* "function name", for each that has been declared */
+    GHashTable *helpers;    /* by IrFile: the helpers that its checks call */
     GArray *zones[ZONE_KINDS];
-    bool has_open_data;      /* some `enter data` has no exit in its function */
-    unsigned regions_left;   /* that may still be tried */
+    bool has_open_data;    /* some `enter data` has no exit in its function */
+    unsigned regions_left; /* that may still be tried */
 } Patcher;
 
 #define PART(kernel, index) (&g_array_index((kernel)->parts, Part, index))
@@ -169,7 +169,7 @@ bool team_privatises(const IrLoop *loop, const IrVar *var);
 /* kernel.c: the offload rule. The kernel is returned whether or not it is refused. */
 Kernel *kernel_new(SourceLoop *source, const IrLoop *loop, const Verdict *verdict);
 Reason kernel_guard(Patcher *p, Kernel *kernel);
-void kernel_free(gpointer kernel);
+void kernel_free(gpointer data);
 /* As node_find, over what runs on the device of the kernel's own loops. */
 const void *kernel_find(const Kernel *kernel, Visit visit, void *data);
 bool kernel_holds(const Kernel *kernel, const IrNode *node);
@@ -225,7 +225,7 @@ bool node_launches(const Patcher *p, const IrNode *node);
 /* region.c: the hoist rule. */
 Region *region_new(Patcher *p, const IrFunction *function, const IrNode *first, const IrNode *last,
                    Reason *refusal);
-void region_free(gpointer region);
+void region_free(gpointer data);
 bool region_encloses(const Region *region, const IrFunction *function, const IrNode *node);
 
 /* update.c: the site of the host statement that makes an access in a region, or NULL. */

@@ -44,7 +44,8 @@ void region_free(gpointer data) {
     Region *region = data;
     if (!region)
         return;
-    GPtrArray *lists[] = {region->checked, region->kernels, region->updates, region->fallbacks, region->refusals};
+    GPtrArray *lists[] = {region->checked, region->kernels, region->updates, region->fallbacks,
+                          region->refusals};
     GHashTable *tables[] = {region->functions, region->seen, region->held, region->parts};
     for (size_t l = 0; l < G_N_ELEMENTS(lists); l++)
         g_ptr_array_unref(lists[l]);
@@ -55,18 +56,22 @@ void region_free(gpointer data) {
 }
 
 static bool holds_node(const Stretch *stretch, const IrFunction *function, const IrNode *node) {
-    return function == stretch->function && node->order >= stretch->first->order && node->order <= stretch->last->last_order;
+    return function == stretch->function && node->order >= stretch->first->order &&
+           node->order <= stretch->last->last_order;
 }
 
 bool region_encloses(const Region *region, const IrFunction *function, const IrNode *node) {
-    return holds_node(region->site.stretch, function, node) || g_hash_table_contains(region->functions, function);
+    return holds_node(region->site.stretch, function, node) ||
+           g_hash_table_contains(region->functions, function);
 }
 
-static Kernel *kernel_of(const Patcher *p, const TraceAccess *access, const TraceCall **frame, bool *is_split_off) {
+static Kernel *kernel_of(const Patcher *p, const TraceAccess *access, const TraceCall **frame,
+                         bool *is_split_off) {
     const IrNode *node = access->at.node;
     for (*frame = access->at.call; *frame; node = (*frame)->site, *frame = (*frame)->caller)
         for (const IrNode *around = node; around; around = around->parent) {
-            Kernel *kernel = around->kind == IR_LOOP ? g_hash_table_lookup(p->kernel_at, around) : NULL;
+            Kernel *kernel =
+                around->kind == IR_LOOP ? g_hash_table_lookup(p->kernel_at, around) : NULL;
             *is_split_off = kernel && !kernel_holds(kernel, node);
             if (kernel)
                 return kernel;
@@ -79,7 +84,8 @@ static double times_of(const Patcher *p, const TraceAccess *access, const Touch 
     bool is_guarded = false;
     for (const TraceEvent *at = &access->at; at->loop; at = &at->loop->at) {
         const TraceEvent *outer = &at->loop->at;
-        bool is_inside = outer->call == touch->frame && holds_node(touch->site->stretch, outer->call->function, outer->node);
+        bool is_inside = outer->call == touch->frame &&
+                         holds_node(touch->site->stretch, outer->call->function, outer->node);
         for (const TraceCall *call = outer->call->caller; call; call = call->caller)
             is_inside |= call == touch->frame;
         times *= is_inside ? 1 : MAX(estimate_value(p, at->loop->trips, UNKNOWN_TRIPS), 2);
@@ -90,7 +96,8 @@ static double times_of(const Patcher *p, const TraceAccess *access, const Touch 
 
 static void add_touch(const Draft *d, Tenant *tenant, const TraceAccess *access, Touch touch) {
     guint t = tenant->touches->len;
-    while (t > 0 && (TOUCH(tenant, t - 1)->map != touch.map || TOUCH(tenant, t - 1)->frame != touch.frame))
+    while (t > 0 &&
+           (TOUCH(tenant, t - 1)->map != touch.map || TOUCH(tenant, t - 1)->frame != touch.frame))
         t--;
     if (!t) {
         touch.times = times_of(d->p, access, &touch);
@@ -105,7 +112,8 @@ static bool may_move(const TraceAccess *access) {
     const IrNode *node = access->at.node;
     const IrFunction *callee = node->kind == IR_CALL ? node->function : NULL;
     return access->is_guessed || node->kind == IR_DELETE ||
-           (callee && access->is_write && access->is_partial && (callee->effect || strstr(callee->name, "free") || strstr(callee->name, "realloc")));
+           (callee && access->is_write && access->is_partial &&
+            (callee->effect || strstr(callee->name, "free") || strstr(callee->name, "realloc")));
 }
 
 static void add_kernel_touches(const Draft *d, Tenant *tenant) {
@@ -151,25 +159,30 @@ static Reason add_host_touches(const Draft *d, Tenant *tenant) {
         const GPtrArray *own = touch.site ? site_storages(touch.site, access, touch.frame) : NULL;
         for (guint s = 0; own && s < own->len; s++) {
             if (!(touch.map = host_map(touch.site, own->pdata[s])))
-                return TEXT(d->p, "it is not known how much of it the host touches at line %u", line);
+                return TEXT(d->p, "it is not known how much of it the host touches at line %u",
+                            line);
             add_touch(d, tenant, access, touch);
         }
         if (!own)
-            return TEXT(d->p, "the host %s it at line %u, where no update can go", access->is_write ? "writes" : "reads", line);
+            return TEXT(d->p, "the host %s it at line %u, where no update can go",
+                        access->is_write ? "writes" : "reads", line);
     }
     return NULL;
 }
 
-static bool is_always_in_region(const Patcher *p, const IrFunction *function, const IrNode *node, const Map *map, unsigned depth) {
+static bool is_always_in_region(const Patcher *p, const IrFunction *function, const IrNode *node,
+                                const Map *map, unsigned depth) {
     for (guint r = 0; r < p->regions->len; r++) {
         const Region *region = p->regions->pdata[r];
-        if (holds_node(region->site.stretch, function, node) && g_hash_table_lookup(region->held, map))
+        if (holds_node(region->site.stretch, function, node) &&
+            g_hash_table_lookup(region->held, map))
             return true;
     }
     const GArray *calls = extents_calls(p->extents, function);
     bool is_in = depth < 8 && !extents_is_entry(p->extents, function);
     for (guint c = 0; is_in && c < calls->len; c++)
-        is_in = is_always_in_region(p, g_array_index(calls, Sighting, c).function, g_array_index(calls, Sighting, c).node, map, depth + 1);
+        is_in = is_always_in_region(p, g_array_index(calls, Sighting, c).function,
+                                    g_array_index(calls, Sighting, c).node, map, depth + 1);
     return is_in;
 }
 
@@ -191,24 +204,37 @@ static bool is_left_to_outer(const Draft *d, const Tenant *tenant) {
             const Region *outer = d->p->regions->pdata[r];
             g_autofree char *key = touch_key(TOUCH(tenant, t), NULL);
             if (region_encloses(outer, d->stretch->function, d->stretch->first) &&
-                (g_hash_table_contains(outer->parts, key) || (g_hash_table_size(outer->parts) && !g_hash_table_contains(outer->seen, map))))
+                (g_hash_table_contains(outer->parts, key) ||
+                 (g_hash_table_size(outer->parts) && !g_hash_table_contains(outer->seen, map))))
                 return true;
         }
-        is_always &= !g_hash_table_contains(d->region->seen, map) || is_always_in_region(d->p, d->stretch->function, d->stretch->first, map, 0);
+        is_always &= !g_hash_table_contains(d->region->seen, map) ||
+                     is_always_in_region(d->p, d->stretch->function, d->stretch->first, map, 0);
     }
     for (guint t = 0; is_always && t < tenant->touches->len; t++)
         for (guint r = 0; r < d->p->regions->len; r++)
-            is_always &= !g_hash_table_contains(((const Region *)d->p->regions->pdata[r])->seen, TOUCH(tenant, t)->map) ||
-                         !GPOINTER_TO_INT(g_hash_table_lookup(((const Region *)d->p->regions->pdata[r])->seen, TOUCH(tenant, t)->map));
+            is_always &=
+                !g_hash_table_contains(((const Region *)d->p->regions->pdata[r])->seen,
+                                       TOUCH(tenant, t)->map) ||
+                !GPOINTER_TO_INT(g_hash_table_lookup(
+                    ((const Region *)d->p->regions->pdata[r])->seen, TOUCH(tenant, t)->map));
     return is_always;
+}
+
+static bool is_plain(const Section *section) {
+    return !section->has_tests && !strchr(section->lower, '?') && !strchr(section->length, '?');
 }
 
 /* It must hold the section of every site in it. */
 static Section section_for(const Draft *d, const Tenant *tenant) {
     const IrVar *var = tenant->storage->root->root->var;
-    const bool may_be_part = tenant->is_exact && !(var && g_hash_table_contains(d->p->linked, &var->key));
-    const Section touched = may_be_part ? section_touched(d->stretch, tenant->storage, NULL) : (Section){0};
-    const Section whole = touched.kind == SECTION_EXACT && !touched.has_tests ? touched : section_whole(d->stretch, tenant->storage);
+    const bool may_be_part =
+        tenant->is_exact && !(var && g_hash_table_contains(d->p->linked, &var->key));
+    const Section touched =
+        may_be_part ? section_touched(d->stretch, tenant->storage, NULL) : (Section){0};
+    const Section whole = touched.kind == SECTION_EXACT && is_plain(&touched)
+                              ? touched
+                              : section_whole(d->stretch, tenant->storage);
     return whole.kind ? whole : touched;
 }
 
@@ -221,7 +247,8 @@ static Reason weigh(const Draft *d, Tenant *tenant) {
     double entries = 0, updates = 0;
     for (guint t = 0; t < tenant->touches->len; t++) {
         const Touch *touch = TOUCH(tenant, t);
-        const double seconds = touch->times * MIN(map_seconds(d->p, touch->map), map_seconds(d->p, &whole));
+        const double seconds =
+            touch->times * MIN(map_seconds(d->p, touch->map), map_seconds(d->p, &whole));
         if (touch->kernel && touch->map->is_read_on_host && tenant->is_written_on_device)
             return "a kernel writes it, and the host reads it to launch another";
         if (touch->kernel)
@@ -230,8 +257,11 @@ static Reason weigh(const Draft *d, Tenant *tenant) {
             updates += seconds * (needs_copy_first(tenant, touch) + touch->writes);
         entries += touch->kernel ? touch->times : 0;
     }
-    tenant->saving_seconds -= updates + map_seconds(d->p, &whole) * (1 + tenant->is_written_on_device) / 2;
-    return entries < 2 ? "" : tenant->saving_seconds > 0 ? NULL : "its updates would copy more than the kernels do";
+    tenant->saving_seconds -=
+        updates + map_seconds(d->p, &whole) * (1 + tenant->is_written_on_device) / 2;
+    return entries < 2                  ? ""
+           : tenant->saving_seconds > 0 ? NULL
+                                        : "its updates would copy more than the kernels do";
 }
 
 /* What only one call uses is left to a region in the function that is called. */
@@ -252,20 +282,26 @@ static bool is_used_widely(const Draft *d, const Tenant *tenant) {
 
 static Reason tenant_guard(const Draft *d, Tenant *tenant) {
     const Storage *storage = tenant->storage;
-    if (!tenant->is_on_device || tenant->refusal || !tenant->touches->len || (storage->type && type_has_pointers(storage->type) && storage->is_object) ||
-        (storage->root->root->var && type_is_scalar(storage->root->type)) || !is_used_widely(d, tenant) || is_left_to_outer(d, tenant))
+    if (!tenant->is_on_device || tenant->refusal || !tenant->touches->len ||
+        (storage->type && type_has_pointers(storage->type) && storage->is_object) ||
+        (storage->root->root->var && type_is_scalar(storage->root->type)) ||
+        !is_used_widely(d, tenant) || is_left_to_outer(d, tenant))
         return "";
     for (guint t = 0; t < tenant->touches->len; t++)
         if (TOUCH(tenant, t)->map->is_holder)
             return "";
     if (storage->is_lost || !storage->name)
-        return storage->is_lost ? "its pointer changes in a way that could not be followed" : "it cannot be named there";
+        return storage->is_lost ? "its pointer changes in a way that could not be followed"
+                                : "it cannot be named there";
     Reason reason = add_host_touches(d, tenant);
     if (reason)
         return reason;
     tenant->section = section_for(d, tenant);
     if (!tenant->section.kind)
-        return TEXT(d->p, "its extent is not known there. Give it in a comment above the statement: `oss: assume extent(%s[0:LENGTH])`", storage->name);
+        return TEXT(d->p,
+                    "its extent is not known there. Give it in a comment above the statement: "
+                    "`oss: assume extent(%s[0:LENGTH])`",
+                    storage->name);
     return weigh(d, tenant);
 }
 
@@ -273,7 +309,8 @@ static Reason tenant_guard(const Draft *d, Tenant *tenant) {
 static void overlap_guard(const Draft *d, Tenant *tenant, GPtrArray *pairs) {
     for (guint o = 0; o < d->tenants->len && !tenant->refusal; o++) {
         Tenant *other = d->tenants->pdata[o];
-        if (other == tenant || !(other->is_on_device || other->storage->is_written || tenant->is_written_on_device) ||
+        if (other == tenant ||
+            !(other->is_on_device || other->storage->is_written || tenant->is_written_on_device) ||
             !stretch_may_overlap(d->stretch, tenant->storage, other->storage))
             continue;
         if (!other->section.kind && !other->storage->is_lost)
@@ -296,7 +333,8 @@ static void add_checks(const Draft *d) {
         overlap_guard(d, d->tenants->pdata[t], pairs);
     for (guint i = 0; i < pairs->len; i++) {
         const Tenant *tenant = pairs->pdata[i];
-        Map *map = ((const Tenant *)pairs->pdata[i - i % 2])->refusal ? NULL : region_map(d, tenant);
+        Map *map =
+            ((const Tenant *)pairs->pdata[i - i % 2])->refusal ? NULL : region_map(d, tenant);
         if (map && !g_ptr_array_find(d->region->checked, map, NULL))
             g_ptr_array_insert(d->region->checked, tenant->storage->is_written ? 0 : -1, map);
     }
@@ -313,12 +351,14 @@ static bool may_fall_back(const Draft *d, const Kernel *kernel) {
             for (guint b = 0; b < a; b++)
                 if (TOUCH(tenant, b)->kernel == kernel && TOUCH(tenant, b)->frame == touch->frame)
                     return true;
-            if (tenant->refusal && !site_map(&d->region->site, tenant->storage) && !touch->map->is_holder)
+            if (tenant->refusal && !site_map(&d->region->site, tenant->storage) &&
+                !touch->map->is_holder)
                 return true;
         }
     }
     for (guint m = 0; m < kernel->checked->len; m++)
-        if (!g_hash_table_contains(d->region->seen, kernel->checked->pdata[m]) || g_hash_table_lookup(d->region->seen, kernel->checked->pdata[m]))
+        if (!g_hash_table_contains(d->region->seen, kernel->checked->pdata[m]) ||
+            g_hash_table_lookup(d->region->seen, kernel->checked->pdata[m]))
             return true;
     return kernel->tests->len > 0;
 }
@@ -331,13 +371,15 @@ static bool names_follow(const Draft *d, const Tenant *tenant) {
     for (guint t = 0; t < d->tenants->len; t++) {
         const Tenant *other = d->tenants->pdata[t];
         const Storage *storage = other->storage;
-        const Storage *pointer = storage->holder ? stretch_storage(d->stretch, storage->holder->root) : NULL;
+        const Storage *pointer =
+            storage->holder ? stretch_storage(d->stretch, storage->holder->root) : NULL;
         bool is_place = false;
         for (unsigned i = 0; i < exchange->count; i++)
             is_place |= exchange->places[i] == storage->holder;
         if (storage->exchange != exchange)
             continue;
-        if (other->refusal || !is_place || !pointer || storage_needs_alias(storage) || g_strcmp0(other->section.length, tenant->section.length) != 0 ||
+        if (other->refusal || !is_place || !pointer || storage_needs_alias(storage) ||
+            g_strcmp0(other->section.length, tenant->section.length) != 0 ||
             g_strcmp0(other->section.lower, tenant->section.lower) != 0)
             return false;
         for (guint a = 0; a < pointer->accesses->len; a++) {
@@ -356,9 +398,11 @@ static void hold(const Draft *d, const Tenant *tenant) {
     bool is_updated = false;
     for (guint t = 0; t < tenant->touches->len; t++) {
         const Touch *touch = TOUCH(tenant, t);
-        const Update update = {touch->site, touch->map, needs_copy_first(tenant, touch), touch->writes};
+        const Update update = {touch->site, touch->map, needs_copy_first(tenant, touch),
+                               touch->writes};
         is_updated |= !touch->kernel || g_ptr_array_find(region->fallbacks, touch->kernel, NULL);
-        for (const TraceCall *from = touch->frame; from && map->section.kind != SECTION_WHOLE; from = from->caller)
+        for (const TraceCall *from = touch->frame; from && map->section.kind != SECTION_WHOLE;
+             from = from->caller)
             g_hash_table_add(region->parts, touch_key(touch, from));
         if (touch->kernel)
             g_hash_table_insert(region->held, touch->map, map);
@@ -368,8 +412,9 @@ static void hold(const Draft *d, const Tenant *tenant) {
     map->is_held = true;
     map->follows_name = tenant->storage->exchange && names_follow(d, tenant);
     map->goes_in = is_updated || !section_is_filled(d->stretch, tenant->storage, &map->section);
-    map->comes_out = tenant->is_written_on_device &&
-                     ((tenant->storage->exchange && !map->follows_name) || stretch_is_read_later(d->stretch, tenant->storage));
+    map->comes_out =
+        tenant->is_written_on_device && ((tenant->storage->exchange && !map->follows_name) ||
+                                         stretch_is_read_later(d->stretch, tenant->storage));
     region->saving_seconds += tenant->saving_seconds;
 }
 
@@ -379,9 +424,12 @@ static void allow_for_unseen(const Draft *d) {
         const Kernel *kernel = d->region->kernels->pdata[k];
         for (guint m = 0; m < kernel->site.maps->len; m++) {
             const Map *map = kernel->site.maps->pdata[m];
-            for (guint t = 0; !g_hash_table_contains(d->region->seen, map) && map->section.length && map->section.kind != SECTION_EXACT && t < d->tenants->len; t++) {
+            for (guint t = 0; !g_hash_table_contains(d->region->seen, map) && map->section.length &&
+                              map->section.kind != SECTION_EXACT && t < d->tenants->len;
+                 t++) {
                 Tenant *tenant = d->tenants->pdata[t];
-                tenant->is_exact &= !tenant->storage->type || !map->storage->type || tenant->storage->type->key != map->storage->type->key;
+                tenant->is_exact &= !tenant->storage->type || !map->storage->type ||
+                                    tenant->storage->type->key != map->storage->type->key;
             }
         }
     }
@@ -394,7 +442,9 @@ static void note_own_arrays(const Draft *d) {
         const TraceAccess *access = &g_array_index(accesses, TraceAccess, a);
         const TraceCall *frame = NULL;
         bool is_split_off = false;
-        Kernel *kernel = stretch_storage(d->stretch, access->path->root) ? NULL : kernel_of(d->p, access, &frame, &is_split_off);
+        Kernel *kernel = stretch_storage(d->stretch, access->path->root)
+                             ? NULL
+                             : kernel_of(d->p, access, &frame, &is_split_off);
         const GPtrArray *own = kernel ? site_storages(&kernel->site, access, frame) : NULL;
         for (guint s = 0; own && s < own->len; s++) {
             Map *map = site_map(&kernel->site, own->pdata[s]);
@@ -410,7 +460,9 @@ static Reason fill(const Draft *d) {
     Region *region = d->region;
     for (guint s = 0; s < d->stretch->storages->len; s++) {
         Tenant *tenant = g_new(Tenant, 1);
-        *tenant = (Tenant){.storage = d->stretch->storages->pdata[s], .touches = g_array_new(FALSE, FALSE, sizeof(Touch)), .is_exact = true};
+        *tenant = (Tenant){.storage = d->stretch->storages->pdata[s],
+                           .touches = g_array_new(FALSE, FALSE, sizeof(Touch)),
+                           .is_exact = true};
         g_ptr_array_add(d->tenants, tenant);
         add_kernel_touches(d, tenant);
         for (guint t = 0; t < tenant->touches->len; t++)
@@ -429,26 +481,37 @@ static Reason fill(const Draft *d) {
         if (!tenant->refusal)
             hold(d, tenant);
         else if (*tenant->refusal)
-            g_ptr_array_add(region->refusals, (gpointer)TEXT(d->p, "%s is copied at each launch: %s", storage_label(d->p, tenant->storage), tenant->refusal));
+            g_ptr_array_add(region->refusals,
+                            (gpointer)TEXT(d->p, "%s is copied at each launch: %s",
+                                           storage_label(d->p, tenant->storage), tenant->refusal));
         for (guint a = 0; tenant->refusal && a < tenant->touches->len; a++)
             g_hash_table_insert(region->seen, TOUCH(tenant, a)->map, GINT_TO_POINTER(true));
     }
-    return region->saving_seconds > 0 ? NULL : region->refusals->len ? region->refusals->pdata[0] : "";
+    return region->saving_seconds > 0 ? NULL
+           : region->refusals->len    ? region->refusals->pdata[0]
+                                      : "";
 }
 
-static Reason text_guard(Patcher *p, const IrFunction *function, const IrNode *first, const IrNode *last) {
-    const IrSpan span = {.file = first->span.file, .begin = first->span.begin, .end = last->span.end};
+static Reason text_guard(Patcher *p, const IrFunction *function, const IrNode *first,
+                         const IrNode *last) {
+    const IrSpan span = {
+        .file = first->span.file, .begin = first->span.begin, .end = last->span.end};
     const IrNode *jump = statements_jump(first, last);
     if (jump)
-        return TEXT(p, "a data region cannot be left or entered by the jump at line %u", jump->span.line);
+        return TEXT(p, "a data region cannot be left or entered by the jump at line %u",
+                    jump->span.line);
     const Outline *outline = source_outline(p, function, span.file);
     if (!statement_is_placed(p, function, first) || !statement_is_placed(p, function, last) ||
         outline_branch_at(outline, span.begin) != outline_branch_at(outline, span.end - 1))
         return "the text of its statements leaves no sure place for a data region";
-    for (unsigned l = outline_index(outline, span.begin); l < outline_index(outline, span.end); l++) {
+    for (unsigned l = outline_index(outline, span.begin); l < outline_index(outline, span.end);
+         l++) {
         const Line *line = OUTLINE_LINE(outline, l);
-        const char *text = source_text(p, &(IrSpan){.file = span.file, .begin = line->begin, .end = line->end});
-        if (line->branch->is_skipped && (text_mentions(text, "_OPENMP") || text_mentions(text, "_OPENACC")) && !function->unit->has_openmp)
+        const char *text =
+            source_text(p, &(IrSpan){.file = span.file, .begin = line->begin, .end = line->end});
+        if (line->branch->is_skipped &&
+            (text_mentions(text, "_OPENMP") || text_mentions(text, "_OPENACC")) &&
+            !function->unit->has_openmp)
             return TEXT(p, "`%s` may turn on code that was not analysed", text);
     }
     for (const IrNode *statement = first; statement; statement = statement_next(statement, last))
@@ -456,7 +519,9 @@ static Reason text_guard(Patcher *p, const IrFunction *function, const IrNode *f
             return "";
     if (first != last && statement_may_be_jumped(function, first))
         return "";
-    return zone_meets(p, ZONE_DEVICE, &span) || zone_meets(p, ZONE_DATA, &span) ? "it holds device code that the program already has" : NULL;
+    return zone_meets(p, ZONE_DEVICE, &span) || zone_meets(p, ZONE_DATA, &span)
+               ? "it holds device code that the program already has"
+               : NULL;
 }
 
 static Reason effects_guard(Patcher *p, const Trace *trace) {
@@ -464,26 +529,37 @@ static Reason effects_guard(Patcher *p, const Trace *trace) {
         const TraceEffect *effect = &g_array_index(trace->effects, TraceEffect, e);
         const char *name = effect->name ? effect->name : "a call through a pointer";
         if (effect_is_unclear(effect))
-            return TEXT(p, "it is not known which arrays %s touches (line %u)", name, effect->at.node->span.line);
+            return TEXT(p, "it is not known which arrays %s touches (line %u)", name,
+                        effect->at.node->span.line);
         if (effect->kind == EFFECT_EXITS && (strstr(name, "throw") || strstr(name, "jmp")))
             return TEXT(p, "%s may leave it (line %u)", name, effect->at.node->span.line);
     }
-    for (guint a = 0; a < trace->accesses->len && (p->zones[ZONE_DEVICE]->len || p->zones[ZONE_DATA]->len); a++) {
+    for (guint a = 0;
+         a < trace->accesses->len && (p->zones[ZONE_DEVICE]->len || p->zones[ZONE_DATA]->len);
+         a++) {
         const TraceEvent *at = &g_array_index(trace->accesses, TraceAccess, a).at;
         for (const TraceCall *call = at->call; call->site; call = call->caller)
-            if (zone_meets(p, ZONE_DEVICE, &call->function->span) || zone_meets(p, ZONE_DATA, &call->function->span))
+            if (zone_meets(p, ZONE_DEVICE, &call->function->span) ||
+                zone_meets(p, ZONE_DATA, &call->function->span))
                 return "it runs device code that the program already has";
     }
     return NULL;
 }
 
-Region *region_new(Patcher *p, const IrFunction *function, const IrNode *first, const IrNode *last, Reason *refusal) {
+Region *region_new(Patcher *p, const IrFunction *function, const IrNode *first, const IrNode *last,
+                   Reason *refusal) {
     Region *region = NULL;
     if (!(*refusal = text_guard(p, function, first, last))) {
         region = g_new(Region, 1);
-        *region = (Region){.checked = g_ptr_array_new(), .kernels = g_ptr_array_new(), .functions = g_hash_table_new(NULL, NULL),
-                           .seen = g_hash_table_new(NULL, NULL), .held = g_hash_table_new(NULL, NULL), .parts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                           .updates = g_ptr_array_new_with_free_func(g_free), .fallbacks = g_ptr_array_new(), .refusals = g_ptr_array_new()};
+        *region = (Region){.checked = g_ptr_array_new(),
+                           .kernels = g_ptr_array_new(),
+                           .functions = g_hash_table_new(NULL, NULL),
+                           .seen = g_hash_table_new(NULL, NULL),
+                           .held = g_hash_table_new(NULL, NULL),
+                           .parts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                           .updates = g_ptr_array_new_with_free_func(g_free),
+                           .fallbacks = g_ptr_array_new(),
+                           .refusals = g_ptr_array_new()};
         g_autoptr(GPtrArray) tenants = g_ptr_array_new_with_free_func(tenant_free);
         site_init(&region->site, stretch_new(p->extents, function, first, last));
         *refusal = effects_guard(p, region->site.stretch->trace);

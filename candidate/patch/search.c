@@ -1,5 +1,5 @@
-/* The bounded search. For each loop it tries the sequences of rules whose guards hold, and keeps the
- * one that the device model finds fastest. Data regions are then chosen from the outside in. */
+/* The bounded search. For each loop it tries the sequences of rules whose guards hold, and keeps
+ * the one that the device model finds fastest. Data regions are then chosen from the outside in. */
 #include "analysis/trace/uses.h"
 #include "candidate/join.h"
 #include "candidate/patch/patcher.h"
@@ -33,7 +33,8 @@ static const Verdict *verdict_in_shape(const IrLoop *loop, void *data) {
 static void note_sizes(Patcher *p, const Counts *counts) {
     for (guint b = 0; counts->bindings && b < counts->bindings->len; b++) {
         const Binding *binding = &g_array_index(counts->bindings, Binding, b);
-        g_hash_table_insert(p->sizes, g_strdup(binding->name), g_memdup2(&binding->value, sizeof binding->value));
+        g_hash_table_insert(p->sizes, g_strdup(binding->name),
+                            g_memdup2(&binding->value, sizeof binding->value));
     }
 }
 
@@ -41,20 +42,30 @@ static void note_sizes(Patcher *p, const Counts *counts) {
 static void choose_shape(Patcher *p, Kernel *kernel, bool records) {
     Study *study = p->study;
     const IrLoop *loop = PART(kernel, 0)->loop;
-    g_autoptr(Counter) own = kernel->serial_first ? counter_new(study->program, study->tracer, study->run ? join_mean : NULL, study) : NULL;
+    g_autoptr(Counter) own =
+        kernel->serial_first
+            ? counter_new(study->program, study->tracer, study->run ? join_mean : NULL, study)
+            : NULL;
     for (char *const *text = p->parameters; own && text && *text; text++)
         counter_add_parameter(own, *text, NULL);
     tracer_leave_out(study->tracer, kernel->serial_first, kernel->serial_last);
     const Counts *counts = count_loop(own ? own : study->counter, loop);
     tracer_leave_out(study->tracer, NULL, NULL);
     note_sizes(p, counts);
-    kernel->host_seconds = counts->trace ? study_host_estimate(study, counts, study_threads(study, kernel->source)).seconds : NAN;
+    kernel->host_seconds =
+        counts->trace
+            ? study_host_estimate(study, counts, study_threads(study, kernel->source)).seconds
+            : NAN;
     kernel->seconds = NAN;
-    for (unsigned depth = 1; depth <= DEVICE_MAX_MAPPED && loop_at_depth(loop, depth - 1); depth++) {
+    for (unsigned depth = 1; depth <= DEVICE_MAX_MAPPED && loop_at_depth(loop, depth - 1);
+         depth++) {
         const IrLoop *inner = loop_at_depth(loop, depth - 1);
         Reason reason = depth > 1 ? collapse_guard(p, kernel, depth) : NULL;
-        const DeviceEstimate estimate = reason || !counts->trace ? (DeviceEstimate){.seconds = NAN}
-            : model_kernel(study->device, counts, verdict_in_shape, &(Shape){study, kernel, loop_at_depth(loop, depth)});
+        const DeviceEstimate estimate =
+            reason || !counts->trace
+                ? (DeviceEstimate){.seconds = NAN}
+                : model_kernel(study->device, counts, verdict_in_shape,
+                               &(Shape){study, kernel, loop_at_depth(loop, depth)});
         if (!reason && estimate.seconds > kernel->seconds && !estimate.interchange)
             reason = "the kernel would be slower";
         if (reason && records)
@@ -87,8 +98,8 @@ static void discard(Patcher *p, Kernel *kernel) {
 static const char *edits_summary(Patcher *p, Kernel *kernel) {
     const IrSpan *span = &PART(kernel, 0)->loop->node->span;
     g_autofree char *text = edits_text(kernel->inside, span->file, span->begin, span->end, false);
-    return TEXT(p, "%s %u %s %s %s", kernel->site.preamble->str, kernel->checked->len, kernel->tests->str,
-                directive_kernel(p, kernel, NULL, ""), text);
+    return TEXT(p, "%s %u %s %s %s", kernel->site.preamble->str, kernel->checked->len,
+                kernel->tests->str, directive_kernel(p, kernel, NULL, ""), text);
 }
 
 /* A template's instantiations, and the copies of a header's function, share one text. */
@@ -97,19 +108,22 @@ static Reason twins_guard(Patcher *p, Kernel *kernel) {
     for (guint c = 0; c < copies->len; c++) {
         if (copies->pdata[c] == PART(kernel, 0)->loop)
             continue;
-        Kernel *twin = kernel_new(kernel->source, copies->pdata[c], study_verdict(copies->pdata[c], p->study));
+        Kernel *twin =
+            kernel_new(kernel->source, copies->pdata[c], study_verdict(copies->pdata[c], p->study));
         g_ptr_array_add(kernel->twins, twin);
         Reason reason = kernel_guard(p, twin);
         if (reason)
             return reason;
         if (strcmp(edits_summary(p, twin), edits_summary(p, kernel)) != 0)
-            return TEXT(p, "it needs other clauses in %s than in %s", twin->function->qualified, kernel->function->qualified);
+            return TEXT(p, "it needs other clauses in %s than in %s", twin->function->qualified,
+                        kernel->function->qualified);
     }
     return NULL;
 }
 
 /* The serial part is the statements from `first` to `last`. */
-static Kernel *try_split(Patcher *p, SourceLoop *source, const IrNode *first, const IrNode *last, Reason *reason) {
+static Kernel *try_split(Patcher *p, SourceLoop *source, const IrNode *first, const IrNode *last,
+                         Reason *reason) {
     Study *study = p->study;
     tracer_leave_out(study->tracer, first, last);
     Verdict *verdict = judge_loop(study->judge, source->weakest);
@@ -139,7 +153,8 @@ static Kernel *find_split(Patcher *p, SourceLoop *source) {
         return NULL;
     for (unsigned tried = 0; tried < MIN(2 * (count - 1), MOST_SPLITS); tried++) {
         const unsigned taken = tried / 2;
-        const IrNode *first = body->kids[tried % 2 ? 0 : count - 1 - taken], *last = body->kids[tried % 2 ? taken : count - 1];
+        const IrNode *first = body->kids[tried % 2 ? 0 : count - 1 - taken],
+                     *last = body->kids[tried % 2 ? taken : count - 1];
         Kernel *kernel = first && last ? try_split(p, source, first, last, &reason) : NULL;
         if (kernel)
             return kernel;
@@ -150,7 +165,8 @@ static Kernel *find_split(Patcher *p, SourceLoop *source) {
 
 static Kernel *find_kernel(Patcher *p, SourceLoop *source, bool records) {
     Kernel *kernel = kernel_new(source, source->weakest, source->verdict);
-    Reason reason = source->is_violated ? "the measured run broke one of its assumptions" : kernel_guard(p, kernel);
+    Reason reason = source->is_violated ? "the measured run broke one of its assumptions"
+                                        : kernel_guard(p, kernel);
     reason = reason ? reason : twins_guard(p, kernel);
     if (reason) {
         discard(p, kernel);
@@ -175,7 +191,8 @@ static void add_kernels(Patcher *p, SourceLoop *source, unsigned descent) {
         g_ptr_array_add(p->kernels, kernel);
     else if (kernel)
         discard(p, kernel);
-    const bool descends = !kernel && p->weighs_gain && descent < MOST_DESCENT && (descent || is_asked_for);
+    const bool descends =
+        !kernel && p->weighs_gain && descent < MOST_DESCENT && (descent || is_asked_for);
     for (guint l = 0; descends && l < source->file->loops->len; l++) {
         SourceLoop *inner = source->file->loops->pdata[l];
         if (inner->parent == source && inner->copies->len)
@@ -185,8 +202,10 @@ static void add_kernels(Patcher *p, SourceLoop *source, unsigned descent) {
 
 static bool runs_in(const Kernel *inner, const Kernel *outer) {
     for (guint c = 0; c < outer->callees->len; c++) {
-        const IrSpan *callee = &((const IrFunction *)outer->callees->pdata[c])->span, *span = &inner->function->span;
-        if (callee->file && callee->begin == span->begin && strcmp(callee->file->path, span->file->path) == 0)
+        const IrSpan *callee = &((const IrFunction *)outer->callees->pdata[c])->span,
+                     *span = &inner->function->span;
+        if (callee->file && callee->begin == span->begin &&
+            strcmp(callee->file->path, span->file->path) == 0)
             return true;
     }
     for (const SourceLoop *around = inner->source->parent; around; around = around->parent)
@@ -201,7 +220,9 @@ static void drop_nested(Patcher *p) {
             const Kernel *inner = p->kernels->pdata[k], *outer = p->kernels->pdata[o];
             if (!runs_in(inner, outer))
                 continue;
-            refuse(p, "offload", inner->source->weakest, TEXT(p, "it runs inside the kernel at %s:%u", outer->source->file->annotation->path, outer->source->annotation->line));
+            refuse(p, "offload", inner->source->weakest,
+                   TEXT(p, "it runs inside the kernel at %s:%u",
+                        outer->source->file->annotation->path, outer->source->annotation->line));
             g_ptr_array_remove_index(p->kernels, k);
             break;
         }
@@ -209,8 +230,10 @@ static void drop_nested(Patcher *p) {
 
 /* Fusing saves a launch and what the second loop reads again, so the model always favours it. */
 static Kernel *fused(Patcher *p, const Kernel *first, const Kernel *second) {
-    const IrNode *end = PART(first, first->parts->len - 1)->loop->node, *start = PART(second, 0)->loop->node;
-    if (end->parent != start->parent || end->parent->kind != IR_BLOCK || statement_next(end, start) != start)
+    const IrNode *end = PART(first, first->parts->len - 1)->loop->node,
+                 *start = PART(second, 0)->loop->node;
+    if (end->parent != start->parent || end->parent->kind != IR_BLOCK ||
+        statement_next(end, start) != start)
         return NULL;
     Reason reason = fuse_guard(p, first, second);
     if (!reason) {
@@ -227,14 +250,17 @@ static Kernel *fused(Patcher *p, const Kernel *first, const Kernel *second) {
             return kernel;
         kernel_free(kernel);
     }
-    refuse(p, "fuse", PART(second, 0)->loop, TEXT(p, "it cannot join the loop at line %u: %s", end->span.line, reason ? reason : "their arrays may overlap"));
+    refuse(p, "fuse", PART(second, 0)->loop,
+           TEXT(p, "it cannot join the loop at line %u: %s", end->span.line,
+                reason ? reason : "their arrays may overlap"));
     return NULL;
 }
 
 /* A global that one kernel's callee names must be mapped whole by all, so they are built again. */
 void search_kernels(Patcher *p, const GPtrArray *loops) {
     const guint rules = p->patch->rules->len;
-    for (guint linked = G_MAXUINT; linked != g_hash_table_size(p->linked) && (linked == G_MAXUINT ? true : p->kernels->len > 1);) {
+    for (guint linked = G_MAXUINT; linked != g_hash_table_size(p->linked) &&
+                                   (linked == G_MAXUINT ? true : p->kernels->len > 1);) {
         linked = g_hash_table_size(p->linked);
         g_ptr_array_set_size(p->kernels, 0);
         g_ptr_array_set_size(p->patch->rules, (gint)rules);
@@ -255,7 +281,10 @@ void search_kernels(Patcher *p, const GPtrArray *loops) {
 static const void *launches(const IrNode *node, void *data) {
     const Patcher *p = data;
     const bool is_call = node->kind == IR_CALL && node->function;
-    return g_hash_table_contains(p->kernel_at, node) || (is_call && g_hash_table_contains(p->launchers, &node->function->key)) ? node : NULL;
+    return g_hash_table_contains(p->kernel_at, node) ||
+                   (is_call && g_hash_table_contains(p->launchers, &node->function->key))
+               ? node
+               : NULL;
 }
 
 bool node_launches(const Patcher *p, const IrNode *node) {
@@ -272,7 +301,8 @@ static void add_launcher(Patcher *p, const IrFunction *function, GPtrArray *orde
     g_ptr_array_add(order, (gpointer)function);
 }
 
-static Region *try_region(Patcher *p, const IrFunction *function, const IrNode *first, const IrNode *last, bool records) {
+static Region *try_region(Patcher *p, const IrFunction *function, const IrNode *first,
+                          const IrNode *last, bool records) {
     Reason reason = "the search has tried as many regions as it may";
     const bool repeats = first->kind == IR_LOOP && !g_hash_table_contains(p->kernel_at, first);
     const Kernel *kernel = g_hash_table_lookup(p->kernel_at, first);
@@ -286,8 +316,10 @@ static Region *try_region(Patcher *p, const IrFunction *function, const IrNode *
 }
 
 static bool splits_fused(const Patcher *p, const GPtrArray *statements, guint at) {
-    return at > 0 && at < statements->len && g_hash_table_contains(p->kernel_at, statements->pdata[at]) &&
-           g_hash_table_lookup(p->kernel_at, statements->pdata[at]) == g_hash_table_lookup(p->kernel_at, statements->pdata[at - 1]);
+    return at > 0 && at < statements->len &&
+           g_hash_table_contains(p->kernel_at, statements->pdata[at]) &&
+           g_hash_table_lookup(p->kernel_at, statements->pdata[at]) ==
+               g_hash_table_lookup(p->kernel_at, statements->pdata[at - 1]);
 }
 
 /* The runs of a block's statements that save most together. `best[i]` ends just before the i-th. */
@@ -303,7 +335,8 @@ static void choose_runs(Patcher *p, const IrFunction *function, const GPtrArray 
             if (splits_fused(p, statements, from) || splits_fused(p, statements, end) ||
                 (count > MOST_FREE_ENDS && !is_single && from > 0 && end < count))
                 continue;
-            Region *region = try_region(p, function, statements->pdata[from], statements->pdata[end - 1], is_whole || is_single);
+            Region *region = try_region(p, function, statements->pdata[from],
+                                        statements->pdata[end - 1], is_whole || is_single);
             if (region && saving[from] + region->saving_seconds > saving[end] * (1 + 1e-9)) {
                 Region *worse = best[end];
                 best[end] = region;
@@ -329,7 +362,9 @@ static void search_in(Patcher *p, const IrFunction *function, const IrNode *node
     if (node->kind == IR_BLOCK)
         choose_runs(p, function, statements);
     for (guint s = 0; s < statements->len; s++) {
-        Region *region = node->kind == IR_BLOCK ? NULL : try_region(p, function, statements->pdata[s], statements->pdata[s], true);
+        Region *region = node->kind == IR_BLOCK ? NULL
+                                                : try_region(p, function, statements->pdata[s],
+                                                             statements->pdata[s], true);
         if (region)
             g_ptr_array_add(p->regions, region);
         search_in(p, function, statements->pdata[s]);

@@ -47,7 +47,9 @@ const GPtrArray *site_storages(MapSite *site, const TraceAccess *access, const T
     const GPtrArray *storages = site->stretch->storages;
     const bool is_new = !site->by_access;
     if (is_new)
-        site->by_access = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, (GDestroyNotify)g_ptr_array_unref);
+        site->by_access =
+            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+                                  (GDestroyNotify)g_ptr_array_unref);
     for (guint s = 0; is_new && s < storages->len; s++) {
         const Storage *storage = storages->pdata[s];
         for (guint a = 0; a < storage->accesses->len; a++) {
@@ -68,11 +70,14 @@ const char *site_alias(Patcher *p, MapSite *site, const Storage *storage) {
     const char *name = name_new(p, site->stretch, path_bare_name(storage->root), "data");
     if (site->stretch->function->unit->is_cxx)
         g_string_append_printf(site->preamble, "auto *%s = %s;\n", name, storage->name);
-    else if (storage->type->kind == IR_TYPE_FLOAT || (storage->type->kind == IR_TYPE_INT && !strstr(storage->type->name, "enum")))
-        g_string_append_printf(site->preamble, "%s%s *%s = %s;\n", storage->is_written || storage->exchange ? "" : "const ",
+    else if (storage->type->kind == IR_TYPE_FLOAT ||
+             (storage->type->kind == IR_TYPE_INT && !strstr(storage->type->name, "enum")))
+        g_string_append_printf(site->preamble, "%s%s *%s = %s;\n",
+                               storage->is_written || storage->exchange ? "" : "const ",
                                holder->type->target->name, name, storage->name);
     else
-        g_string_append_printf(site->preamble, "__typeof__(&*%s) %s = %s;\n", storage->name, name, storage->name);
+        g_string_append_printf(site->preamble, "__typeof__(&*%s) %s = %s;\n", storage->name, name,
+                               storage->name);
     return name;
 }
 
@@ -92,7 +97,8 @@ bool type_has_pointers(const IrType *type) {
     for (unsigned f = 0; f < type->field_count; f++)
         if (type_has_pointers(type->fields[f].type))
             return true;
-    return type->kind == IR_TYPE_ARRAY ? type_has_pointers(type->target) : type->kind == IR_TYPE_POINTER || type->is_library;
+    return type->kind == IR_TYPE_ARRAY ? type_has_pointers(type->target)
+                                       : type->kind == IR_TYPE_POINTER || type->is_library;
 }
 
 static double size_of(const Atom *atom, void *sizes) {
@@ -111,6 +117,7 @@ double estimate_value(const Patcher *p, const Poly *number, double otherwise) {
 
 double map_seconds(const Patcher *p, const Map *map) {
     const int64_t size = map->storage->type->size_bytes;
-    const double bytes = estimate_value(p, map->section.count, UNKNOWN_COUNT) * (size > 0 ? (double)size : 8 * UNKNOWN_SIZE);
+    const double bytes = estimate_value(p, map->section.count, UNKNOWN_COUNT) *
+                         (size > 0 ? (double)size : 8 * UNKNOWN_SIZE);
     return model_transfer_seconds(p->study->device, bytes, 1);
 }

@@ -21,8 +21,10 @@ static Token token_after(const IrSpan *span) {
 
 uint32_t statement_end(const IrNode *statement) {
     const IrSpan *span = &statement->span;
-    const bool is_closed = strchr(";}", span->file->text[span->end - 1]) && statement->kind >= IR_OPAQUE;
-    return !is_closed && token_is(span->file->text, token_after(span), ";") ? token_after(span).end : span->end;
+    const bool is_closed =
+        strchr(";}", span->file->text[span->end - 1]) && statement->kind >= IR_OPAQUE;
+    return !is_closed && token_is(span->file->text, token_after(span), ";") ? token_after(span).end
+                                                                            : span->end;
 }
 
 /* PolyBench's markers, and those that steer warnings, are not about the next statement. */
@@ -30,15 +32,18 @@ static bool is_bound_pragma(const Outline *outline, const Line *line) {
     const char *text = outline->file->text + line->keyword.end;
     g_autofree char *rest = g_strndup(text, line->end - line->keyword.end);
     return line->kind == LINE_PRAGMA &&
-           !g_regex_match_simple("^\\s*(scop|endscop|(GCC|clang)\\s+diagnostic|message|(end)?region|"
-                                 "omp\\s+(barrier|flush|taskwait))\\b", rest, G_REGEX_RAW, 0);
+           !g_regex_match_simple(
+               "^\\s*(scop|endscop|(GCC|clang)\\s+diagnostic|message|(end)?region|"
+               "omp\\s+(barrier|flush|taskwait))\\b",
+               rest, G_REGEX_RAW, 0);
 }
 
 uint32_t statement_lead(Patcher *p, const IrFunction *function, const IrNode *statement) {
     const IrSpan *span = &statement->span;
     const Outline *outline = source_outline(p, function, span->file);
     const Branch *own = outline_branch_at(outline, span->begin);
-    for (unsigned l = outline_index(outline, gap_before(statement)); l < outline_index(outline, span->begin); l++) {
+    for (unsigned l = outline_index(outline, gap_before(statement));
+         l < outline_index(outline, span->begin); l++) {
         const Line *line = OUTLINE_LINE(outline, l);
         const Branch *branch = line->branch;
         while (branch != own && branch->parent && branch->parent != own)
@@ -53,13 +58,14 @@ bool statement_is_placed(Patcher *p, const IrFunction *function, const IrNode *s
     const IrSpan *span = &statement->span;
     const IrNode *around = statement->parent;
     if (!around || !span->file || !span->file->text || span->file != function->span.file ||
-        (around->span.begin >= span->begin && around->kind != IR_BLOCK) || around->span.begins_in_macro ||
+        (around->span.begin >= span->begin && around->kind != IR_BLOCK) ||
+        around->span.begins_in_macro ||
         !strchr(";}", span->file->text[statement_end(statement) - 1]))
         return false;
     for (unsigned k = 0; k < around->kid_count; k++) {
         const IrNode *other = around->kids[k];
-        if (other && other != statement && other->span.begin < span->end && span->begin < other->span.end &&
-            other->span.begin >= around->span.begin)
+        if (other && other != statement && other->span.begin < span->end &&
+            span->begin < other->span.end && other->span.begin >= around->span.begin)
             return false;
     }
     const Outline *outline = source_outline(p, function, span->file);
@@ -78,12 +84,16 @@ bool statement_is_braced(const IrNode *statement) {
 }
 
 static const void *is_later_landing(const IrNode *node, void *statement) {
-    return (node->kind == IR_LABEL || node->kind == IR_CASE) && node->order > ((const IrNode *)statement)->order &&
-                   (node->kind == IR_LABEL || node->parent == ((const IrNode *)statement)->parent) ? node : NULL;
+    return (node->kind == IR_LABEL || node->kind == IR_CASE) &&
+                   node->order > ((const IrNode *)statement)->order &&
+                   (node->kind == IR_LABEL || node->parent == ((const IrNode *)statement)->parent)
+               ? node
+               : NULL;
 }
 
 bool statement_may_be_jumped(const IrFunction *function, const IrNode *statement) {
-    return function->unit->is_cxx && node_find(statement->parent, is_later_landing, (void *)statement);
+    return function->unit->is_cxx &&
+           node_find(statement->parent, is_later_landing, (void *)statement);
 }
 
 const char *statement_indent(Patcher *p, const IrNode *statement) {
@@ -113,9 +123,11 @@ void statement_brace(Patcher *p, GPtrArray *edits, const IrNode *statement) {
     const IrFile *file = statement->span.file;
     const uint32_t before = gap_before(statement);
     g_autofree char *indent = text_indent(file, before - 1);
-    const bool is_own_head = statement->parent->span.begin < before && statement->parent->kind == IR_LOOP;
+    const bool is_own_head =
+        statement->parent->span.begin < before && statement->parent->kind == IR_LOOP;
     edits_replace(edits, file, before, before, " {");
-    edits_below(edits, file, statement_end(statement), is_own_head ? statement_indent(p, statement->parent) : indent,
+    edits_below(edits, file, statement_end(statement),
+                is_own_head ? statement_indent(p, statement->parent) : indent,
                 statement_rank(statement, LAYER_BRACES), "}\n");
 }
 
@@ -123,11 +135,14 @@ void statement_wrap(Patcher *p, const Stretch *stretch, Layer layer, const char 
                     const char *below, bool needs_block) {
     const IrNode *first = stretch->first, *last = stretch->last;
     const char *indent = statement_indent(p, first);
-    if (needs_block && (!statement_is_braced(first) || (first == last && first->kind != IR_DECLARE &&
-                                                        statement_may_be_jumped(stretch->function, first))))
+    if (needs_block &&
+        (!statement_is_braced(first) || (first == last && first->kind != IR_DECLARE &&
+                                         statement_may_be_jumped(stretch->function, first))))
         statement_brace(p, p->edits, first);
-    edits_above(p->edits, first->span.file, statement_lead(p, stretch->function, first), indent, statement_rank(first, layer), above);
-    edits_below(p->edits, last->span.file, statement_end(last), indent, statement_rank(last, layer), below);
+    edits_above(p->edits, first->span.file, statement_lead(p, stretch->function, first), indent,
+                statement_rank(first, layer), above);
+    edits_below(p->edits, last->span.file, statement_end(last), indent, statement_rank(last, layer),
+                below);
 }
 
 typedef struct {
@@ -140,7 +155,8 @@ static bool run_holds(const Statements *run, const IrNode *node) {
 
 static const void *is_jump(const IrNode *node, void *run) {
     const IrNode *target = node->parent;
-    if (node->kind == IR_RETURN || node->kind == IR_LABEL || node->kind == IR_GOTO || node->kind == IR_THROW)
+    if (node->kind == IR_RETURN || node->kind == IR_LABEL || node->kind == IR_GOTO ||
+        node->kind == IR_THROW)
         return node;
     if (node->kind != IR_BREAK && node->kind != IR_CONTINUE && node->kind != IR_CASE)
         return NULL;
@@ -152,7 +168,8 @@ static const void *is_jump(const IrNode *node, void *run) {
 
 const IrNode *statements_jump(const IrNode *first, const IrNode *last) {
     const IrNode *found = NULL;
-    for (const IrNode *statement = first; statement && !found; statement = statement_next(statement, last))
+    for (const IrNode *statement = first; statement && !found;
+         statement = statement_next(statement, last))
         found = node_find(statement, is_jump, &(Statements){first, last});
     return found;
 }
@@ -183,14 +200,17 @@ IrSpan loop_header(const IrLoop *loop) {
 }
 
 const char *name_new(Patcher *p, const Stretch *stretch, const char *stem, const char *suffix) {
-    g_autofree char *plain = g_strcanon(g_strdup(stem), G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '_');
+    g_autofree char *plain =
+        g_strcanon(g_strdup(stem), G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '_');
     g_autoptr(GString) name = g_string_new(NULL);
     for (const char *c = plain; *c; c++)
         if (*c != '_' || (name->len && name->str[name->len - 1] != '_'))
             g_string_append_c(name, *c);
-    g_string_append_printf(name, "%s%s", name->len && name->str[name->len - 1] == '_' ? "" : "_", suffix);
+    g_string_append_printf(name, "%s%s", name->len && name->str[name->len - 1] == '_' ? "" : "_",
+                           suffix);
     for (unsigned number = 1;; number++) {
-        const char *tried = number > 1 ? TEXT(p, "%s%u", name->str, number) : TEXT(p, "%s", name->str);
+        const char *tried =
+            number > 1 ? TEXT(p, "%s%u", name->str, number) : TEXT(p, "%s", name->str);
         const char *key = TEXT(p, "%p %s", (const void *)stretch->function, tried);
         gpointer user = g_hash_table_lookup(p->names, key);
         if (stretch_name_is_free(stretch, tried) && !user) {
@@ -203,6 +223,8 @@ const char *name_new(Patcher *p, const Stretch *stretch, const char *stem, const
 bool node_is_statement(const IrNode *node) {
     const IrNode *around = node->parent;
     if (around->kind == IR_LOOP || around->kind == IR_IF || around->kind == IR_SWITCH)
-        return around->kind == IR_LOOP ? node == around->kids[IR_LOOP_BODY] : node != around->kids[0];
-    return around->kind == IR_BLOCK || (node == around->kids[around->kid_count - 1] && (around->kind == IR_CASE || around->kind == IR_LABEL));
+        return around->kind == IR_LOOP ? node == around->kids[IR_LOOP_BODY]
+                                       : node != around->kids[0];
+    return around->kind == IR_BLOCK || (node == around->kids[around->kid_count - 1] &&
+                                        (around->kind == IR_CASE || around->kind == IR_LABEL));
 }

@@ -7,11 +7,15 @@
 
 #include <string.h>
 
-enum { LEFT_OUT = OMP_BARRIER | OMP_SINGLE | OMP_MASKED | OMP_FLUSH, KEPT = OMP_CRITICAL | OMP_ATOMIC | OMP_SIMD };
+enum {
+    LEFT_OUT = OMP_BARRIER | OMP_SINGLE | OMP_MASKED | OMP_FLUSH,
+    KEPT = OMP_CRITICAL | OMP_ATOMIC | OMP_SIMD
+};
 
 static bool gives_copy(const IrDirective *directive, const IrVar *var) {
     return directive_listing(directive, "private", var->name) ||
-           (directive_listing(directive, "firstprivate", var->name) && !directive_listing(directive, "lastprivate", var->name));
+           (directive_listing(directive, "firstprivate", var->name) &&
+            !directive_listing(directive, "lastprivate", var->name));
 }
 
 bool team_privatises(const IrLoop *loop, const IrVar *var) {
@@ -19,13 +23,15 @@ bool team_privatises(const IrLoop *loop, const IrVar *var) {
     if (!own || directive_listing(own, "lastprivate", var->name))
         return false;
     const IrNode *start = loop->node->kids[IR_LOOP_INIT];
-    return gives_copy(own, var) || (start && start->kind == IR_ASSIGN && start->kids[0]->kind == IR_VAR &&
-                                    start->kids[0]->var == var && !(own->constructs & OMP_SIMD));
+    return gives_copy(own, var) ||
+           (start && start->kind == IR_ASSIGN && start->kids[0]->kind == IR_VAR &&
+            start->kids[0]->var == var && !(own->constructs & OMP_SIMD));
 }
 
 static bool is_inside(const IrDirective *directive, const IrDirective *team) {
     return directive != team && directive->span.file == team->span.file &&
-           directive->span.begin > team->span.begin && directive->span.begin < team->statement->span.end;
+           directive->span.begin > team->span.begin &&
+           directive->span.begin < team->statement->span.end;
 }
 
 /* Whether a read is sure to see a value that is set after the team has last run. */
@@ -33,9 +39,11 @@ static bool is_set_since(const GArray *uses, const IrNode *read, const IrNode *t
     for (guint u = 0; u < uses->len; u++) {
         const Use *use = &g_array_index(uses, Use, u);
         const IrNode *set = use->node, *around = set->parent;
-        const bool dominates = around->kind == IR_BLOCK || (around->kind == IR_LOOP && around->kids[IR_LOOP_INIT] == set);
-        if (use->kind < USE_WRITE || !use->is_whole || set->op || !dominates || set->last_order >= read->order ||
-            !node_contains(around, read) || node_contains(team, set))
+        const bool dominates = around->kind == IR_BLOCK ||
+                               (around->kind == IR_LOOP && around->kids[IR_LOOP_INIT] == set);
+        if (use->kind < USE_WRITE || !use->is_whole || set->op || !dominates ||
+            set->last_order >= read->order || !node_contains(around, read) ||
+            node_contains(team, set))
             continue;
         bool comes_between = set->order < team->order && team->order < read->order;
         for (const IrNode *loop = read; loop != around->parent; loop = loop->parent)
@@ -64,7 +72,8 @@ static const void *leaks(const IrNode *node, void *data) {
     bool is_changed = false, is_seen = !var_is_automatic(var) || !uses_is_unaliased(uses, var);
     for (guint u = 0; u < list->len; u++) {
         const Use *use = &g_array_index(list, Use, u);
-        const IrDirective *other = directive_around(look->team->function, use->node, OMP_PARALLEL | OMP_FOR);
+        const IrDirective *other =
+            directive_around(look->team->function, use->node, OMP_PARALLEL | OMP_FOR);
         while (other && !directive_listing(other, "private", var->name))
             other = directive_outer(other, OMP_PARALLEL | OMP_FOR);
         if (node_contains(team, use->node))
@@ -73,7 +82,11 @@ static const void *leaks(const IrNode *node, void *data) {
             is_seen |= !is_set_since(list, use->node, team);
     }
     is_seen |= directive_listing(look->directive, "firstprivate", var->name) != NULL;
-    return is_changed && is_seen ? TEXT(look->p, "%s is private to it, and its value from before may be read afterwards", var->name) : NULL;
+    return is_changed && is_seen
+               ? TEXT(look->p,
+                      "%s is private to it, and its value from before may be read afterwards",
+                      var->name)
+               : NULL;
 }
 
 static const void *needs_team(const IrNode *node, void *data) {
@@ -91,7 +104,8 @@ static const void *needs_team(const IrNode *node, void *data) {
         if (directive->function == definition && (directive->constructs & ~(unsigned)KEPT))
             return TEXT(look->p, "it calls %s, which shares out work too", callee->name);
     }
-    return definition && !definition->is_system ? node_find(definition->body, needs_team, data) : NULL;
+    return definition && !definition->is_system ? node_find(definition->body, needs_team, data)
+                                                : NULL;
 }
 
 /* The clauses that a shared-out loop needs with a team of its own; false if they are not known. */
@@ -102,13 +116,16 @@ static bool add_clauses(Patcher *p, const IrDirective *directive, GPtrArray *cla
     for (guint c = 0; c < verdict->clauses->len; c++) {
         const Clause *clause = &g_array_index(verdict->clauses, Clause, c);
         const bool is_copy = strstr(clause->kind, "private") != NULL;
-        if (directive_listing(directive, NULL, clause->variable) || strcmp(clause->kind, "atomic") == 0)
+        if (directive_listing(directive, NULL, clause->variable) ||
+            strcmp(clause->kind, "atomic") == 0)
             continue;
-        if (!clause->var || clause->is_array || !(is_copy || strcmp(clause->kind, "reduction") == 0) ||
+        if (!clause->var || clause->is_array ||
+            !(is_copy || strcmp(clause->kind, "reduction") == 0) ||
             strstr(is_copy ? clause->kind : clause->operation, is_copy ? "first" : "loc"))
             return false;
         if (!is_copy)
-            g_ptr_array_add(clauses, (gpointer)TEXT(p, "reduction(%s: %s)", clause->operation, clause->variable));
+            g_ptr_array_add(clauses, (gpointer)TEXT(p, "reduction(%s: %s)", clause->operation,
+                                                    clause->variable));
         else if (clause->kind[0] == 'l' && !team_privatises(loop, clause->var))
             g_ptr_array_add(clauses, (gpointer)TEXT(p, "lastprivate(%s)", clause->variable));
         else
@@ -117,7 +134,9 @@ static bool add_clauses(Patcher *p, const IrDirective *directive, GPtrArray *cla
     if (privates->len)
         g_ptr_array_add(clauses, (gpointer)TEXT(p, "private(%s)", privates->str));
     for (unsigned c = 0; c < directive->clause_count; c++)
-        if (strcmp(directive->clauses[c].name, "nowait") != 0 && !g_ptr_array_find_with_equal_func(clauses, directive->clauses[c].written, g_str_equal, NULL))
+        if (strcmp(directive->clauses[c].name, "nowait") != 0 &&
+            !g_ptr_array_find_with_equal_func(clauses, directive->clauses[c].written, g_str_equal,
+                                              NULL))
             g_ptr_array_add(clauses, (gpointer)directive->clauses[c].written);
     return verdict->kind <= VERDICT_CONDITIONAL;
 }
@@ -131,8 +150,9 @@ static Reason member_guard(Patcher *p, const IrDirective *team, const IrDirectiv
     g_autoptr(GPtrArray) clauses = g_ptr_array_new();
     if (!(directive->constructs & ~(unsigned)KEPT))
         return NULL;
-    const bool is_plain = !(directive->constructs & ~(unsigned)LEFT_OUT) &&
-                          directive->clause_count == (directive_clause(directive, "nowait") != NULL);
+    const bool is_plain =
+        !(directive->constructs & ~(unsigned)LEFT_OUT) &&
+        directive->clause_count == (directive_clause(directive, "nowait") != NULL);
     if (directive->is_replaceable && directive->is_exact && directive->function == team->function &&
         (is_plain || (shares_loop(directive) && add_clauses(p, directive, clauses))))
         return NULL;
@@ -143,9 +163,10 @@ static Reason dissolve_guard(Patcher *p, const IrDirective *team) {
     const IrUnit *unit = team->function->unit;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     Look look = {p, team, team, seen};
-    if (team->constructs != OMP_PARALLEL || !team->is_replaceable || !team->is_exact || directive_outer(team, OMP_ANY) ||
-        directive_clause(team, "copyin") ||
-        (directive_clause(team, "default") && strstr(directive_clause(team, "default")->written, "private")))
+    if (team->constructs != OMP_PARALLEL || !team->is_replaceable || !team->is_exact ||
+        directive_outer(team, OMP_ANY) || directive_clause(team, "copyin") ||
+        (directive_clause(team, "default") &&
+         strstr(directive_clause(team, "default")->written, "private")))
         return "it is not a plain `parallel`";
     Reason reason = node_find(team->statement, leaks, &look);
     reason = reason ? reason : node_find(team->statement, needs_team, &look);
@@ -159,25 +180,40 @@ Reason team_guard(Patcher *p, Kernel *kernel) {
     const IrNode *node = PART(kernel, 0)->loop->node;
     const IrNode *call = zone_reaches(p, ZONE_TEAM, kernel->function);
     if (call)
-        return TEXT(p, "%s is called inside a parallel region (%s:%u), so every thread would launch the kernel",
-                    kernel->function->name, annotation_path(p->study->model, call->span.file->path), call->span.line);
+        return TEXT(p,
+                    "%s is called inside a parallel region (%s:%u), so every thread would launch "
+                    "the kernel",
+                    kernel->function->name, annotation_path(p->study->model, call->span.file->path),
+                    call->span.line);
     const IrDirective *around = directive_around(kernel->function, node, OMP_ANY);
-    const IrDirective *own = around && around->statement->span.begin == node->span.begin && around->constructs & OMP_ON_LOOP ? around : NULL;
+    const IrDirective *own = around && around->statement->span.begin == node->span.begin &&
+                                     around->constructs & OMP_ON_LOOP
+                                 ? around
+                                 : NULL;
     if (own && (!own->is_replaceable || !own->is_exact || own->form != IR_DIRECTIVE_PRAGMA ||
                 own->constructs & ~(unsigned)(OMP_PARALLEL | OMP_FOR | OMP_SIMD | OMP_LOOP)))
         return TEXT(p, "its directive, `%s`, is not one that can be rewritten", own->name);
-    for (around = own ? directive_outer(own, OMP_ANY) : around; around && !(around->constructs & ~(unsigned)LEFT_OUT);)
+    for (around = own ? directive_outer(own, OMP_ANY) : around;
+         around && !(around->constructs & ~(unsigned)LEFT_OUT);)
         around = directive_outer(around, OMP_ANY);
-    if (!around && own && own->constructs & OMP_FOR && !(own->constructs & OMP_PARALLEL) && extents_is_entry(p->extents, kernel->function))
-        return "its `omp for` is meant for a parallel region of some caller, whose every thread would launch the kernel";
+    if (!around && own && own->constructs & OMP_FOR && !(own->constructs & OMP_PARALLEL) &&
+        extents_is_entry(p->extents, kernel->function))
+        return "its `omp for` is meant for a parallel region of some caller, whose every thread "
+               "would launch the kernel";
     if (!around)
         return NULL;
     if (around->constructs & OMP_ON_LOOP)
-        return TEXT(p, "threads share out the loop at line %u around it, and each would launch the kernel", around->statement->span.line);
-    Reason reason = around->function == kernel->function ? dissolve_guard(p, around) : "it is in a template";
+        return TEXT(
+            p, "threads share out the loop at line %u around it, and each would launch the kernel",
+            around->statement->span.line);
+    Reason reason =
+        around->function == kernel->function ? dissolve_guard(p, around) : "it is in a template";
     kernel->team = around;
-    return reason ? TEXT(p, "every thread of the `%s` at line %u would launch the kernel, and that region cannot be dissolved: %s",
-                         around->name, around->span.line, reason) : NULL;
+    return reason ? TEXT(p,
+                         "every thread of the `%s` at line %u would launch the kernel, and that "
+                         "region cannot be dissolved: %s",
+                         around->name, around->span.line, reason)
+                  : NULL;
 }
 
 void team_dissolve(Patcher *p, const IrDirective *team) {
@@ -197,7 +233,8 @@ void team_dissolve(Patcher *p, const IrDirective *team) {
         } else {
             g_ptr_array_add(clauses, (gpointer)directive->name);
             add_clauses(p, directive, clauses);
-            g_autofree char *text = g_strchomp(text_indented(directive_host_loop(p, clauses, indent), indent));
+            g_autofree char *text =
+                g_strchomp(text_indented(directive_host_loop(p, clauses, indent), indent));
             edits_replace(p->edits, span->file, span->begin, span->end, text);
         }
     }

@@ -13,7 +13,8 @@ bool function_is_editable(const Patcher *p, const IrFunction *function) {
         return false;
     for (guint f = 0; span->file != function->unit->main_file && f < all->len; f++) {
         const IrSpan *other = &((const IrFunction *)all->pdata[f])->span;
-        if (other != span && other->begin == span->begin && other->file && strcmp(other->file->path, span->file->path) == 0)
+        if (other != span && other->begin == span->begin && other->file &&
+            strcmp(other->file->path, span->file->path) == 0)
             return false;
     }
     return true;
@@ -38,7 +39,8 @@ static const IrNode *statement_around(Patcher *p, const IrFunction *function, co
             return NULL;
         if (node->kind < IR_BLOCK || (node->kind == IR_LOOP && node->loop))
             found = NULL;
-        if (!found && node_is_statement(node) && !is_governed(p, function, node) && statement_is_placed(p, function, node))
+        if (!found && node_is_statement(node) && !is_governed(p, function, node) &&
+            statement_is_placed(p, function, node))
             found = node;
     }
     const bool is_bare = found && found->kind == IR_DECLARE && !statement_is_braced(found);
@@ -54,8 +56,11 @@ MapSite *host_site(Patcher *p, const TraceAccess *access, const TraceCall **fram
             *frame = call->caller;
         }
     const IrFunction *function = (*frame)->function;
-    const IrNode *statement = function_is_editable(p, function) ? statement_around(p, function, node) : NULL;
-    const bool ends_plainly = statement && statement->kind != IR_IF && statement->kind != IR_SWITCH && !statements_jump(statement, statement);
+    const IrNode *statement =
+        function_is_editable(p, function) ? statement_around(p, function, node) : NULL;
+    const bool ends_plainly = statement && statement->kind != IR_IF &&
+                              statement->kind != IR_SWITCH &&
+                              !statements_jump(statement, statement);
     if (!statement || (access->is_write && !ends_plainly))
         return NULL;
     MapSite *site = g_hash_table_lookup(p->host_sites, statement);
@@ -71,7 +76,8 @@ Map *host_map(MapSite *site, const Storage *storage) {
     Map *map = site_map(site, storage);
     if (!map && storage->name && !storage->is_lost && !storage->exchange) {
         map = site_add(site, storage, section_of(site->stretch, storage));
-        map->goes_in = !map->section.kind || !section_is_filled(site->stretch, storage, &map->section);
+        map->goes_in =
+            !map->section.kind || !section_is_filled(site->stretch, storage, &map->section);
     }
     return map && map->section.kind ? map : NULL;
 }

@@ -52,7 +52,7 @@ static Growth growth_of(const Planner *planner, const Node *kernel, Measure *mea
     const Counts *counts = growing_counts(planner, kernel);
     const Binding *size = count_largest_size(counts);
     const double data = size ? degree(counts, counts->footprint) : 0;
-    const bool grows = data > 0.5;
+    const bool grows = size && data > 0.5;
     const double fork =
         fmin(kernel->entries * model_fork_seconds(kernel->threads), 0.9 * kernel->host_seconds);
     const double launches = kernel->entries * kernel->device.launch_seconds;

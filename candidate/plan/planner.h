@@ -67,7 +67,7 @@ typedef struct {
     Node *node; /* that it is, or is directly in */
     const TraceEvent *at;
     bool is_whole;
-    bool is_message; /* MPI's use of a buffer, which is another part than the next one's */
+    bool is_message;    /* MPI's use of a buffer, which is another part than the next one's */
     bool writes_surely; /* all of bytes_out */
     double times, bytes_in, bytes_out;
 } Use;

@@ -49,13 +49,16 @@ double ranks_limit_moved(const Planner *planner, double moved_seconds) {
 
     Annotations *model = planner->study->model;
     AnnotationSite *note = annotation_add(model, model->notes, ANNOTATION_SITE);
-    note->text = annotation_printf(model,
-                                   "The plan is for each of %u ranks, with a device of its own. A loop "
-                                   "counts as on its slowest rank; over all, that is rank %d.",
-                                   job->ranks->len, run_spread(job, NULL).slowest->rank);
+    note->text =
+        annotation_printf(model,
+                          "The plan is for each of %u ranks, with a device of its own. A loop "
+                          "counts as on its slowest rank; over all, that is rank %d.",
+                          job->ranks->len, run_spread(job, NULL).slowest->rank);
     if (limit < (1 - NOTABLE_SHARE) * moved_seconds)
         note->text = annotation_printf(
-            model, "%s Rank %d keeps %s of work on the host, so the job saves less than its loops do.",
-            note->text, ((const RunRank *)job->ranks->pdata[worst])->rank, words_seconds(left[worst]).text);
+            model,
+            "%s Rank %d keeps %s of work on the host, so the job saves less than its loops do.",
+            note->text, ((const RunRank *)job->ranks->pdata[worst])->rank,
+            words_seconds(left[worst]).text);
     return fmin(moved_seconds, limit);
 }

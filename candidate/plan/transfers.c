@@ -58,7 +58,8 @@ static double look_back(Search *search, guint first, guint end, double times) {
             bytes = fmin(search->bytes, use->bytes_out * use->times / met);
             add_transfer(search, use, met, bytes);
         }
-        const bool is_other_message = use->is_message && search->reader && search->reader->is_message &&
+        const bool is_other_message = use->is_message && search->reader &&
+                                      search->reader->is_message &&
                                       bytes < COVERING_SHARE * search->array->bytes;
         if (bytes >= COVERING_SHARE * search->bytes && !is_other_message)
             times -= met;
@@ -116,11 +117,19 @@ static bool may_come_back(const Array *array) {
     return array->is_read_later || array->swapped_in;
 }
 
+static double most_read_on_device(const Array *array) {
+    double bytes = 0;
+    for (guint u = 0; u < array->uses->len; u++)
+        if (use_is_on_device(use_at(array, u)))
+            bytes = fmax(bytes, use_at(array, u)->bytes_in);
+    return bytes;
+}
+
 /* A kernel that writes most of an array stands for all of it, so it needs the parts that it leaves
- * alone, such as a grid's edges, if they may be copied back with the rest. */
-static double bytes_needed(const Array *array, const Use *use, bool comes_back) {
-    const bool keeps_parts = comes_back && use_is_on_device(use) && !fills(array, use) &&
-                             use->bytes_out >= COVERING_SHARE * array->bytes;
+ * alone, such as a grid's edges, if more than it writes is wanted afterwards. */
+static double bytes_needed(const Array *array, const Use *use, double wanted_bytes) {
+    const bool keeps_parts = wanted_bytes > use->bytes_out && use_is_on_device(use) &&
+                             !fills(array, use) && use->bytes_out >= COVERING_SHARE * array->bytes;
     return keeps_parts ? array->bytes : use->bytes_in;
 }
 
@@ -152,9 +161,9 @@ void transfers_update(const Planner *planner, Array *array) {
         is_used_on_device = ((const Choice *)array->choices->pdata[c])->is_chosen;
     if (!is_used_on_device)
         return;
-    const bool comes_back = may_come_back(array);
+    const double wanted_bytes = may_come_back(array) ? INFINITY : most_read_on_device(array);
     for (guint u = 0; u < array->uses->len; u++) {
-        const double bytes = bytes_needed(array, use_at(array, u), comes_back);
+        const double bytes = bytes_needed(array, use_at(array, u), wanted_bytes);
         if (bytes > 0)
             serve_reader(planner, array, u, bytes);
     }

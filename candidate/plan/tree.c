@@ -206,9 +206,11 @@ static double overcount(const Node *node) {
     Symbols *symbols = node->tree->counts->trace->symbols;
     const Cond *taken = node->loop->at.guard;
     double entries = node->counted_entries;
-    for (guint s = 0; taken != COND_TRUE && siblings->len <= MOST_ALTERNATIVES && s < siblings->len; s++) {
+    for (guint s = 0; taken != COND_TRUE && siblings->len <= MOST_ALTERNATIVES && s < siblings->len;
+         s++) {
         const Node *other = siblings->pdata[s];
-        if (other->counted_entries > 0 && cond_and(symbols, taken, other->loop->at.guard) == COND_FALSE) {
+        if (other->counted_entries > 0 &&
+            cond_and(symbols, taken, other->loop->at.guard) == COND_FALSE) {
             taken = cond_or(symbols, taken, other->loop->at.guard);
             entries += other->counted_entries;
         }
@@ -237,7 +239,8 @@ static void apply_visits(Planner *planner) {
                 (counted[source->index] > 0 ? node->counted_entries / counted[source->index]
                                             : 1 / nodes[source->index]);
         else if (parent && parent->counted_iterations > 0)
-            node->entries = node->counted_entries * parent->iterations / parent->counted_iterations / overcount(node);
+            node->entries = node->counted_entries * parent->iterations /
+                            parent->counted_iterations / overcount(node);
         else
             node->entries = parent ? parent->iterations : 1;
         node->iterations = node->entries * trips_of(planner, node);

@@ -116,7 +116,8 @@ static double message_bytes(const Gatherer *gatherer, const TraceAccess *access)
                : NAN;
 }
 
-static double access_bytes(const Gatherer *gatherer, const TraceAccess *access, const Array *array) {
+static double access_bytes(const Gatherer *gatherer, const TraceAccess *access,
+                           const Array *array) {
     const IrType *type = access->path->type;
     if (access->elements)
         return fmin(array->bytes, message_bytes(gatherer, access));
@@ -140,8 +141,12 @@ static void add_accesses(Gatherer *gatherer) {
             continue;
         const double counted = known(count_reached(tree->counts, &access->at));
         const double share = node->counted_iterations > 0 ? counted / node->counted_iterations : 1;
-        Use use = {.node = node, .at = &access->at, .is_message = access->elements, .times = share * node->iterations};
-        *(access->is_write ? &use.bytes_out : &use.bytes_in) = access_bytes(gatherer, access, array);
+        Use use = {.node = node,
+                   .at = &access->at,
+                   .is_message = access->elements,
+                   .times = share * node->iterations};
+        *(access->is_write ? &use.bytes_out : &use.bytes_in) =
+            access_bytes(gatherer, access, array);
         if (use.times > 0)
             g_array_append_val(array->uses, use);
     }

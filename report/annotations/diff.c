@@ -37,26 +37,31 @@ static GString *read_source(const Annotations *model, const char *path, GError *
     g_autoptr(SourceText) source = source_from_text(text, size);
     for (guint f = 0; f < model->files->len; f++) {
         const AnnotationFile *file = model->files->pdata[f];
-        if (strcmp(file->path, path) == 0 && source_is_current(source, file) && strlen(text) == size)
+        if (strcmp(file->path, path) == 0 && source_is_current(source, file) &&
+            strlen(text) == size)
             return g_string_new_len(text, (gssize)size);
     }
-    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "%s has changed since it was analysed, so the patch no longer fits it", path);
+    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
+                "%s has changed since it was analysed, so the patch no longer fits it", path);
     return NULL;
 }
 
 /* Lines that are the same at either end are left out, and changes that touch are joined. */
 static void add_change(GPtrArray *changes, Change change) {
     GPtrArray *removed = change.removed, *added = change.added;
-    while (removed->len && added->len && strcmp(removed->pdata[removed->len - 1], added->pdata[added->len - 1]) == 0) {
+    while (removed->len && added->len &&
+           strcmp(removed->pdata[removed->len - 1], added->pdata[added->len - 1]) == 0) {
         g_ptr_array_remove_index(removed, removed->len - 1);
         g_ptr_array_remove_index(added, added->len - 1);
     }
-    for (; removed->len && added->len && strcmp(removed->pdata[0], added->pdata[0]) == 0; change.line++) {
+    for (; removed->len && added->len && strcmp(removed->pdata[0], added->pdata[0]) == 0;
+         change.line++) {
         g_ptr_array_remove_index(removed, 0);
         g_ptr_array_remove_index(added, 0);
     }
     const Change *last = changes->len ? changes->pdata[changes->len - 1] : NULL;
-    if (last && strcmp(last->path, change.path) == 0 && last->line + last->removed->len == change.line) {
+    if (last && strcmp(last->path, change.path) == 0 &&
+        last->line + last->removed->len == change.line) {
         g_ptr_array_extend_and_steal(last->removed, removed);
         g_ptr_array_extend_and_steal(last->added, added);
         return;
@@ -65,11 +70,15 @@ static void add_change(GPtrArray *changes, Change change) {
 }
 
 /* Takes the edits from `*next` on that are in one file. Those that meet in a line go together. */
-static bool add_changes(const GPtrArray *edits, guint *next, const GString *text, GPtrArray *changes) {
+static bool add_changes(const GPtrArray *edits, guint *next, const GString *text,
+                        GPtrArray *changes) {
     const char *path = ((const AnnotationEdit *)edits->pdata[*next])->file;
     size_t counted = 0, at = 0;
-    for (unsigned line = 0; *next < edits->len && strcmp(((const AnnotationEdit *)edits->pdata[*next])->file, path) == 0;) {
-        size_t start = MIN(((const AnnotationEdit *)edits->pdata[*next])->offset, text->len), end = start + 1;
+    for (unsigned line = 0;
+         *next < edits->len &&
+         strcmp(((const AnnotationEdit *)edits->pdata[*next])->file, path) == 0;) {
+        size_t start = MIN(((const AnnotationEdit *)edits->pdata[*next])->offset, text->len),
+               end = start + 1;
         while (start > at && text->str[start - 1] != '\n')
             start--;
         g_autoptr(GString) changed = g_string_new(NULL);
@@ -88,7 +97,8 @@ static bool add_changes(const GPtrArray *edits, guint *next, const GString *text
         g_string_append_len(changed, text->str + at, (gssize)(end - at));
         for (at = end; counted < start; counted++)
             line += text->str[counted] == '\n';
-        add_change(changes, (Change){path, line, lines_of(text->str + start, end - start), lines_of(changed->str, changed->len)});
+        add_change(changes, (Change){path, line, lines_of(text->str + start, end - start),
+                                     lines_of(changed->str, changed->len)});
     }
     return true;
 }
@@ -101,7 +111,8 @@ GPtrArray *patch_changes(const Annotations *model, GError **error) {
         if (!text)
             return NULL;
         if (!add_changes(model->patch->edits, &next, text, changes)) {
-            g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "the edits to %s overlap, or lie outside it", path);
+            g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
+                        "the edits to %s overlap, or lie outside it", path);
             return NULL;
         }
     }
@@ -111,7 +122,9 @@ GPtrArray *patch_changes(const Annotations *model, GError **error) {
 static void put_lines(GString *out, char mark, const GPtrArray *lines, guint first, guint end) {
     for (guint l = first; l < end; l++) {
         const char *line = lines->pdata[l];
-        g_string_append_printf(out, "%c%s%s", mark, line, g_str_has_suffix(line, "\n") ? "" : "\n\\ No newline at end of file\n");
+        g_string_append_printf(out, "%c%s%s", mark, line,
+                               g_str_has_suffix(line, "\n") ? ""
+                                                            : "\n\\ No newline at end of file\n");
     }
 }
 
@@ -119,20 +132,25 @@ static void put_lines(GString *out, char mark, const GPtrArray *lines, guint fir
 static void put_names(GString *out, const Annotations *model, const char *path) {
     g_autofree char *full = source_path(model, path);
     g_autoptr(GString) folder = g_string_new(model->directory), name = g_string_new(NULL);
-    for (g_string_append(folder, g_str_has_suffix(folder->str, "/") ? "" : "/"); folder->len > 1 && !g_str_has_prefix(full, folder->str);) {
-        g_string_truncate(folder, (gsize)(g_strrstr_len(folder->str, (gssize)folder->len - 1, "/") - folder->str) + 1);
+    for (g_string_append(folder, g_str_has_suffix(folder->str, "/") ? "" : "/");
+         folder->len > 1 && !g_str_has_prefix(full, folder->str);) {
+        g_string_truncate(
+            folder,
+            (gsize)(g_strrstr_len(folder->str, (gssize)folder->len - 1, "/") - folder->str) + 1);
         g_string_append(name, "../");
     }
     g_string_append(name, full + folder->len);
     g_autofree char *escaped = g_strescape(name->str, NULL);
     const bool is_quoted = strpbrk(name->str, "\"\\\t\n\r") != NULL;
     for (const char *side = "-a+b"; *side; side += 2)
-        g_string_append_printf(out, is_quoted ? "%c%c%c \"%c/%s\"%s\n" : "%c%c%c %c/%s%s\n", *side, *side, *side, side[1],
-                               is_quoted ? escaped : name->str, strchr(name->str, ' ') ? "\t" : "");
+        g_string_append_printf(out, is_quoted ? "%c%c%c \"%c/%s\"%s\n" : "%c%c%c %c/%s%s\n", *side,
+                               *side, *side, side[1], is_quoted ? escaped : name->str,
+                               strchr(name->str, ' ') ? "\t" : "");
 }
 
 /* Takes the changes from `*next` on whose contexts meet. `shift` is what earlier ones added. */
-static void put_hunk(GString *out, const GPtrArray *lines, const GPtrArray *changes, guint *next, int *shift) {
+static void put_hunk(GString *out, const GPtrArray *lines, const GPtrArray *changes, guint *next,
+                     int *shift) {
     const Change *first = changes->pdata[*next];
     const guint start = first->line - MIN(first->line, CONTEXT_LINES);
     const int before = *shift;
@@ -150,7 +168,9 @@ static void put_hunk(GString *out, const GPtrArray *lines, const GPtrArray *chan
     }
     const guint end = MIN(at + CONTEXT_LINES, lines->len);
     put_lines(body, ' ', lines, at, end);
-    g_string_append_printf(out, "@@ -%u,%u +%d,%d @@\n%s", start + 1, end - start, (int)start + 1 + before, (int)(end - start) + *shift - before, body->str);
+    g_string_append_printf(out, "@@ -%u,%u +%d,%d @@\n%s", start + 1, end - start,
+                           (int)start + 1 + before, (int)(end - start) + *shift - before,
+                           body->str);
 }
 
 GString *annotations_to_diff(const Annotations *model, GError **error) {
@@ -163,7 +183,8 @@ GString *annotations_to_diff(const Annotations *model, GError **error) {
             return NULL;
         g_autoptr(GPtrArray) lines = lines_of(text->str, text->len);
         put_names(out, model, path);
-        for (int shift = 0; next < changes->len && strcmp(((const Change *)changes->pdata[next])->path, path) == 0;)
+        for (int shift = 0; next < changes->len &&
+                            strcmp(((const Change *)changes->pdata[next])->path, path) == 0;)
             put_hunk(out, lines, changes, &next, &shift);
     }
     return g_steal_pointer(&out);
@@ -175,7 +196,8 @@ char *patch_summary(const AnnotationPatch *patch) {
         const AnnotationRule *rule = patch->rules->pdata[r];
         count += annotation_is(rule->name, "offload") && annotation_is(rule->status, "applied");
     }
-    return g_strdup_printf("%u loop%s offloaded with %s", count, count == 1 ? "" : "s", annotation_is(patch->dialect, "acc") ? "OpenACC" : "OpenMP");
+    return g_strdup_printf("%u loop%s offloaded with %s", count, count == 1 ? "" : "s",
+                           annotation_is(patch->dialect, "acc") ? "OpenACC" : "OpenMP");
 }
 
 bool rule_concerns(const AnnotationRule *rule, const char *path, unsigned line, unsigned end_line) {

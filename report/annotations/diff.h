@@ -7,7 +7,8 @@
 /* An edit's text as it is stored: `%`, carriage returns and all that is not ASCII are %XX. */
 char *edit_encode(const char *text);
 
-/* Whole lines of one file that take the place of others. Lines count from 0, and keep their ends. */
+/* Whole lines of one file that take the place of others. Lines count from 0, and keep their ends.
+ */
 typedef struct {
     const char *path;
     unsigned line;

@@ -335,9 +335,10 @@ static void print_advice(const Story *story) {
                         advice->origin, words_share(advice->share).text);
     if (!isnan(advice->saving_seconds))
         words_paragraph(story->out, story->width, "  ",
-                        "On the device they take %s, which saves %s once transfers are paid.",
+                        "On the device they take %s, which %s %s once transfers are paid.",
                         words_seconds(advice->device_seconds).text,
-                        words_seconds(advice->saving_seconds).text);
+                        advice->saving_seconds < 0 ? "loses" : "saves",
+                        words_seconds(fabs(advice->saving_seconds)).text);
 
     const AnnotationPlan *plan = story->model->plan;
     for (guint s = 0; s < plan->steps->len; s++) {
@@ -359,12 +360,17 @@ static void print_rules(const Story *story) {
     for (int is_applied = 1; patch && is_applied >= 0; is_applied--)
         for (guint r = 0; r < patch->rules->len; r++) {
             const AnnotationRule *rule = patch->rules->pdata[r];
-            if (annotation_is(rule->status, "applied") != is_applied || !rule_concerns(rule, story->file->path, story->loop->line, story->loop->end_line))
+            if (annotation_is(rule->status, "applied") != is_applied ||
+                !rule_concerns(rule, story->file->path, story->loop->line, story->loop->end_line))
                 continue;
             if (is_first)
-                words_heading(story->out, story->has_colour, "Rules of --patch %s%s", patch->dialect, annotation_is(patch->subject, "loops") ? " --loop" : "");
+                words_heading(story->out, story->has_colour, "Rules of --patch %s%s",
+                              patch->dialect,
+                              annotation_is(patch->subject, "loops") ? " --loop" : "");
             is_first = false;
-            words_paragraph(story->out, story->width, is_applied ? "  Applied: " : "  Refused: ", "%s at %s:%u: %s", rule->name, rule->file, rule->line, rule->text);
+            words_paragraph(story->out, story->width,
+                            is_applied ? "  Applied: " : "  Refused: ", "%s at %s:%u: %s",
+                            rule->name, rule->file, rule->line, rule->text);
         }
 }
 

@@ -32,8 +32,8 @@ static json_t *diff_of(const Annotations *model) {
 
 /* With no `<` in it, the data cannot end its element or open a comment. */
 static void append_data(GString *out, const Annotations *model) {
-    g_autoptr(json_t) data =
-        json_pack("{so so so}", "model", json_from_annotations(model), "sources", sources_of(model), "diff", diff_of(model));
+    g_autoptr(json_t) data = json_pack("{so so so}", "model", json_from_annotations(model),
+                                       "sources", sources_of(model), "diff", diff_of(model));
     g_autoptr(GString) text = json_to_text(data, JSON_COMPACT);
     for (const char *c = text->str; *c; c++) {
         if (*c == '<')
@@ -48,7 +48,7 @@ GString *annotations_to_html(const Annotations *model, const ViewOptions *option
     GString *out = g_string_new(parts[0]);
     g_string_append_printf(out, "%s%s", RESOURCE_PAGE_CSS, parts[1]);
     append_data(out, model);
-    g_string_append_printf(out, "%s%s%s%s%s%s", parts[2], RESOURCE_CHARTS_JS, RESOURCE_GPU_JS, RESOURCE_MPI_JS,
-                           RESOURCE_PAGE_JS, parts[3]);
+    g_string_append_printf(out, "%s%s%s%s%s%s", parts[2], RESOURCE_CHARTS_JS, RESOURCE_GPU_JS,
+                           RESOURCE_MPI_JS, RESOURCE_PAGE_JS, parts[3]);
     return out;
 }

@@ -149,8 +149,8 @@ static json_t *answer(Server *server, const char *method, const json_t *paramete
         server->client = json_incref(json_object_get(parameters, "capabilities"));
         return json_pack("{s{s{sb si} sb s{} sb sb} s{ss ss}}", "capabilities", "textDocumentSync",
                          "openClose", true, "change", SYNC_FULL, "hoverProvider", true,
-                         "codeLensProvider", "inlayHintProvider", true, "codeActionProvider", true, "serverInfo", "name",
-                         "osscand", "version", OSS_VERSION);
+                         "codeLensProvider", "inlayHintProvider", true, "codeActionProvider", true,
+                         "serverInfo", "name", "osscand", "version", OSS_VERSION);
     }
     if (strcmp(method, "shutdown") == 0) {
         server->is_shut_down = true;
@@ -162,7 +162,9 @@ static json_t *answer(Server *server, const char *method, const json_t *paramete
         return is_annotated ? lsp_inlay_hints(document, json_object_get(parameters, "range"))
                             : json_array();
     if (strcmp(method, "textDocument/codeAction") == 0)
-        return is_annotated ? lsp_code_actions(server->model, server->documents, document, json_object_get(parameters, "range")) : json_array();
+        return is_annotated ? lsp_code_actions(server->model, server->documents, document,
+                                               json_object_get(parameters, "range"))
+                            : json_array();
     if (strcmp(method, "textDocument/hover") == 0)
         return is_annotated
                    ? lsp_hover(server->model, document, json_object_get(parameters, "position"))

@@ -41,14 +41,16 @@ static json_t *workspace_edit(const Annotations *model, GHashTable *documents) {
         g_autofree char *uri = open ? g_strdup(open->uri) : g_filename_to_uri(path, NULL, NULL);
         if (!json_object_get(files, uri))
             json_object_set_new(files, uri, json_array());
-        if ((open && !is_unchanged(open)) || json_array_append_new(json_object_get(files, uri), text_edit(change)) != 0)
+        if ((open && !is_unchanged(open)) ||
+            json_array_append_new(json_object_get(files, uri), text_edit(change)) != 0)
             return NULL;
     }
     return changes ? json_pack("{sO}", "changes", files) : NULL;
 }
 
 static unsigned line_at(const json_t *range, const char *end) {
-    const json_int_t line = json_integer_value(json_object_get(json_object_get(range, end), "line"));
+    const json_int_t line =
+        json_integer_value(json_object_get(json_object_get(range, end), "line"));
     return (unsigned)CLAMP(line, 0, G_MAXINT) + 1;
 }
 
@@ -59,7 +61,8 @@ static bool is_patched(const Annotations *model, const Document *document, const
             continue;
         for (guint r = 0; r < model->patch->rules->len; r++) {
             const AnnotationRule *rule = model->patch->rules->pdata[r];
-            if (annotation_is(rule->status, "applied") && rule_concerns(rule, document->file->path, loop->line, loop->line))
+            if (annotation_is(rule->status, "applied") &&
+                rule_concerns(rule, document->file->path, loop->line, loop->line))
                 return true;
         }
     }
@@ -68,9 +71,12 @@ static bool is_patched(const Annotations *model, const Document *document, const
 
 json_t *lsp_code_actions(const Annotations *model, GHashTable *documents, const Document *document,
                          const json_t *range) {
-    json_t *edit = model->patch && is_patched(model, document, range) ? workspace_edit(model, documents) : NULL;
+    json_t *edit = model->patch && is_patched(model, document, range)
+                       ? workspace_edit(model, documents)
+                       : NULL;
     if (!edit)
         return json_array();
     g_autofree char *summary = patch_summary(model->patch);
-    return json_pack("[{ss+ ss so}]", "title", "Apply the patch: ", summary, "kind", "refactor.rewrite", "edit", edit);
+    return json_pack("[{ss+ ss so}]", "title", "Apply the patch: ", summary, "kind",
+                     "refactor.rewrite", "edit", edit);
 }

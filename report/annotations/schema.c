@@ -283,15 +283,26 @@ static const SchemaMember PLAN_MEMBERS[] = {
 };
 
 static const SchemaMember RULE_MEMBERS[] = {
-    TEXT("name", Rule, name), TEXT("status", Rule, status), TEXT("file", Rule, file), COUNT("line", Rule, line), CONTENT(Rule), LIST("site", Rule, sites, SITE),
+    TEXT("name", Rule, name),
+    TEXT("status", Rule, status),
+    TEXT("file", Rule, file),
+    COUNT("line", Rule, line),
+    CONTENT(Rule),
+    LIST("site", Rule, sites, SITE),
 };
 
 static const SchemaMember EDIT_MEMBERS[] = {
-    TEXT("file", Edit, file), COUNT("offset", Edit, offset), COUNT("length", Edit, length), CONTENT(Edit),
+    TEXT("file", Edit, file),
+    COUNT("offset", Edit, offset),
+    COUNT("length", Edit, length),
+    CONTENT(Edit),
 };
 
 static const SchemaMember PATCH_MEMBERS[] = {
-    TEXT("dialect", Patch, dialect), TEXT("subject", Patch, subject), LIST("rule", Patch, rules, RULE), LIST("edit", Patch, edits, EDIT),
+    TEXT("dialect", Patch, dialect),
+    TEXT("subject", Patch, subject),
+    LIST("rule", Patch, rules, RULE),
+    LIST("edit", Patch, edits, EDIT),
 };
 
 static const SchemaMember MACHINE_MEMBERS[] = {

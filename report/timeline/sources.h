@@ -26,6 +26,6 @@ typedef struct {
 /* Adds the file to run->traces if it is traced. Its threads are the last of run->thread_list, and
  * `nodes` has a list for each. */
 void run_traces_add(Run *run, const ProcessFile *file, const GPtrArray *nodes);
-void traced_process_free(gpointer process);
+void traced_process_free(gpointer data);
 
 #endif

@@ -83,7 +83,7 @@ void counters_end(uint32_t site, const char *kernel);
 
 /* stalls.c */
 void stalls_begin(CUcontext context);
-void stalls_note_module(const CUpti_ModuleResourceData *module);
+void stalls_note_module(const CUpti_ModuleResourceData *loaded);
 void stalls_collect(void);
 void stalls_end(CUcontext context);
 

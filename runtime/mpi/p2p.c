@@ -10,7 +10,7 @@ static uint64_t next_order(void) {
 Transfer p2p_from(MPI_Comm comm, int peer) {
     const Context *context = peer == MPI_PROC_NULL ? NULL : communicator_context(comm);
     if (!context)
-        return (Transfer){TRANSFER_NONE};
+        return (Transfer){.kind = TRANSFER_NONE};
     return (Transfer){TRANSFER_RECEIVE, context->peers, {.context = context->id}};
 }
 

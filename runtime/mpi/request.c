@@ -109,7 +109,8 @@ static Request take(uintptr_t key, bool is_message) {
 }
 
 void request_take_message(Call *call, const MPI_Message *handle) {
-    call->matched = handle ? take((uintptr_t)*handle, true).transfer : (Transfer){TRANSFER_NONE};
+    call->matched =
+        handle ? take((uintptr_t)*handle, true).transfer : (Transfer){.kind = TRANSFER_NONE};
 }
 
 void request_forget(const MPI_Request *handle) {

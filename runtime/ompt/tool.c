@@ -256,6 +256,8 @@ static void finalize(ompt_data_t *data) {
     (void)data;
 }
 
+/* Not every version of omp-tools.h declares it. */
+/* NOLINTNEXTLINE(readability-redundant-declaration) */
 OSS_API ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime);
 
 /* There can be only one tool, and a program under ThreadSanitizer needs Archer to be it. */

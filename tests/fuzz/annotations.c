@@ -69,6 +69,7 @@ static GString *framed(const char *bytes, size_t size) {
 /* Returns a copy of what the descriptor was. */
 static int redirect(int descriptor, const char *name) {
     const int before = dup(descriptor), file = open(name, O_RDWR | O_CREAT, 0600);
+    g_assert(before >= 0 && file >= 0);
     dup2(file, descriptor);
     close(file);
     return before;

@@ -12,7 +12,7 @@ const point = document.querySelector("#roofline a");
 seen.point = point.getAttribute("aria-label");
 addEventListener("hashchange", () => {
   seen.marked = document.querySelector(".marked").textContent;
-  seen.source = document.querySelector(".code").textContent;
+  seen.source = document.querySelector("#source .code").textContent;
   seen.title = document.title;
   seen.images = document.images.length;
   document.body.append(html("pre", { id: "seen" }, JSON.stringify(seen)));

@@ -42,8 +42,8 @@ CUptiResult double_admit(const char *function) {
     static const char *failing;
     double_require(!has_ended, "CUPTI is called after the driver's exit handler");
     double_require(!owner || owner == getpid(), "CUPTI is called in the child of a fork");
-    if (!failing)
-        failing = getenv("DOUBLE_FAIL") ? getenv("DOUBLE_FAIL") : "";
+    if (!failing && !(failing = getenv("DOUBLE_FAIL")))
+        failing = "";
     size_t length = strlen(function);
     bool fails = strncmp(failing, function, length) == 0 && failing[length] == ':';
     return fails ? (CUptiResult)strtol(failing + length + 1, NULL, 10) : CUPTI_SUCCESS;
@@ -192,8 +192,9 @@ static void end_driver(void) {
 
 static void start_driver(void) {
     owner = getpid();
-    if (getenv("DOUBLE_RECORDS"))
-        most_records = strtoul(getenv("DOUBLE_RECORDS"), NULL, 10);
+    const char *records = getenv("DOUBLE_RECORDS");
+    if (records)
+        most_records = strtoul(records, NULL, 10);
     const char *path = getenv("CUDA_INJECTION64_PATH");
     void *library = path ? dlopen(path, RTLD_NOW) : NULL;
     int (*initialise)(void);

@@ -48,7 +48,8 @@ void double_require_profilers_ended(void) {
 /* The module is valid only during the callback. */
 void double_load_module(CUcontext context) {
     static char code[1 << 20];
-    FILE *file = getenv("DOUBLE_CUBIN") ? fopen(getenv("DOUBLE_CUBIN"), "rb") : NULL;
+    const char *path = getenv("DOUBLE_CUBIN");
+    FILE *file = path ? fopen(path, "rb") : NULL;
     if (!file)
         return;
     CUpti_ModuleResourceData module = {1, fread(code, 1, sizeof code, file), code};
