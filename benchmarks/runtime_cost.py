@@ -36,20 +36,24 @@ class Bench:
         words = [str(word) for word in command]
         return subprocess.check_output(words, env=environment, cwd=self.scratch, text=True)
 
-    def probes(self, program: Path, threads: int, throttle: str) -> dict[str, float]:
-        lines = self.run(program, threads, OSS_THROTTLE=throttle).splitlines()
+    def probes(
+        self, program: Path, threads: int, throttle: str, trace: str = "0"
+    ) -> dict[str, float]:
+        lines = self.run(program, threads, OSS_THROTTLE=throttle, OSS_TRACE=trace).splitlines()
         return {name: float(ns) for name, ns in (line.split("\t") for line in lines)}
 
 
 def print_probes(bench: Bench) -> None:
     program = bench.compile("probes")
     alone, paired = (bench.probes(program, threads, "0") for threads in (1, 2))
-    throttled = bench.probes(program, 1, "1")
-    print(f"{'One enter and exit':30}{'1 thread':>18}{'2 threads':>18}{'throttled':>18}")
+    throttled, traced = bench.probes(program, 1, "1"), bench.probes(program, 1, "0", "1")
+    print(
+        f"{'One enter and exit':30}{'1 thread':>18}{'2 threads':>18}{'throttled':>18}{'traced':>18}"
+    )
     for name in alone:
         cells = (
             f"{run[name]:8.1f} ns {run[name] / run['two rdtsc']:5.2f}x"
-            for run in (alone, paired, throttled)
+            for run in (alone, paired, throttled, traced)
         )
         print(f"{name:30}{''.join(cells)}")
     if shutil.which("uftrace"):

@@ -197,6 +197,11 @@ def test_unknown_sizes_get_defaults_that_suit_their_nest():
     assert functions["every_other"]["loops"][0]["bindings"] == {"n": [2**24, "default"]}
 
 
+def test_a_length_that_each_row_works_out_is_taken_to_be_short():
+    loop = dump(CASES / "model" / "shapes.c")["compact"]["loops"][0]
+    assert loop["flops"]["value"] == 16 * loop["iterations"]["value"]
+
+
 def test_a_trip_count_from_data_is_a_symbol_that_can_be_given():
     source = CASES / "model" / "shapes.c"
     line = dump(source)["sparse"]["loops"][1]["line"]

@@ -1,8 +1,8 @@
 """The command that checks a real GPU, here on the test double, so that it is known to work."""
 
 import pytest
-from devices import LINK_DOUBLE, NVCC, needs_cuda
-from support import ROOT, run
+from devices import CLANG, GPU_CASES, LINK_DOUBLE, NVCC, needs_cuda, needs_offload
+from support import EXAMPLES, OSSCAND, ROOT, run
 
 pytestmark = [needs_cuda, pytest.mark.plain]
 
@@ -19,3 +19,16 @@ def test_the_check_builds_from_bare_sources_and_tells_right_from_wrong():
     else:
         assert ["flops" in failure for failure in failures] == [True]
         assert lines[-1] == "1 checks failed"
+
+
+@needs_offload
+def test_the_check_runs_the_patch_that_osscand_writes():
+    written = run(OSSCAND, "heat.c", "--patch", "omp", cwd=EXAMPLES).stdout
+    assert written == (GPU_CASES / "heat.diff").read_text()
+    variables = {
+        "NVCC": NVCC,
+        "NVCC_FLAGS": " ".join(("-arch=compute_90", *LINK_DOUBLE)),
+        "OFFLOAD_CC": " ".join(map(str, CLANG)),
+    }
+    printed = run(ROOT / "tests" / "gpu" / "check.sh", "patch", env=variables).stdout
+    assert "ok    heat.c, patched, prints the same" in printed

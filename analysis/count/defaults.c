@@ -347,6 +347,16 @@ static bool is_own_rank(const Survey *survey, const Atom *symbol) {
     return false;
 }
 
+/* Whether it is worked out anew for each element of a sweep, as the length of a sparse row is. */
+static bool is_per_element(Survey *survey, const Atom *symbol) {
+    for (const TraceLoop *loop = symbol->scope; loop; loop = loop->at.loop) {
+        const Level *level = survey_level(survey, loop);
+        if (level && level->loop && is_swept(survey, level) && !is_over_groups(survey, level))
+            return true;
+    }
+    return false;
+}
+
 double symbol_default(Survey *survey, const Atom *symbol) {
     const Level *counted = symbol_level(survey, symbol);
     if (counted)
@@ -361,7 +371,7 @@ double symbol_default(Survey *survey, const Atom *symbol) {
     double written = symbol->kind == ATOM_SELECT ? 0 : symbol_preset(survey, symbol);
     if (written > is_size)
         return role.ends_early && !is_size ? fmin(written, DEFAULT_REPEATS) : written;
-    if (role.is_few)
+    if (role.is_few || (is_size && is_per_element(survey, symbol)))
         return DEFAULT_FEW;
     if (is_size && offset_default(survey, symbol) > 0)
         return offset_default(survey, symbol);

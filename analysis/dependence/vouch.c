@@ -108,7 +108,7 @@ bool assumption_is_vouched(const IrLoop *loop, const Assumption *assumption) {
 
 void vouches_apply(Case *c) {
     static const char *const kinds[] = {"no-overlap", "distinct-rows", "no-repeats", "ascending",
-                                        "size",       "extent",        NULL};
+                                        "size",       "capacity",      "extent",     NULL};
     g_autoptr(GPtrArray) vouches = vouches_around(c->loop->node);
     for (guint v = 0; v < vouches->len; v++) {
         const Vouch *vouch = vouches->pdata[v];
@@ -118,7 +118,7 @@ void vouches_apply(Case *c) {
             "unknown-assumption",
             case_text(c,
                       "`oss: assume %s` is ignored: it takes no-overlap, distinct-rows, "
-                      "no-repeats, ascending, size or extent",
+                      "no-repeats, ascending, size, capacity or extent",
                       vouch->kind),
             c->loop->node->span};
         g_array_append_val(c->verdict->findings, finding);

@@ -7,6 +7,9 @@
 static const char VOUCH[] =
     "Give its extent in a comment above the loop: `oss: assume extent(%s[0:LENGTH])`";
 
+static const char TABLE[] = "%s is reached through a table of pointers, whose rows would each need "
+                            "a map. Use one flat array";
+
 static bool is_made(const Storage *storage, GHashTable *lifted) {
     for (guint a = 0; a < storage->accesses->len; a++)
         if (!g_hash_table_contains(lifted, storage->accesses->pdata[a]))
@@ -39,10 +42,7 @@ static Reason holder_guard(Patcher *p, Kernel *kernel, const Storage *storage, G
         object = object->parent;
     if (object == holder || object->depth > 1 ||
         (object->index && (object->index->count || object->root->var)))
-        return TEXT(p,
-                    "%s is reached through a table of pointers, whose rows would each need a map. "
-                    "Use one flat array",
-                    label);
+        return TEXT(p, TABLE, label);
     Map *map = site_map(&kernel->site, stretch_storage(kernel->site.stretch, object->root));
     if (!map || holder->field->is_reference || g_hash_table_contains(bases, map->storage) ||
         (map->section.length && strcmp(map->section.length, "1") != 0 && !map->section.has_tests))
@@ -104,6 +104,8 @@ static Reason map_guard(Patcher *p, Kernel *kernel, const Storage *storage, GHas
     const bool is_linked = var && g_hash_table_contains(p->linked, &var->key);
     const Section section =
         is_linked ? section_whole(stretch, storage) : section_of(stretch, storage);
+    if (!section.kind && storage->type->kind == IR_TYPE_POINTER)
+        return TEXT(p, TABLE, label);
     if (!section.kind)
         return TEXT(
             p, "it is not known how much of %s the loop touches, nor how much is allocated. %s",

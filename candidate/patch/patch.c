@@ -124,6 +124,15 @@ static const char *maps_text(Patcher *p, const GPtrArray *maps, bool only_held) 
     return TEXT(p, "%s", text->len ? text->str : "nothing");
 }
 
+static bool reorders_sums(const Kernel *kernel) {
+    for (guint r = 0; r < kernel->reductions->len; r++) {
+        const Clause *clause = kernel->reductions->pdata[r];
+        if (clause->var->type->kind == IR_TYPE_FLOAT && strchr("+*", clause->operation[0]))
+            return true;
+    }
+    return false;
+}
+
 static void tell_kernel(Patcher *p, const Kernel *kernel) {
     const IrLoop *loop = PART(kernel, 0)->loop;
     const char *check =
@@ -140,9 +149,12 @@ static void tell_kernel(Patcher *p, const Kernel *kernel) {
                       kernel->serial_first->span.line, kernel->serial_last->span.end_line));
     for (guint i = 0; i < kernel->parts->len; i++) {
         const IrSpan *span = &PART(kernel, i)->loop->node->span;
-        rule_add(
-            p, "offload", span, true,
-            TEXT(p, "the kernel maps %s%s%s", maps_text(p, kernel->site.maps, false), check, team));
+        rule_add(p, "offload", span, true,
+                 TEXT(p, "the kernel maps %s%s%s%s", maps_text(p, kernel->site.maps, false), check,
+                      team,
+                      reorders_sums(kernel)
+                          ? ". Its reduction changes the order of a sum, and so its rounding"
+                          : ""));
         if (i)
             rule_add(p, "fuse", span, true,
                      TEXT(p, "it joins the loop at line %u", loop->node->span.line));

@@ -165,6 +165,11 @@ static void replace_first(Timeline *timeline, Span span) {
     size_t at = 0, count = timeline->held_count;
     for (size_t first; (first = BRANCHES * at + 1) < count;) {
         size_t least = first;
+        /* The window outgrows the caches, so the next level is fetched while this one is compared.
+         */
+        for (size_t i = BRANCHES * first + 1; i <= BRANCHES * (first + BRANCHES) && i < count;
+             i += 2)
+            __builtin_prefetch(&held[i]);
         for (size_t i = first + 1; i < first + BRANCHES && i < count; i++)
             least = precedes(&held[i], &held[least]) ? i : least;
         if (!precedes(&held[least], &span))

@@ -4,7 +4,8 @@
 #
 #     tests/gpu/check.sh [CHECK...]     the checks are the functions below that start with check_
 #
-# CC and NVCC name the compilers, and NVCC_FLAGS replaces -arch=native. The status is 1 if a check fails.
+# CC and NVCC name the compilers, NVCC_FLAGS replaces -arch=native, and OFFLOAD_CC is a command that
+# builds OpenMP target code. The status is 1 if a check fails.
 set -Eeuo pipefail
 trap 'echo "check.sh: stopped at line $LINENO: $BASH_COMMAND" >&2' ERR
 export LC_ALL=C
@@ -175,6 +176,23 @@ check_examples() {
     done
     judge "\"$(cat heat.out)\" == \"$(./heat-host)\"" "heat.cu prints what heat.c does"
     judge "$(total streams kernel 1) == 64 && $(total heat kernel 1) == 200" "the examples' launches are all there"
+}
+
+# heat.diff is what `osscand heat.c --patch omp` prints. A compiler counts if its code leaves the host.
+check_patch() {
+    local compilers=("nvc -mp=gpu" "clang -fopenmp --offload-arch=native"
+        "gcc -fopenmp -foffload=nvptx-none -foffload-options=-misa=sm_80") compiler words tried=0
+    [[ -z ${OFFLOAD_CC-} ]] || compilers=("$OFFLOAD_CC")
+    "$cc" -O2 "$root/examples/heat.c" -o heat-host
+    patch -s -o ported.c "$root/examples/heat.c" "$root/tests/cases/gpu/heat.diff"
+    for compiler in "${compilers[@]}"; do
+        read -ra words <<<"$compiler"
+        { "${words[@]}" "$root/tests/cases/gpu/on_device.c" -o on-device && ./on-device; } &>/dev/null || continue
+        tried=1
+        "${words[@]}" -O2 ported.c -o ported
+        judge "\"$(./ported 300 20)\" == \"$(./heat-host 300 20)\"" "heat.c, patched, prints the same under ${words[0]}"
+    done
+    ((tried)) || say skip "patch: no compiler here offloads OpenMP; name one in OFFLOAD_CC"
 }
 
 main() {

@@ -109,3 +109,14 @@ void sparse(int n, const int *start, const int *column, const double *value, con
         for (int k = start[i]; k < start[i + 1]; k++)
             y[i] += value[k] * x[column[k]];
 }
+
+void compact(int n, const int *start, const double *value, int *kept, double *out) {
+    for (int i = 0; i < n; i++) {
+        int count = 0;
+        for (int k = start[i]; k < start[i + 1]; k++)
+            if (value[k] > 0)
+                kept[count++] = k;
+        for (int k = 0; k < count; k++)
+            out[i] += value[kept[k]];
+    }
+}
