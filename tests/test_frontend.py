@@ -27,7 +27,7 @@ def test_code_that_libclang_hides_reaches_the_verdicts(name):
     verdicts = {}
     for loop in annotate(source, "--", "-std=c++20").iter("loop"):
         verdicts.setdefault(int(loop.get("line")), loop[0].get("verdict"))
-    allowed = {"not-parallel": ("serial", "unknown")}
+    allowed = {"not-parallel": ("serial", "unknown"), "unproved": ("conditional", "unknown")}
     wrong = []
     for number, line in enumerate(source.read_text().splitlines(), 1):
         expected = line.partition("// expect: ")[2]

@@ -1,4 +1,4 @@
-"""Programs that nvcc has built, on the test double, which also checks the order of CUPTI's calls."""
+"""Programs built by nvcc, on the test double, which also checks the order of CUPTI's calls."""
 
 import pytest
 from devices import (

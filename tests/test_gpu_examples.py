@@ -1,4 +1,4 @@
-"""The CUDA examples: with no driver, and on the test double with counters, samples and a browser."""
+"""The CUDA examples: with no driver, and on the double with counters, samples and a browser."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""OpenMP target programs, really run on clang's host target, whose devices have their own memory."""
+"""OpenMP target programs, really run on clang's host target, whose devices have their own data."""
 
 import csv
 import json
@@ -51,6 +51,14 @@ def folder(tmp_path_factory):
     return made
 
 
+@pytest.fixture(scope="module")
+def naive(tmp_path_factory):
+    """A run of the naive copies alone, in which no sleeping kernel outweighs them."""
+    made = tmp_path_factory.mktemp("naive") / "run"
+    profile(made, plain(), "naive")
+    return made
+
+
 def test_counts_and_bytes_are_exact_on_each_line(folder):
     rows = marked(folder, SOURCE)
     assert totals(rows) == EXPECTED
@@ -77,21 +85,21 @@ def test_waiting_is_charged_to_a_deferred_kernel_and_the_split_adds_up(folder):
     assert kernel["waited_seconds"] + gpu["overlapped-seconds"] >= kernel["kernel_seconds"] - 0.01
 
 
-def test_findings_are_in_every_format(folder):
+def test_findings_are_in_every_format(naive):
     expected = {"transfers-outweigh-kernel", "repeated-copy"}
-    command = (OSSPROF, "report", folder, "--view", "gpu", "--format")
-    assert {code for code, line in findings(folder) if line == LINES["naive"]} >= expected
+    command = (OSSPROF, "report", naive, "--view", "gpu", "--format")
+    assert {code for code, line in findings(naive) if line == LINES["naive"]} >= expected
     rows = csv.DictReader(run(*command, "csv").stdout.splitlines())
     assert set(next(r for r in rows if r["function"] == "naive")["findings"].split()) >= expected
     for form in ("text", "html"):
         output = run(*command, form).stdout
         assert all(code in output for code in expected)
-    assert "Device time by line" in run(OSSPROF, "report", folder).stdout
+    assert "Device time by line" in run(OSSPROF, "report", naive).stdout
 
 
-def test_the_annotation_file_holds_it_all(folder, tmp_path):
+def test_the_annotation_file_holds_it_all(naive, tmp_path):
     xml = tmp_path / "target.xml"
-    run(OSSCAND, SOURCE, "--profile", folder, "--format", "xml", "-o", xml, "--", "-fopenmp")
+    run(OSSCAND, SOURCE, "--profile", naive, "--format", "xml", "-o", xml, "--", "-fopenmp")
     run("xmllint", "--noout", "--schema", BUILD / "share/offload-scout/annotations.xsd", xml)
     line = ET.parse(xml).find(f"run/gpu/line[@line='{LINES['naive']}']")
     assert (line.get("launches"), line.get("bytes-to-host")) == ("12", str(12 * ARRAY))

@@ -5,7 +5,6 @@ import json
 import signal
 import struct
 
-import pytest
 from devices import GPU_CASES, needs_offload, profile, target_program
 from profiles import environment, flat, play, report, start_script, tell
 from ranks import HALO, launch, mpi_program, needs_mpi, needs_otf2, otf2_events

@@ -124,7 +124,8 @@ static bool find_extent(const Check *check, const Path *place, Extent *extent) {
     return true;
 }
 
-static CheckResult check_apart(const Check *check, const Path *first, const Path *second, bool may_coincide) {
+static CheckResult check_apart(const Check *check, const Path *first, const Path *second,
+                               bool may_coincide) {
     Extent a, b;
     if (!first || !second || first->root == second->root || !find_extent(check, first, &a) ||
         !find_extent(check, second, &b))

@@ -94,7 +94,8 @@ static bool assume_of_lists(Case *c, const Pair *pair, bool ascend) {
         const char *name = case_array(c, lists->pdata[i]);
         case_assume(c, (Assumption){ascend ? "ascending" : "no-repeats",
                                     ascend ? case_text(c, "the values in %s never decrease", name)
-                                           : case_text(c, "no value is in %s twice", name), .first = lists->pdata[i]});
+                                           : case_text(c, "no value is in %s twice", name),
+                                    .first = lists->pdata[i]});
     }
     return true;
 }
@@ -136,6 +137,7 @@ bool pair_assume_no_repeats(Case *c, const Pair *pair) {
     if (is_listed)
         case_assume(c, (Assumption){"no-repeats",
                                     case_text(c, "no two iterations reach the same %s",
-                                              case_path(c, pair->write->path)), .first = pair->write->path});
+                                              case_path(c, pair->write->path)),
+                                    .first = pair->write->path});
     return is_listed;
 }

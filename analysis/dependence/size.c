@@ -70,7 +70,8 @@ static const char *sizes_so_far(Case *c, const Question *q) {
 }
 
 void size_assume(Case *c, const Pair *pair, const Poly *way) {
-    case_assume(c, (Assumption){"size", size_text(c, way), pair->write->path, .at_least_zero = way});
+    case_assume(c,
+                (Assumption){"size", size_text(c, way), pair->write->path, .at_least_zero = way});
 }
 
 bool pair_assume_size(Case *c, const Pair *pair) {

@@ -51,11 +51,14 @@ static void group_free(gpointer data) {
 static Group *group_at(Builder *builder, RunSite site, const char *name, bool is_paging) {
     Symbol place = places_find(builder->places, site, name);
     g_autofree char *key = g_strdup_printf("%s\n%u\n%s", place.source, place.line,
-                                           place.line ? "" : is_paging ? "\n" : place.function);
+                                           place.line  ? ""
+                                           : is_paging ? "\n"
+                                                       : place.function);
     Group *group = g_hash_table_lookup(builder->groups, key);
     if (group)
         return group;
-    AnnotationGpuLine *line = annotation_add(builder->model, builder->gpu->lines, ANNOTATION_GPU_LINE);
+    AnnotationGpuLine *line =
+        annotation_add(builder->model, builder->gpu->lines, ANNOTATION_GPU_LINE);
     line->file = place.line ? annotation_path(builder->model, place.source) : NULL;
     line->line = place.line;
     line->function = *place.function && (place.line || !is_paging) ? place.function : NULL;
@@ -76,9 +79,9 @@ static bool is_same_work(const RunWork *a, const RunWork *b) {
 
 static void group_work(Builder *builder, const RunWork *work) {
     oss_work kind = work->sums.key.work;
-    GArray *works =
-        group_at(builder, work->site, work->name, kind == OSS_WORK_MIGRATION || kind == OSS_WORK_FAULT)
-            ->works;
+    GArray *works = group_at(builder, work->site, work->name,
+                             kind == OSS_WORK_MIGRATION || kind == OSS_WORK_FAULT)
+                        ->works;
     for (guint i = 0; i < works->len; i++)
         if (is_same_work(&g_array_index(works, RunWork, i), work)) {
             tally_add(&g_array_index(works, RunWork, i).sums, &work->sums);
@@ -128,8 +131,8 @@ static void describe_kernel(Annotations *model, AnnotationGpuWork *work,
 static AnnotationGpuWork *add_work(Annotations *model, GPtrArray *list, const RunWork *from) {
     static const char *const kinds[] = {"kernel", "memset",     "copy", "migration",
                                         "fault",  "allocation", "call", "wait"};
-    static const char *const directions[] = {NULL,            "to-device", "to-host",
-                                             "within-device", "to-peer",   "within-host"};
+    static const char *const directions[] = {NULL,      "to-device",  "to-host", "within-device",
+                                             "to-peer", "within-host"};
     static const char *const memories[] = {NULL, "pageable", "pinned", "managed"};
     const oss_device_tally_record *sums = &from->sums;
     const oss_tally_key *key = &sums->key;
@@ -211,7 +214,10 @@ static const char *name_of(Annotations *model, const AnnotationGpuLine *line) {
         kernel = bare_function(kernel);
     if (has_more && !kernel && g_str_has_prefix(call, "omp target e"))
         return "omp target data";
-    return annotation_printf(model, "%s%s", kernel ? kernel : call ? call : "",
+    return annotation_printf(model, "%s%s",
+                             kernel ? kernel
+                             : call ? call
+                                    : "",
                              has_more ? " and others" : "");
 }
 
@@ -247,7 +253,8 @@ static int by_device_time(gconstpointer a, gconstpointer b) {
 
 static void add_lines(Annotations *model, AnnotationGpu *gpu, const Run *run) {
     g_autoptr(Places) places = places_new(run);
-    g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, group_free);
+    g_autoptr(GHashTable) groups =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, group_free);
     Builder builder = {model, gpu, places, groups};
     for (guint i = 0; i < run->devices->works->len; i++)
         if (((const RunWork *)run->devices->works->pdata[i])->sums.count)
@@ -256,7 +263,8 @@ static void add_lines(Annotations *model, AnnotationGpu *gpu, const Run *run) {
         group_counters(&builder, run->devices->counters->pdata[i]);
     GHashTableIter iterator;
     gpointer group;
-    for (g_hash_table_iter_init(&iterator, groups); g_hash_table_iter_next(&iterator, NULL, &group);)
+    for (g_hash_table_iter_init(&iterator, groups);
+         g_hash_table_iter_next(&iterator, NULL, &group);)
         fill_line(model, group);
     gpu_sort(gpu->lines, offsetof(AnnotationGpuLine, call_seconds));
     g_ptr_array_sort(gpu->lines, by_device_time);
@@ -278,15 +286,16 @@ static void add_devices(Annotations *model, AnnotationGpu *gpu, const RunDevices
         if (!from->processes)
             continue;
         AnnotationGpuDevice *device = annotation_add(model, gpu->devices, ANNOTATION_GPU_DEVICE);
-        *device = (AnnotationGpuDevice){annotation_text(model, from->label),
-                                        annotation_text(model, from->sums.name),
-                                        from->processes,
-                                        seconds(from->sums.busy_ns),
-                                        seconds(from->sums.kernel_ns),
-                                        seconds(from->sums.span_ns),
-                                        seconds(from->sums.busy_ns) / unless_zero(seconds(from->life_ns)),
-                                        unless_zero((double)from->sums.memory_bytes),
-                                        unless_zero((double)from->sums.bytes_per_second)};
+        *device =
+            (AnnotationGpuDevice){annotation_text(model, from->label),
+                                  annotation_text(model, from->sums.name),
+                                  from->processes,
+                                  seconds(from->sums.busy_ns),
+                                  seconds(from->sums.kernel_ns),
+                                  seconds(from->sums.span_ns),
+                                  seconds(from->sums.busy_ns) / unless_zero(seconds(from->life_ns)),
+                                  unless_zero((double)from->sums.memory_bytes),
+                                  unless_zero((double)from->sums.bytes_per_second)};
         if (from->sums.queues_work)
             add_note(model, gpu,
                      "%s was timed from the host, and it queues its work: counts and bytes are "
@@ -334,7 +343,8 @@ static void note_losses(Annotations *model, AnnotationGpu *gpu, const RunDevices
             add_note(model, gpu, "%" PRIu64 " device %s %s.", losses[i].count,
                      losses[i].count == 1 ? "record was" : "records were", losses[i].text);
     if (devices->sums.dropped_samples)
-        add_note(model, gpu, "The device dropped %" PRIu64 " samples.", devices->sums.dropped_samples);
+        add_note(model, gpu, "The device dropped %" PRIu64 " samples.",
+                 devices->sums.dropped_samples);
     if (devices->uncovered_ns)
         add_note(model, gpu, "The split leaves out the last %s of processes that did not finish.",
                  words_seconds(seconds(devices->uncovered_ns)).text);

@@ -97,7 +97,8 @@ static GArray *add_stack(const Process *process, const oss_device_stack_record *
         if (!from->mapping)
             continue;
         const oss_mapping_record *mapping = process->file->mappings->pdata[from->mapping - 1];
-        RunSample frame = {NULL, intern(process, mapping + 1), mapping->modified_ns, from->offset, 0};
+        RunSample frame = {NULL, intern(process, mapping + 1), mapping->modified_ns, from->offset,
+                           0};
         g_array_append_val(frames, frame);
         g_string_append_printf(key, "%p %" PRIx64 " %" PRIx64 ",", (const void *)frame.file,
                                frame.modified_ns, frame.offset);
@@ -109,7 +110,8 @@ static GArray *add_stack(const Process *process, const oss_device_stack_record *
 }
 
 static RunSite site_of(const Process *process, oss_site site) {
-    const GPtrArray *paths = site.thread == OSS_NO_THREAD ? NULL : process->nodes->pdata[site.thread];
+    const GPtrArray *paths =
+        site.thread == OSS_NO_THREAD ? NULL : process->nodes->pdata[site.thread];
     return (RunSite){paths ? paths->pdata[site.path] : process->run->root,
                      site.stack ? process->stacks->pdata[site.stack - 1] : NULL};
 }
@@ -193,19 +195,21 @@ static void add_summary(RunDevices *devices, const ProcessFile *file) {
     sums->late += part->late;
     sums->untimed += part->untimed;
     sums->dropped_samples += part->dropped_samples;
-    double life_ns = 1e9 * (double)(file->end_ticks - file->header->start.ticks) * file->tick_seconds;
+    double life_ns =
+        1e9 * (double)(file->end_ticks - file->header->start.ticks) * file->tick_seconds;
     if (!file->header->exited && life_ns > (double)covered_ns(part) && life_ns < 0x1p63)
         devices->uncovered_ns += (uint64_t)life_ns - covered_ns(part);
 }
 
 static RunDevices *devices_new(void) {
     RunDevices *devices = g_new(RunDevices, 1);
-    *devices = (RunDevices){.devices = g_ptr_array_new(),
-                            .works = g_ptr_array_new(),
-                            .counters = g_ptr_array_new(),
-                            .stalls = g_ptr_array_new(),
-                            .messages = g_ptr_array_new(),
-                            .keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, entry_free)};
+    *devices =
+        (RunDevices){.devices = g_ptr_array_new(),
+                     .works = g_ptr_array_new(),
+                     .counters = g_ptr_array_new(),
+                     .stalls = g_ptr_array_new(),
+                     .messages = g_ptr_array_new(),
+                     .keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, entry_free)};
     return devices;
 }
 

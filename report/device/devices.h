@@ -48,7 +48,7 @@ typedef struct RunDevices {
     uint64_t uncovered_ns; /* of the lives of killed or running processes, after their last split */
     GPtrArray *devices, *works, *counters, *stalls;
     GPtrArray *messages; /* of const char *, from the runtime */
-    GHashTable *keys;    /* storage: from a text that stands for each of the above, and for stacks */
+    GHashTable *keys; /* storage: from a text that stands for each of the above, and for stacks */
 } RunDevices;
 
 /* Adds file->devices to run->devices, which is made if need be. `nodes` has a GPtrArray for each of

@@ -21,9 +21,9 @@ static bool add_summary(ProcessFile *file, const oss_device_summary_record *summ
         strchr((const char *)(summary + 1), '/'))
         return false;
     file->devices = g_new(DeviceFile, 1);
-    *file->devices = (DeviceFile){summary,           g_ptr_array_new(), g_ptr_array_new(),
-                                  g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(),
-                                  g_ptr_array_new()};
+    *file->devices =
+        (DeviceFile){summary,           g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(),
+                     g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new()};
     return true;
 }
 
@@ -56,7 +56,8 @@ static bool tally_is_valid(const ProcessFile *file, const oss_device_tally_recor
     guint devices = file->devices->devices->len;
     return record_has_strings(&tally->head, sizeof *tally, 1, NULL) &&
            tally->tally == file->devices->tallies->len && site_is_valid(file, key->site) &&
-           (key->device < devices || (key->device == OSS_NO_DEVICE && key->work >= OSS_WORK_FAULT)) &&
+           (key->device < devices ||
+            (key->device == OSS_NO_DEVICE && key->work >= OSS_WORK_FAULT)) &&
            (key->peer < devices || key->peer == OSS_NO_DEVICE) && key->work < OSS_WORK_COUNT &&
            key->direction < OSS_DIRECTION_COUNT && key->memory < OSS_MEMORY_COUNT;
 }

@@ -1,5 +1,5 @@
-/* A row's cells for programs are all the members of its element, under their stored names. Those for
- * people are the few that a table below picks. */
+/* A row's cells for programs are all the members of its element, under their stored names. Those
+ * for people are the few that a table below picks. */
 #include "report/ossprof/view_gpu.h"
 
 #include "report/annotations/json.h"
@@ -57,19 +57,18 @@ static const Shown WORK_COLUMNS[] = {SHOWN("Time", Work, seconds, SECONDS, 1),
                                      SHOWN("GB/s", Work, bytes_per_second, COUNT, 1e-9),
                                      {0}};
 
-static const Shown COUNTER_COLUMNS[] = {
-    SHOWN("A launch", Counters, seconds, SECONDS, 1),
-    SHOWN("FP64", Counters, flops_double, COUNT, 1),
-    SHOWN("FP32", Counters, flops_single, COUNT, 1),
-    SHOWN("FP16", Counters, flops_half, COUNT, 1),
-    SHOWN("DRAM", Counters, dram_bytes, BYTES, 1),
-    SHOWN("L2", Counters, l2_bytes, BYTES, 1),
-    SHOWN("Flop/B", Counters, intensity, COUNT, 1),
-    SHOWN("GFLOP/s", Counters, flops_per_second, COUNT, 1e-9),
-    SHOWN("Of its roof", Counters, share, PERCENT, 100),
-    SHOWN("Roof", Counters, bound, TEXT, 1),
-    SHOWN("Occupancy", Counters, occupancy, PERCENT, 100),
-    {0}};
+static const Shown COUNTER_COLUMNS[] = {SHOWN("A launch", Counters, seconds, SECONDS, 1),
+                                        SHOWN("FP64", Counters, flops_double, COUNT, 1),
+                                        SHOWN("FP32", Counters, flops_single, COUNT, 1),
+                                        SHOWN("FP16", Counters, flops_half, COUNT, 1),
+                                        SHOWN("DRAM", Counters, dram_bytes, BYTES, 1),
+                                        SHOWN("L2", Counters, l2_bytes, BYTES, 1),
+                                        SHOWN("Flop/B", Counters, intensity, COUNT, 1),
+                                        SHOWN("GFLOP/s", Counters, flops_per_second, COUNT, 1e-9),
+                                        SHOWN("Of its roof", Counters, share, PERCENT, 100),
+                                        SHOWN("Roof", Counters, bound, TEXT, 1),
+                                        SHOWN("Occupancy", Counters, occupancy, PERCENT, 100),
+                                        {0}};
 
 static const Shown STALL_COLUMNS[] = {SHOWN("Share", Stall, share, PERCENT, 100),
                                       SHOWN("Samples", Stall, samples, INTEGER, 1),

@@ -88,7 +88,8 @@ static oss_device_tally_record *tally_of(const oss_tally_key *key, const char *n
 
 /* A cache of fingerprints, so a buffer is forgotten after very many others. */
 static bool was_copied(const oss_device_tally_record *tally, const DeviceEvent *event) {
-    uint64_t hash = device_mix(device_mix(device_mix(1, tally->tally), event->buffer), event->bytes);
+    uint64_t hash =
+        device_mix(device_mix(device_mix(1, tally->tally), event->buffer), event->bytes);
     uint32_t *ways = buffers[hash % REMEMBERED_BUFFERS], mark = (uint32_t)(hash >> 32) | 1;
     for (unsigned i = 0; i < BUFFER_WAYS; i++)
         if (ways[i] == mark)

@@ -1,10 +1,10 @@
 /* Takes the calling thread's stack at a small part of the cost of unwinding it.
  *
  * Unwinding takes about as long as a launch, so it is done once for each stack, and tells where on
- * the stack each return address lies. The innermost one's place is fixed. Given its value, so is the
- * size of the next frame and the next one's place, and so on. So a thread keeps a tree of places and
- * values, and knows a stack again by one load for each frame. A frame of varying size leads to a
- * place with some other value, and so to unwinding again. */
+ * the stack each return address lies. The innermost one's place is fixed. Given its value, so is
+ * the size of the next frame and the next one's place, and so on. So a thread keeps a tree of
+ * places and values, and knows a stack again by one load for each frame. A frame of varying size
+ * leads to a place with some other value, and so to unwinding again. */
 #include "private.h"
 
 #include <pthread.h>
@@ -105,7 +105,8 @@ static void remember(Tree *tree, const Walk *walk, uint32_t stack) {
     }
     Step *parent = tree->steps;
     for (unsigned frame = 0; frame < walk->count; frame++) {
-        const uintptr_t *place = (uintptr_t)walk->tops[frame] <= tree->high ? place_of(walk, frame) : NULL;
+        const uintptr_t *place =
+            (uintptr_t)walk->tops[frame] <= tree->high ? place_of(walk, frame) : NULL;
         if (!place)
             return;
         Step step = {*place, (uint32_t)(place - walk->base), .other = parent->child};

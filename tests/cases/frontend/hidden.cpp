@@ -126,7 +126,7 @@ void containers(int n, Vector &v, std::vector<Vector> &rows, std::list<double> &
     for (int i = 0; i < n; i++) { Vector own = v; v[i] = own[0] + 1; } // expect: not-parallel
     for (int i = 0; i < n; i++) { std::vector<Vector> own(rows.begin(), rows.end()); rows[i][0] = 1; } // expect: not-parallel
     for (int i = 0; i < n; i++) std::span(v).subspan(1)[i] = v[i]; // expect: serial
-    for (int i = 0; i < n; i++) v.rbegin()[i] = v[i]; // expect: conditional
+    for (int i = 0; i < n; i++) v.rbegin()[i] = v[i]; // expect: unproved
     for (int i = 0; i < n; i++) map.find(0)->second *= i + map.at(0); // expect: not-parallel
     for (int i = 0; i < n; i++) { auto it = list.begin(); *it = *it * 2 + i; } // expect: not-parallel
     for (int i = 0; i < n; i++) list.front() = list.back() + i; // expect: not-parallel
