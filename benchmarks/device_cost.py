@@ -59,7 +59,7 @@ class Bench:
     def check_last_run(self) -> None:
         """A quick result counts only if no record was lost."""
         command = [self.build / "bin/ossprof", "report", self.folder(), "--format", "json"]
-        gpu = json.loads(subprocess.check_output(command))["gpu"]
+        gpu = json.loads(subprocess.check_output([str(word) for word in command]))["gpu"]
         if gpu["late-records"] or gpu["dropped-records"] or len(gpu["device"]) != 8:
             raise SystemExit("records were lost")
 
