@@ -27,7 +27,8 @@ STENCIL = PATCH_CASES / "stencil.c"
 each_case = pytest.mark.parametrize("source", MARKED, ids=lambda path: path.name)
 
 
-def check_both_dialects(source, folder, lines, *arguments):
+def check_both_dialects(source, folder, lines, *arguments, are_alike=True):
+    """They are not alike where OpenACC has to decline a loop."""
     expected = run(built(source, folder), *arguments).stdout
     omp, acc = (patched(source, folder, dialect, lines) for dialect in ("omp", "acc"))
     result = launch(built(omp, folder, "omp"), *arguments)
@@ -36,7 +37,7 @@ def check_both_dialects(source, folder, lines, *arguments):
     # The host's target would follow a pointer with no map, and lists one with a size of 0.
     assert not re.findall(r"alloc\(.*\)\[0\] \(implicit\)", result.stderr)
     assert_same_numbers(run(built(acc, folder, "acc"), *arguments).stdout, expected)
-    assert data_clauses(acc) == data_clauses(omp) != []
+    assert not are_alike or data_clauses(acc) == data_clauses(omp) != []
 
 
 def rules(source, lines):
@@ -60,6 +61,13 @@ def test_every_example_keeps_its_results(name, tmp_path):
     check_both_dialects(
         source, tmp_path, outermost_parallel_loops(source), *EXAMPLE_ARGUMENTS[name]
     )
+
+
+@needs_offload
+@pytest.mark.parametrize("name", ["hazards.c", "hazards.cpp"])
+def test_host_code_never_meets_stale_data(name, tmp_path):
+    source = PATCH_CASES / name
+    check_both_dialects(source, tmp_path, outermost_parallel_loops(source), are_alike=False)
 
 
 @each_case

@@ -107,7 +107,9 @@ static Storage *storage_for(Stretch *stretch, const Root *root) {
     storage->is_lost = root_is_wild(root);
     storage->name = stretch_place(stretch, storage->root);
     if (root->var) {
-        storage->is_object = root->var->type->kind != IR_TYPE_ARRAY;
+        /* A std::array is an array in the IR, but takes no section. */
+        storage->is_object =
+            root->var->type->kind != IR_TYPE_ARRAY || !g_str_has_suffix(root->var->type->name, "]");
         storage->type = storage->is_object ? root->var->type : root->var->type->target;
     } else if (!storage->is_lost) {
         storage->holder = root->atom->path;

@@ -142,6 +142,11 @@ static void add_kernel_touches(const Draft *d, Tenant *tenant) {
     }
 }
 
+/* A copy of an object would keep its pointers as they were. */
+static bool is_never_held(const Storage *storage) {
+    return storage->is_object && storage->type && type_has_pointers(storage->type);
+}
+
 /* The host may read what no kernel changes. */
 static Reason add_host_touches(const Draft *d, Tenant *tenant) {
     for (guint a = 0; a < tenant->storage->accesses->len; a++) {
@@ -158,6 +163,8 @@ static Reason add_host_touches(const Draft *d, Tenant *tenant) {
         touch.site = host_site(d->p, access, &touch.frame);
         const GPtrArray *own = touch.site ? site_storages(touch.site, access, touch.frame) : NULL;
         for (guint s = 0; own && s < own->len; s++) {
+            if (is_never_held(own->pdata[s]))
+                continue;
             if (!(touch.map = host_map(touch.site, own->pdata[s])))
                 return TEXT(d->p, "it is not known how much of it the host touches at line %u",
                             line);
@@ -283,7 +290,7 @@ static bool is_used_widely(const Draft *d, const Tenant *tenant) {
 static Reason tenant_guard(const Draft *d, Tenant *tenant) {
     const Storage *storage = tenant->storage;
     if (!tenant->is_on_device || tenant->refusal || !tenant->touches->len ||
-        (storage->type && type_has_pointers(storage->type) && storage->is_object) ||
+        is_never_held(storage) ||
         (storage->root->root->var && type_is_scalar(storage->root->type)) ||
         !is_used_widely(d, tenant) || is_left_to_outer(d, tenant))
         return "";
