@@ -1,17 +1,11 @@
 /* Reads gcc, clang and nvcc command lines: which words are sources, and what the command makes. */
 #include "instrumenter/compile_line.h"
 
+#include "analysis/ir/token.h"
+
 #include <string.h>
 
 enum { DEEPEST_RESPONSE_FILE = 16 };
-
-static bool is_in(const char *word, const char *list) {
-    size_t length = strlen(word);
-    for (const char *at = list; length && (at = strstr(at, word)); at++)
-        if ((at == list || at[-1] == ' ') && (at[length] == ' ' || !at[length]))
-            return true;
-    return false;
-}
 
 static const char TAKES_VALUE[] =
     "-o -x -I -D -U -L -l -A -B -T -u -z -e -MF -MT -MQ -MJ -include -imacros -isystem -iquote "
@@ -73,12 +67,12 @@ char *response_file_text(char *const *words, unsigned count) {
 static bool is_header(const char *word, const char *language) {
     const char *dot = strrchr(word, '.');
     return language ? g_str_has_suffix(language, "-header")
-                    : dot && is_in(dot, ".h .hh .hp .hpp .hxx .h++ .H .HPP .cuh .tcc");
+                    : dot && word_in(dot, ".h .hh .hp .hpp .hxx .h++ .H .HPP .cuh .tcc");
 }
 
 static bool is_source(const char *word, const char *language) {
     return g_file_test(word, G_FILE_TEST_IS_REGULAR) && !g_str_has_prefix(word, "/dev/") &&
-           (language ? is_in(language, "c c++ cu cuda") : language_of(word) != LANGUAGE_OTHER);
+           (language ? word_in(language, "c c++ cu cuda") : language_of(word) != LANGUAGE_OTHER);
 }
 
 /* The value of an option in any of its spellings, or NULL if the word is not that option. */
@@ -86,10 +80,10 @@ static const char *value_of(const char *word, const char *next, const char *shor
                             const char *long_names) {
     const char *equals = strchr(word, '=');
     g_autofree char *name = equals ? g_strndup(word, (size_t)(equals - word)) : g_strdup(word);
-    if (strcmp(word, short_name) == 0 || is_in(name, long_names))
+    if (strcmp(word, short_name) == 0 || word_in(name, long_names))
         return equals ? equals + 1 : next;
     return g_str_has_prefix(word, short_name) &&
-                   !is_in(name, "-optf -odir -objtemp -optix-ir -openmp")
+                   !word_in(name, "-optf -odir -objtemp -optix-ir -openmp")
                ? word + strlen(short_name)
                : NULL;
 }
@@ -106,13 +100,13 @@ static void read_option(CompileLine *line, const char *word, const char *next,
     else if (g_str_has_prefix(word, "-Wp,-MD,") || g_str_has_prefix(word, "-Wp,-MMD,"))
         line->depfile = strchr(word + strlen("-Wp,"), ',') + 1;
     line->writes_depfile |=
-        line->depfile || is_in(word, "-MD -MMD --generate-dependencies-with-compile "
-                                     "--generate-nonsystem-dependencies-with-compile");
-    line->is_foreign |= is_in(word, "-m32 -mx32 -m16 -ffreestanding");
+        line->depfile || word_in(word, "-MD -MMD --generate-dependencies-with-compile "
+                                       "--generate-nonsystem-dependencies-with-compile");
+    line->is_foreign |= word_in(word, "-m32 -mx32 -m16 -ffreestanding");
     line->makes_code &=
-        !is_in(word, MAKES_NO_CODE) && !(line->is_nvcc && is_in(word, NVCC_MAKES_NO_HOST_CODE));
+        !word_in(word, MAKES_NO_CODE) && !(line->is_nvcc && word_in(word, NVCC_MAKES_NO_HOST_CODE));
     line->links &=
-        !is_in(word, DOES_NOT_LINK) && !(line->is_nvcc && is_in(word, NVCC_DOES_NOT_LINK));
+        !word_in(word, DOES_NOT_LINK) && !(line->is_nvcc && word_in(word, NVCC_DOES_NOT_LINK));
 }
 
 static void read_words(CompileLine *line) {
@@ -125,7 +119,7 @@ static void read_words(CompileLine *line) {
             read_option(line, word, next, &language);
             has_input |=
                 g_str_has_prefix(word, "-l") || g_str_has_prefix(word, "-Wl,--whole-archive");
-            i += is_in(word, TAKES_VALUE);
+            i += word_in(word, TAKES_VALUE);
         } else if (!is_header(word, language)) {
             has_input = true;
             LineSource source = {i, language};
@@ -151,7 +145,7 @@ CompileLine *compile_line_new(char *const *argv) {
     for (;; line->compiler++) {
         g_autofree char *name = g_path_get_basename(argv[line->compiler]);
         line->is_nvcc = g_str_has_prefix(name, "nvcc") && strcmp(name, "nvcc_wrapper") != 0;
-        if (!is_in(name, "ccache sccache distcc icecc") || !argv[line->compiler + 1])
+        if (!word_in(name, "ccache sccache distcc icecc") || !argv[line->compiler + 1])
             break;
     }
     read_words(line);
@@ -173,7 +167,7 @@ Command *compile_line_command(const CompileLine *line, const LineSource *source,
     }
     for (unsigned i = line->compiler + 1; i < line->words->len; i++) {
         char *word = line->words->pdata[i];
-        unsigned count = is_in(word, TAKES_VALUE) && i + 1 < line->words->len ? 2 : 1;
+        unsigned count = word_in(word, TAKES_VALUE) && i + 1 < line->words->len ? 2 : 1;
         for (unsigned j = 0;
              word[0] == '-' && !value_of(word, "", "-x", "--language --x") && j < count; j++)
             g_ptr_array_add(flags, line->words->pdata[i + j]);

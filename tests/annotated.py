@@ -1,5 +1,7 @@
 """Runs osscand for tests, and finds loops in its annotations by a comment on their line."""
 
+import json
+import re
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
@@ -40,3 +42,10 @@ def measure(source, *arguments, flags=()):
     run(OSSINSTR, "cc", "-O1", *flags, source, "-o", program, "-lm")
     run(OSSPROF, "run", "-o", folder, "--", program, *arguments)
     return folder
+
+
+def serve(annotations, messages, cwd, status=0):
+    """What the language server replies to these texts."""
+    stream = "".join(f"Content-Length: {len(text)}\r\n\r\n{text}" for text in messages)
+    output = run(OSSCAND, "lsp", annotations, cwd=cwd, stdin=stream, status=status).stdout
+    return [json.loads(text) for text in re.split(r"Content-Length: \d+\s+", output)[1:]]

@@ -2,9 +2,9 @@
 
 import re
 import shutil
-import xml.etree.ElementTree as ET
 
 import pytest
+from annotated import annotate
 from devices import CLANG
 from support import CASES, OSSCAND, run
 
@@ -19,7 +19,7 @@ def marked_loops(source):
 
 
 def outermost_parallel_loops(source):
-    root = ET.fromstring(run(OSSCAND, source, "--format", "xml").stdout)
+    root = annotate(source)
     lines, covered = [], set()
     for loop in root.find("file").findall("loop"):
         if loop.get("parent") in covered:

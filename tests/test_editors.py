@@ -6,7 +6,7 @@ import re
 import shutil
 
 import pytest
-from annotated import line_of
+from annotated import line_of, serve
 from support import CASES, OSSCAND, run
 
 FOLDER = CASES / "annotations"
@@ -68,9 +68,7 @@ def test_the_server_answers_bad_messages_and_carries_on(folder):
         '{"id": 4, "method": "shutdown"}',
         '{"method": "exit"}',
     ]
-    stream = "".join(f"Content-Length: {len(text)}\r\n\r\n{text}" for text in messages)
-    output = run(OSSCAND, "lsp", "absent.xml", cwd=folder, stdin=stream).stdout
-    replies = [json.loads(text) for text in re.split(r"Content-Length: \d+\s+", output)[1:]]
+    replies = serve("absent.xml", messages, folder)
     codes = {r["id"]: r.get("error", {}).get("code") for r in replies if "id" in r}
     assert codes == {None: -32700, 1: None, 2: None, 3: -32601, 4: None}
     assert any("absent.xml" in reply.get("params", {}).get("message", "") for reply in replies)

@@ -1,13 +1,13 @@
 """Real jobs under Open MPI: traffic, ranks, waits, and the plan."""
 
 import re
-import xml.etree.ElementTree as ET
 
 import pytest
+from annotated import annotate
 from devices import marks
 from profiles import report
 from ranks import HALO, MPI_CASES, launch, mpi_program, needs_mpi, needs_otf2, otf2_events
-from support import OSSCAND, OSSPROF, run
+from support import OSSPROF, run
 
 pytestmark = needs_mpi
 SIDE, STEPS = 64, 20
@@ -138,8 +138,7 @@ def test_the_page_has_the_matrix_and_the_waits(halo):
 def test_the_plan_follows_the_slowest_rank_and_copies_halo_rows_alone(halo):
     result = report(halo, "mpi")
     sweep = next(row for row in result["rows"] if (row["kind"], row["line"]) == ("loop", 25))
-    command = (OSSCAND, HALO, "--format", "xml")
-    root = ET.fromstring(run(*command, "--profile", halo, "--", "-fopenmp").stdout)
+    root = annotate(HALO, "--profile", halo, "--", "-fopenmp")
     measured = root.find(".//loop[@line='25']/measured")
     assert float(measured.get("seconds")) == pytest.approx(sweep["max_seconds"], rel=0.01)
     assert any(f"rank {result['slowest_rank']}" in note.text for note in root.iter("note"))

@@ -6,6 +6,7 @@ import shutil
 import xml.etree.ElementTree as ET
 
 import pytest
+from annotated import annotate, serve
 from devices import needs_offload, profile
 from porting import (
     PATCH_CASES,
@@ -98,9 +99,7 @@ def test_a_stencil_copies_each_array_once_and_as_the_plan_says(tmp_path):
     keys = ("launches", "copies", "bytes_to_device", "bytes_to_host")
     launches, copies, *moved = (sum(row[key] for row in rows) for key in keys)
     assert (launches, copies) == (6, 3)
-    region = ET.fromstring(run(OSSCAND, STENCIL, "--format", "xml").stdout).find(
-        "plan/*[@bytes-in]"
-    )
+    region = annotate(STENCIL).find("plan/*[@bytes-in]")
     assert moved == pytest.approx(
         [float(region.get(k)) for k in ("bytes-in", "bytes-out")], rel=0.05
     )
@@ -127,7 +126,7 @@ def test_what_the_user_vouches_for_needs_no_check(tmp_path):
     loop = "for (int i = 0; i < n; i++) a[i] = b[i];"
     for comment, verdict in [("", "conditional"), ("// oss: assume no-overlap(a, b)", "parallel")]:
         source.write_text(f"void f(int n, int *a, int *b) {{\n{comment}\n{loop}\n}}\n")
-        root = ET.fromstring(run(OSSCAND, source, "--format", "xml").stdout)
+        root = annotate(source)
         assert root.find(".//parallelism").get("verdict") == verdict
         assert ("} else {" in ask(source, "omp", [3]).stdout) == (verdict == "conditional")
 
@@ -153,9 +152,7 @@ def test_the_stored_file_gives_the_diff_the_page_and_the_code_action(tmp_path):
             "params": {"textDocument": document, "range": everything},
         },
     ]
-    stream = "".join(f"Content-Length: {len(t)}\r\n\r\n{t}" for t in map(json.dumps, messages))
-    output = run(OSSCAND, "lsp", "a.xml", cwd=tmp_path, stdin=stream, status=None).stdout
-    replies = [json.loads(text) for text in re.split(r"Content-Length: \d+\s+", output)[1:]]
+    replies = serve("a.xml", map(json.dumps, messages), tmp_path, status=None)
     (action,) = next(reply["result"] for reply in replies if reply.get("id") == 2)
     lines = source.read_text().splitlines(keepends=True)
     for edit in reversed(action["edit"]["changes"][source.as_uri()]):

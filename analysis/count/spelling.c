@@ -78,12 +78,6 @@ static bool put_variable(Speller *speller, const IrVar *var) {
     return put(speller, var->name);
 }
 
-static bool is_reference(const Path *holder) {
-    return holder->field
-               ? holder->field->is_reference
-               : holder->step == STEP_ROOT && holder->root->var && holder->root->var->is_reference;
-}
-
 static bool is_container_part(const Path *path) {
     return path->field && path->parent->type && path->parent->type->is_container;
 }
@@ -101,7 +95,7 @@ static bool put_element(Speller *speller, const Path *path) {
             !type_is_like(pointer->path->type->target, path->type))
             return false;
         owner = pointer->path;
-        if (is_reference(owner))
+        if (holder_is_reference(owner))
             return path->index->count == 0 && put_place(speller, owner);
     }
     if (is_container_part(owner) && is_smart_pointer(owner->parent->type))
@@ -179,7 +173,7 @@ static bool is_always_readable(const Path *path) {
     bool is_this = holder && holder->step == STEP_ROOT && holder->root->var &&
                    strcmp(holder->root->var->name, "this") == 0 && holder->root->var->function &&
                    holder->root->var->function->is_method;
-    return holder && (is_this || is_reference(holder)) && is_always_readable(holder);
+    return holder && (is_this || holder_is_reference(holder)) && is_always_readable(holder);
 }
 
 static bool may_end_before(const Survey *survey, unsigned time) {
@@ -436,7 +430,8 @@ char *spell_address(Survey *survey, const Root *root, GPtrArray *variables) {
         is_done = !root->is_fresh && !root->var->is_register && put(&speller, take) &&
                   put_variable(&speller, root->var) && put(&speller, ")");
     else if (pointer && pointer->kind == ATOM_LOAD && !pointer->version && !pointer->scope)
-        is_done = put_guarded(&speller, pointer->path, is_reference(pointer->path) ? take : "(",
-                              ")", is_cxx ? "nullptr" : "0");
+        is_done =
+            put_guarded(&speller, pointer->path, holder_is_reference(pointer->path) ? take : "(",
+                        ")", is_cxx ? "nullptr" : "0");
     return finish(&speller, is_done, variables);
 }

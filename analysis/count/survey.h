@@ -184,9 +184,6 @@ void poly_find_symbols(const Poly *a, GPtrArray *found);
 /* Whether a polynomial outgrew what can be represented. */
 bool poly_is_lost(const Poly *a);
 
-/* x, for the max(0, x) of a trip count. */
-const Poly *poly_unclamped(const Poly *a);
-
 /* The first read of the trace that gave a symbol, or NULL. */
 const TraceRead *symbol_first_read(Survey *survey, const Atom *symbol);
 

@@ -104,11 +104,6 @@ void poly_find_symbols(const Poly *a, GPtrArray *found) {
         }
 }
 
-const Poly *poly_unclamped(const Poly *a) {
-    const Atom *atom = poly_as_atom(a);
-    return atom && atom->kind == ATOM_MAX && atom->left->count == 0 ? atom->right : a;
-}
-
 const TraceRead *symbol_first_read(Survey *survey, const Atom *symbol) {
     void **is_done = MEMO(survey, MEMO_FIRST_READ, NULL, 0);
     GArray *reads = survey->trace->reads;

@@ -2,6 +2,7 @@
 #include "analysis/dependence/census.h"
 
 #include "analysis/trace/library.h"
+#include "analysis/trace/uses.h"
 
 struct Census {
     const Program *program;
@@ -66,12 +67,6 @@ static void note_address(Census *census, const IrNode *node, const IrNode *place
         sight(entry_for(census, place->var->key)->addresses, node, function);
 }
 
-static bool is_subscripted(const IrNode *pointer) {
-    while (pointer->parent && pointer->parent->kind == IR_OFFSET)
-        pointer = pointer->parent;
-    return pointer->parent && pointer->parent->kind == IR_DEREF;
-}
-
 static void note_list(Census *census, const IrNode *list, const IrFunction *function) {
     for (unsigned i = 0; i < list->type->field_count; i++) {
         const IrField *field = &list->type->fields[i];
@@ -132,7 +127,8 @@ static void count_node(Census *census, const IrNode *node, const IrFunction *fun
         note_call(census, node, function);
     else if (node->kind == IR_FUNCTION)
         sight(entry_for(census, node->function->key)->addresses, node, function);
-    else if ((node->kind == IR_ADDRESS || node->kind == IR_DECAY) && first && !is_subscripted(node))
+    else if ((node->kind == IR_ADDRESS || node->kind == IR_DECAY) && first &&
+             !node_is_dereferenced(node))
         note_address(census, node, first, function);
     else if (node->kind == IR_LIST)
         note_list(census, node, function);

@@ -14,15 +14,9 @@ typedef struct {
     unsigned sign_count;
 } Slab;
 
-/* Where the body runs at all, a trip count of max(0, n) is n. */
-static const Poly *unclamped(const Poly *trips) {
-    const Atom *atom = poly_as_atom(trips);
-    return atom && atom->kind == ATOM_MAX && !atom->left->count ? atom->right : trips;
-}
-
 static const Poly *last_iteration(Case *c, const TraceLoop *loop) {
     bool is_fixed = loop->trips && !case_varies(c, loop->trips->scope);
-    return is_fixed ? poly_plus(c->symbols, unclamped(loop->trips), -1) : NULL;
+    return is_fixed ? poly_plus(c->symbols, poly_unclamped(loop->trips), -1) : NULL;
 }
 
 static const Poly *take_stride(Case *c, const Poly **index, const TraceLoop *loop) {
@@ -118,7 +112,7 @@ static bool is_written_here(const Atom *atom, G_GNUC_UNUSED void *data) {
 
 /* A trip count that each iteration looks up in data from before the loop, or NULL. */
 static const Poly *looked_up_count(Case *c, const TraceLoop *loop) {
-    const Poly *count = loop->trips ? unclamped(loop->trips) : NULL;
+    const Poly *count = loop->trips ? poly_unclamped(loop->trips) : NULL;
     return count && poly_any(count, case_is_data, c) && size_is_checkable(count) &&
                    !poly_any(count, is_written_here, NULL)
                ? count

@@ -2,11 +2,6 @@
  * names it: not in a callee, and not behind a pointer that was made before the loop. */
 #include "analysis/dependence/judge.h"
 
-static bool is_written_inside(const Case *c, const IrFunction *function) {
-    const IrSpan *loop = &c->loop->node->span, *span = &function->span;
-    return span->file == loop->file && span->begin >= loop->begin && span->end <= loop->end;
-}
-
 static bool has_earlier_pointer(const Case *c, Uses *uses, const IrVar *var) {
     const GArray *list = uses_in(uses, c->loop->function, var);
     for (unsigned i = 0; i < list->len; i++) {
@@ -34,7 +29,7 @@ static bool is_in_reach(const Case *c, const Ref *ref) {
     bool is_in_lambda = false;
     for (const TraceCall *call = ref->access->at.call; call->site; call = call->caller) {
         bool names = uses_in(uses, call->function, var)->len;
-        if (names && !is_written_inside(c, call->function))
+        if (names && !span_contains(&c->loop->node->span, &call->function->span))
             return false;
         is_in_lambda |= names;
         node = call->site;

@@ -1,5 +1,6 @@
 /* What a name means just before a statement. */
 #include "analysis/extent/stretch.h"
+#include "analysis/ir/gap.h"
 #include "analysis/ir/token.h"
 
 #include <string.h>
@@ -100,14 +101,6 @@ void scope_free(gpointer data) {
     g_free(scope);
 }
 
-static bool is_outside_braces(const IrSpan *span) {
-    int depth = 0;
-    for (Token token = token_next_code(span->file->text, span->begin, 0); token.kind != TOKEN_END;
-         token = token_next_code(span->file->text, span->begin, token.end))
-        depth += token_is(span->file->text, token, "{") - token_is(span->file->text, token, "}");
-    return depth == 0;
-}
-
 /* A header is taken to be included ahead of the main file's functions. */
 static bool comes_before(const Scope *scope, const IrFile *file, uint32_t offset) {
     const IrSpan *here = &scope->statement->span;
@@ -127,11 +120,12 @@ const char *scope_variable(const Scope *scope, const IrVar *var) {
         return spelled;
     if (!unit->is_cxx)
         return g_hash_table_contains(names_of(scope->extents, unit)->locals, var->name) &&
-                       !is_outside_braces(&var->span)
+                       !span_is_outside_braces(&var->span)
                    ? NULL
                    : var->name;
-    return is_outside_braces(&var->span) && !strstr(scope->function->qualified, "::") ? var->name
-                                                                                      : NULL;
+    return span_is_outside_braces(&var->span) && !strstr(scope->function->qualified, "::")
+               ? var->name
+               : NULL;
 }
 
 static bool sees_word(const Scope *scope, const Named *named, const char *word) {

@@ -76,12 +76,6 @@ Section section_of(Stretch *stretch, const Storage *storage) {
     return whole.kind ? whole : touched;
 }
 
-/* A trip count where the loop does run. */
-static const Poly *trips_of(const TraceLoop *loop) {
-    const Atom *atom = poly_as_atom(loop->trips);
-    return atom && atom->kind == ATOM_MAX && !atom->left->count ? atom->right : loop->trips;
-}
-
 /* Takes from `loops` those that step through a subscript without a gap, and returns how many
  * elements that makes; NULL if the subscript has other counters. */
 static const Poly *take_run(Symbols *symbols, const Poly *index, const TraceLoop **loops,
@@ -93,7 +87,7 @@ static const Poly *take_run(Symbols *symbols, const Poly *index, const TraceLoop
         if (!stride || (stride != run && stride != poly_scale(symbols, run, -1, 1)))
             continue;
         index = poly_substitute(symbols, index, loops[l]->counter, poly_int(symbols, 0));
-        run = poly_mul(symbols, run, trips_of(loops[l]));
+        run = poly_mul(symbols, run, poly_unclamped(loops[l]->trips));
         loops[l] = NULL;
         l = (unsigned)-1;
     }

@@ -22,11 +22,6 @@ static void put(Speller *s, const char *text) {
         s->scope = NULL;
 }
 
-bool holder_is_reference(const Path *holder) {
-    return holder->field ? holder->field->is_reference
-                         : !holder->parent && holder->root->var && holder->root->var->is_reference;
-}
-
 /* The pointer that a path is the first element of, or NULL. */
 static const Path *pointer_to(const Path *path) {
     const Root *root = path->root;

@@ -83,7 +83,7 @@ const GPtrArray *scope_places(Scope *scope);
 int scope_position(Scope *scope, const Path *path);
 
 /* spell.c */
-bool holder_is_reference(const Path *holder);
+
 bool atom_is_spelled(const Scope *scope, const Atom *atom);
 
 /* prove.c: whether `goal` is not negative wherever `given` holds and none of `facts` is negative.

@@ -263,14 +263,6 @@ const char *cursor_name(CXCursor cursor) {
     return cursor_intern(clang_getCursorSpelling(cursor));
 }
 
-bool word_in(const char *word, const char *list) {
-    size_t length = strlen(word);
-    for (const char *at = list; length && (at = strstr(at, word)); at++)
-        if ((at == list || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
-            return true;
-    return false;
-}
-
 Spelling spelling_of(CXCursor cursor) {
     CXFile file = NULL;
     unsigned offset = 0;

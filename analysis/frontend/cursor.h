@@ -49,9 +49,6 @@ gpointer cursor_position(CXCursor cursor);
 const char *cursor_intern(CXString string);
 const char *cursor_name(CXCursor cursor);
 
-/* Whether the word is in a list that is separated by spaces. */
-bool word_in(const char *word, const char *list);
-
 /* Reads tokens from where a cursor's first one is spelled, which may be in a macro's definition. */
 typedef struct {
     const char *text;

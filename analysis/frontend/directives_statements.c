@@ -52,19 +52,15 @@ static unsigned first_from(const GArray *entries, const IrFile *file, uint32_t o
     return low;
 }
 
-static bool holds(const IrSpan *outer, const IrSpan *inner) {
-    return outer->file == inner->file && outer->begin <= inner->begin && inner->end <= outer->end;
-}
-
 /* The innermost function whose body holds the span. `bodies` has an entry for each body. */
 static const IrFunction *function_at(const GArray *bodies, const IrSpan *span) {
     unsigned index = first_from(bodies, span->file, span->begin + 1);
     const IrFunction *function = index ? g_array_index(bodies, Entry, index - 1).function : NULL;
-    while (function && !holds(&function->body->span, span))
+    while (function && !span_contains(&function->body->span, span))
         function = function->enclosing && function->enclosing->body ? function->enclosing : NULL;
     /* A local class's method has no `enclosing`, and may stand between a function and the span. */
     for (unsigned tries = 64; !function && index > 0 && tries > 0; tries--)
-        if (holds(&g_array_index(bodies, Entry, --index).node->span, span))
+        if (span_contains(&g_array_index(bodies, Entry, --index).node->span, span))
             function = g_array_index(bodies, Entry, index).function;
     return function;
 }

@@ -10,12 +10,8 @@ int directive_compare_places(const IrSpan *a, const IrSpan *b) {
     return (a->begin > b->begin) - (a->begin < b->begin);
 }
 
-static bool contains(const IrSpan *outer, const IrSpan *inner) {
-    return outer->file == inner->file && outer->begin <= inner->begin && inner->end <= outer->end;
-}
-
 static bool is_same_place(const IrSpan *a, const IrSpan *b) {
-    return contains(a, b) && contains(b, a);
+    return span_contains(a, b) && span_contains(b, a);
 }
 
 /* The last directive that starts at or before the span. All that enclose the span are among this
@@ -39,7 +35,7 @@ static bool encloses(const IrDirective *directive, const IrFunction *function, c
         return false;
     if (directive->function == function)
         return statement->order <= node->order && node->order <= statement->last_order;
-    return contains(&statement->span, &node->span);
+    return span_contains(&statement->span, &node->span);
 }
 
 const IrDirective *directive_around(const IrFunction *function, const IrNode *node,
@@ -129,7 +125,7 @@ bool directive_is_threadprivate(const IrUnit *unit, const IrVar *var) {
             continue;
         if (var->storage == IR_GLOBAL
                 ? !directive->function && !is_hidden(unit, var, directive)
-                : directive->function && contains(&directive->function->span, &var->span))
+                : directive->function && span_contains(&directive->function->span, &var->span))
             return true;
     }
     return false;

@@ -1,4 +1,4 @@
-/* Finds the token before a statement, by reading on from the nearest node before it. */
+/* Reads the text before a statement: the last token there, and the braces still open. */
 #include "analysis/ir/gap.h"
 
 #include "analysis/ir/token.h"
@@ -20,4 +20,13 @@ uint32_t gap_before(const IrNode *statement) {
          token = token_next_code(span->file->text, span->begin, token.end))
         end = token.end;
     return end;
+}
+
+bool span_is_outside_braces(const IrSpan *span) {
+    const char *text = span->file->text;
+    int depth = 0;
+    for (Token token = token_next_code(text, span->begin, 0); token.kind != TOKEN_END;
+         token = token_next_code(text, span->begin, token.end))
+        depth += token_is(text, token, "{") - token_is(text, token, "}");
+    return depth == 0;
 }

@@ -43,6 +43,10 @@ typedef struct {
     bool begins_in_macro, ends_in_macro;
 } IrSpan;
 
+static inline bool span_contains(const IrSpan *outer, const IrSpan *inner) {
+    return outer->file == inner->file && outer->begin <= inner->begin && inner->end <= outer->end;
+}
+
 typedef enum {
     IR_TYPE_VOID,
     IR_TYPE_BOOL,

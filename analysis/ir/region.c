@@ -47,19 +47,3 @@ const char *region_ordinal(Arena *arena, const char *parent, unsigned number) {
     return parent ? arena_printf(arena, "%s.%u", parent, number)
                   : arena_printf(arena, "%u", number);
 }
-
-const char **region_ordinals(Arena *arena, const IrSpan *spans, unsigned count) {
-    const char **ordinals = ARENA_NEW(arena, const char *, count);
-    g_autofree unsigned *open = g_new(unsigned, count + 1);
-    g_autofree unsigned *children = g_new0(unsigned, count + 1); /* at each depth so far */
-    unsigned depth = 0;
-    for (unsigned i = 0; i < count; i++) {
-        while (depth > 0 && spans[i].end > spans[open[depth - 1]].end)
-            depth--;
-        const char *parent = depth > 0 ? ordinals[open[depth - 1]] : NULL;
-        ordinals[i] = region_ordinal(arena, parent, ++children[depth]);
-        open[depth++] = i;
-        children[depth] = 0;
-    }
-    return ordinals;
-}

@@ -18,9 +18,6 @@ IrRegion region_make(Arena *arena, const IrFunction *function, const char *kind,
 /* The ordinal of the `number`th region, from 1, inside `parent`, which is NULL for none. */
 const char *region_ordinal(Arena *arena, const char *parent, unsigned number);
 
-/* The ordinals of spans that are given by rising `begin`, outer first, nested by containment. */
-const char **region_ordinals(Arena *arena, const IrSpan *spans, unsigned count);
-
 /* Continues a 64-bit hash, which starts at HASH_SEED. Ids and keys are made of it, and ids are
  * stored in run files, so it must never change. */
 #define HASH_SEED UINT64_C(0xcbf29ce484222325)

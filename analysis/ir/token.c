@@ -143,3 +143,11 @@ bool token_is(const char *text, Token token, const char *spelling) {
     size_t length = strlen(spelling);
     return token.end - token.begin == length && memcmp(text + token.begin, spelling, length) == 0;
 }
+
+bool word_in(const char *word, const char *list) {
+    size_t length = strlen(word);
+    for (const char *at = list; length && (at = strstr(at, word)); at++)
+        if ((at == list || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
+            return true;
+    return false;
+}

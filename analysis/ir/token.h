@@ -28,4 +28,7 @@ Token token_next_code(const char *text, uint32_t size, uint32_t offset);
 
 bool token_is(const char *text, Token token, const char *spelling);
 
+/* Whether the word is in a list that is separated by spaces. */
+bool word_in(const char *word, const char *list);
+
 #endif

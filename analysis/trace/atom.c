@@ -308,3 +308,8 @@ double poly_value(const Poly *a, AtomValue value_of, void *data) {
     }
     return sum / (double)a->denominator;
 }
+
+const Poly *poly_unclamped(const Poly *a) {
+    const Atom *atom = poly_as_atom(a);
+    return atom && atom->kind == ATOM_MAX && atom->left->count == 0 ? atom->right : a;
+}

@@ -131,3 +131,8 @@ bool type_is_like(const IrType *a, const IrType *b) {
         return a->length == b->length && type_is_like(a->target, b->target);
     return a->kind == IR_TYPE_POINTER || a->key == b->key;
 }
+
+bool holder_is_reference(const Path *holder) {
+    return holder->field ? holder->field->is_reference
+                         : !holder->parent && holder->root->var && holder->root->var->is_reference;
+}

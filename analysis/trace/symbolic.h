@@ -169,6 +169,10 @@ void poly_divide(Symbols *symbols, const Poly *a, const Poly *divisor, const Pol
 /* Replaces each atom for which `replace` does not return NULL, inside other atoms too. */
 typedef const Poly *(*AtomMap)(const Atom *atom, void *data);
 const Poly *poly_map(Symbols *symbols, const Poly *a, AtomMap replace, void *data);
+
+/* x, for the max(0, x) of a trip count. */
+const Poly *poly_unclamped(const Poly *a);
+
 const Poly *poly_substitute(Symbols *symbols, const Poly *a, const Atom *atom, const Poly *value);
 
 /* Whether `test` holds for some atom, at any depth: in operands, conditions and loaded paths. */
@@ -177,6 +181,12 @@ bool atom_any(const Atom *atom, AtomTest test, void *data);
 bool poly_any(const Poly *a, AtomTest test, void *data);
 bool cond_any(const Cond *a, AtomTest test, void *data);
 bool path_any(const Path *a, AtomTest test, void *data);
+
+const Path *path_prefix(const Path *path, unsigned depth);
+
+/* Whether the pointer in this place stands for a C++ reference. */
+bool holder_is_reference(const Path *holder);
+
 bool atom_is(const Atom *atom, void *wanted);
 bool poly_mentions(const Poly *a, const Atom *atom);
 

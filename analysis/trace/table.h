@@ -77,7 +77,6 @@ const Path *path_field(Symbols *symbols, const Path *parent, const IrField *fiel
 const Path *path_anywhere(Symbols *symbols, const Path *parent, const IrType *type);
 
 const Path *path_map(Symbols *symbols, const Path *path, AtomMap replace, void *data);
-const Path *path_prefix(const Path *path, unsigned depth);
 
 /* Whether a root is reached through a pointer that the tracer lost track of. It may be anything,
  * even storage that was made during the trace. */

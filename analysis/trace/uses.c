@@ -66,7 +66,7 @@ const IrVar *place_variable(const IrNode *place) {
     return place->kind == IR_VAR || place->kind == IR_TEMPORARY ? place->var : NULL;
 }
 
-static bool is_dereferenced(const IrNode *pointer) {
+bool node_is_dereferenced(const IrNode *pointer) {
     while (pointer->parent && pointer->parent->kind == IR_OFFSET)
         pointer = pointer->parent;
     return pointer->parent && pointer->parent->kind == IR_DEREF;
@@ -96,7 +96,7 @@ static void index_node(Index *index, const IrNode *node) {
         break;
     case IR_ADDRESS:
     case IR_DECAY:
-        if (!is_dereferenced(node))
+        if (!node_is_dereferenced(node))
             note_use(index, node->kids[0], USE_ADDRESS, node);
         break;
     case IR_ASSIGN:

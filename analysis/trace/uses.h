@@ -34,6 +34,10 @@ Uses *uses_new(const Program *program);
 void uses_free(Uses *uses);
 
 bool node_contains(const IrNode *outer, const IrNode *node);
+
+/* Whether a pointer is followed at once, with or without an offset. */
+bool node_is_dereferenced(const IrNode *pointer);
+
 bool var_is_automatic(const IrVar *var);
 
 /* Of Use, in order; never NULL. */

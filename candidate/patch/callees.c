@@ -1,5 +1,6 @@
 /* Whether all the code that a kernel runs can run on a device, and the directives that put its
  * functions and their globals there. */
+#include "analysis/ir/gap.h"
 #include "analysis/trace/library.h"
 #include "analysis/trace/uses.h"
 #include "candidate/patch/patcher.h"
@@ -91,15 +92,6 @@ static Reason guard_call(Look *look, const IrNode *call) {
     return reason;
 }
 
-static bool is_outside_braces(const IrSpan *span) {
-    const char *text = span->file->text;
-    int depth = 0;
-    for (Token token = token_next_code(text, span->begin, 0); token.kind != TOKEN_END;
-         token = token_next_code(text, span->begin, token.end))
-        depth += token_is(text, token, "{") - token_is(text, token, "}");
-    return depth == 0;
-}
-
 /* The end of the declaration that goes on at an offset, or 0 if a function's body comes first. */
 static uint32_t declaration_end(const IrFile *file, uint32_t offset, bool may_have_braces) {
     for (Token token = token_next_code(file->text, file->size, offset); token.kind != TOKEN_END;
@@ -154,7 +146,7 @@ static Reason guard_global(Look *look, const IrNode *use) {
                              ? declaration_end(var->span.file, var->span.end, true)
                              : 0;
     if (!(is_constant || can_link) || !end || var->span.begins_in_macro ||
-        !is_outside_braces(&var->span) ||
+        !span_is_outside_braces(&var->span) ||
         (!is_constant &&
          !g_ptr_array_find(&(GPtrArray){(gpointer *)user->unit->globals, user->unit->global_count},
                            var, NULL)))
@@ -231,7 +223,7 @@ static Reason declare(Patcher *p, Kernel *kernel, const IrFunction *callee) {
     const IrSpan *span = &callee->span;
     if (callee->is_system || callee->enclosing || callee->pattern || !span->file ||
         !span->file->text ||
-        (callee->is_inline && (callee->is_method || !is_outside_braces(span))) ||
+        (callee->is_inline && (callee->is_method || !span_is_outside_braces(span))) ||
         declared_as(p, span, callee->name))
         return NULL;
     const uint32_t line = text_line_start(span->file, span->begin);

@@ -150,10 +150,7 @@ static GPtrArray *ownership(const Pieces *pieces, const TraceAccess *access,
         if (step->is_loose || step->step == STEP_ANYWHERE)
             return NULL;
     for (unsigned d = 1; d <= access->path->depth && owned + 1 != 1U << pieces->depth; d++) {
-        const Path *step = access->path;
-        while (step->parent && step->depth > d)
-            step = step->parent;
-        const Poly *index = step->index;
+        const Poly *index = path_prefix(access->path, d)->index;
         const TraceLoop *loop = index ? index->scope : NULL;
         if (!index)
             continue;
