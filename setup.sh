@@ -80,6 +80,12 @@ choose_llvm() {
         "Ubuntu 24.04 do; on an older one, add LLVM's own apt repository first."
 }
 
+install_for_tests() {
+    install_missing "libclang-$llvm-dev" "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" \
+        "clang-$llvm" "llvm-$llvm" "libomp-$llvm-dev" "libclang-rt-$llvm-dev"
+    ((llvm < 22)) || install_missing "liboffload-$llvm-dev"
+}
+
 build() {
     install_missing "libclang-$llvm-dev" "${BUILD_PACKAGES[@]}"
     local generator=(-G Ninja)
@@ -120,9 +126,7 @@ main() {
         ;;
     test)
         choose_llvm
-        install_missing "libclang-$llvm-dev" "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" \
-            "clang-$llvm" "llvm-$llvm" "libomp-$llvm-dev" "libclang-rt-$llvm-dev"
-        ((llvm < 22)) || install_missing "liboffload-$llvm-dev"
+        install_for_tests
         build
         /usr/bin/python3 -m pytest -q -n auto "${@:2}"
         ;;

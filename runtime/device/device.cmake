@@ -13,7 +13,8 @@ target_link_libraries(ossrt-device PUBLIC ossrt pthread ${CMAKE_DL_LIBS})
 # The header comes with LLVM's OpenMP runtime, among clang's own, which must not hide the compiler's.
 file(GLOB clang_headers /usr/lib/llvm-*/lib/clang/*/include /usr/lib/clang/*/include
      ${OSS_LLVM_ROOT}/lib/clang/*/include)
-find_path(OMPT_INCLUDE_DIR omp-tools.h PATHS ${clang_headers})
+# Not cached: installing another version of libomp removes this one.
+find_path(OMPT_INCLUDE_DIR omp-tools.h PATHS ${clang_headers} NO_CACHE)
 if(OMPT_INCLUDE_DIR)
     oss_device_library(ossrt-ompt MODULE ompt/tool.c)
     target_compile_options(ossrt-ompt PRIVATE -idirafter${OMPT_INCLUDE_DIR})
