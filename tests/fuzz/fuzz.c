@@ -23,6 +23,7 @@ static char *scratch;
 unsigned fuzz_taken_count;
 
 void fuzz_write(const char *name, const char *bytes, size_t size) {
+    g_unlink(name); /* GLib before 2.76 does not truncate it */
     g_assert_true(
         g_file_set_contents_full(name, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
 }
