@@ -152,7 +152,7 @@ static void annotate_loop(Study *study, SourceLoop *loop) {
     add_identity(model, loop);
     to->parallelism = annotate_verdict(study, loop, loop->weakest);
     add_instantiations(study, loop);
-    const Counts *counts = loop->copies->len ? count_loop(study->counter, loop->weakest) : NULL;
+    const Counts *counts = study_may_count(loop) ? count_loop(study->counter, loop->weakest) : NULL;
     if (counts)
         add_quantities(model, to->quantities, counts);
     if (counts && counts->trace) {

@@ -4,7 +4,7 @@
 #include "candidate/join.h"
 #include "candidate/patch/patch.h"
 #include "candidate/plan/plan.h"
-#include "candidate/project.h"
+#include "candidate/result.h"
 #include "report/annotations/diff.h"
 #include "report/annotations/source.h"
 #include "report/words.h"
@@ -100,13 +100,15 @@ static bool read_run(Inputs *inputs, const char *folder) {
     return inputs->run && inputs->run->problems->len == 0;
 }
 
-static void warn_of_unused_parameters(const Counter *counter) {
+/* Returns whether there were any. */
+static bool warn_of_unused_parameters(const Counter *counter) {
     g_auto(GStrv) unused = counter_unused_parameters(counter);
     for (char **text = unused; text && *text; text++)
         fprintf(stderr,
                 "osscand: --param %s was not used: no size of that name is left open "
                 "(--explain lists a loop's sizes)\n",
                 *text);
+    return unused && *unused;
 }
 
 static SourceLoop *find_loop(const Study *study, const Place *place, GError **error) {
@@ -131,14 +133,14 @@ static bool add_patch(Study *study, const Options *options, GError **error) {
     if (explained && !chosen->len && !explained->annotation->rank &&
         !annotation_is(explained->annotation->advice->action, "data-region"))
         g_ptr_array_add(chosen, explained);
-    if (options->patch || explained || options->format == annotations_to_xml ||
-        options->format == annotations_to_json || options->format == annotations_to_html)
+    if (options_need_patch(options) && (explained || !options->explained.file))
         patch_make(study, annotation_is(options->patch, "acc") ? DIALECT_ACC : DIALECT_OMP,
                    chosen->len ? chosen : NULL, options->parameters);
     return true;
 }
 
-static int study_project(const Project *project, const Inputs *inputs, const Options *options) {
+static int study_project(const Project *project, const Inputs *inputs, const Options *options,
+                         const char *result) {
     g_autoptr(GError) error = NULL;
     g_autoptr(Annotations) model = annotations_new();
     g_autoptr(Mca) mca = options->uses_mca ? mca_new(project->commands) : NULL;
@@ -155,7 +157,7 @@ static int study_project(const Project *project, const Inputs *inputs, const Opt
         if (!counter_add_parameter(study->counter, *text, &error))
             return complain(error, STATUS_USAGE);
 
-    study_judge(study);
+    study_judge(study, options->jobs);
     project_annotate_errors(project, study);
     annotate_setting(study, options->profile);
     if (study->run)
@@ -165,7 +167,8 @@ static int study_project(const Project *project, const Inputs *inputs, const Opt
     plan_make(study);
     if (!add_patch(study, options, &error))
         return complain(error, project->has_failed ? STATUS_FAILED : STATUS_USAGE);
-    warn_of_unused_parameters(study->counter);
+    if (!warn_of_unused_parameters(study->counter))
+        result_store(result, model);
     const bool has_mca_failed = mca && mca_error(mca) && complain(mca_error(mca), STATUS_FAILED);
     return show(model, options, project->has_failed || has_mca_failed);
 }
@@ -184,7 +187,10 @@ static int analyse(const Options *options) {
     if (!project)
         return complain(error, STATUS_FAILED);
     project->has_failed |= !is_run_whole;
-    return study_project(project, &inputs, options);
+    g_autofree char *result = result_path(project, options, inputs.host, inputs.device);
+    g_autoptr(Annotations) kept = result_load(result);
+    return kept ? show(kept, options, project->has_failed)
+                : study_project(project, &inputs, options, result);
 }
 
 static int render(const Options *options) {

@@ -155,6 +155,7 @@ static bool check(Options *options, const Raw *raw, GError **error) {
         !read_patch(options, raw, error))
         return false;
     options->threads = all_threads ? G_MAXINT : options->threads;
+    options->jobs = options->jobs ? options->jobs : g_get_num_processors();
     options->format = views[format];
     options->traffic = (TrafficMethod)method;
     options->view.sort = (ViewSort)sort;
@@ -223,7 +224,11 @@ static bool split(Options *options, Raw *raw, GStrv *words, GError **error) {
         TEXT_OPTION("sort", 0, &raw->sort, "The order of the rows (saving)",
                     "saving|intensity|time"),
         TEXT_OPTION("top", 0, &raw->top, "Show up to N rows", "N"),
-        TEXT_OPTION("jobs", 'j', &raw->jobs, "Parse N files at a time (one a core)", "N"),
+        TEXT_OPTION("jobs", 'j', &raw->jobs, "Use N cores (all)", "N"),
+        TEXT_OPTION("cache", 0, &options->cache,
+                    "Keep work for the next run here (with -p, in BUILD_DIR)", "DIR"),
+        {"no-cache", 0, 0, G_OPTION_ARG_NONE, &options->refuses_cache, "Neither use nor keep any",
+         NULL},
         {"version", 0, 0, G_OPTION_ARG_NONE, &raw->version, "Print the version", NULL},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->files, NULL, NULL},
         {0}};
@@ -279,9 +284,14 @@ void options_free(Options *options) {
     g_strfreev(options->compiler_flags);
     g_strfreev(options->parameters);
     g_clear_pointer(&options->loops, g_array_unref);
-    char *texts[] = {options->build, options->output, options->profile,
-                     options->host,  options->device, options->explained.file};
+    char *texts[] = {options->build,  options->output, options->profile,       options->host,
+                     options->device, options->cache,  options->explained.file};
     for (unsigned t = 0; t < G_N_ELEMENTS(texts); t++)
         g_free(texts[t]);
     g_free(options);
+}
+
+bool options_need_patch(const Options *options) {
+    return options->patch || options->explained.file || options->format == annotations_to_xml ||
+           options->format == annotations_to_json || options->format == annotations_to_html;
 }

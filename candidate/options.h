@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     GStrv files, compiler_flags, parameters; /* each may be NULL */
-    char *build, *output, *profile, *host, *device;
+    char *build, *output, *profile, *host, *device, *cache;
     Place explained;
     GArray *loops;     /* of Place: those of --loop, or NULL */
     const char *patch; /* "omp" or "acc", or NULL */
@@ -22,11 +22,14 @@ typedef struct {
     unsigned jobs;
     unsigned threads; /* of the host's baseline; 0 leaves it to the directives */
     TrafficMethod traffic;
-    gboolean uses_mca;
+    gboolean uses_mca, refuses_cache;
     Task task;
     View *format;
     ViewOptions view;
 } Options;
+
+/* Whether the view shows a patch: that of the plan, or of the loops that are named. */
+bool options_need_patch(const Options *options);
 
 /* Returns NULL, with an error, for wrong usage. --help is printed here, and ends the program. */
 Options *options_parse(int argc, char **argv, GError **error);

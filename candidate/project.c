@@ -4,6 +4,10 @@
 #include "analysis/frontend/frontend.h"
 #include "candidate/progress.h"
 
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
 static void add_named_files(Project *project, const Options *options) {
     project->commands = g_ptr_array_new_with_free_func((GDestroyNotify)command_free);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -57,6 +61,27 @@ static void show_parsing(unsigned done, unsigned total) {
     progress_show("parsed", done, total);
 }
 
+/* A folder that cannot be written only costs time, so that is no error. */
+static char *prepare_cache(const Options *options) {
+    if (options->refuses_cache || (!options->cache && !options->build))
+        return NULL;
+    g_autofree char *build = options->cache ? NULL : commands_folder(options->build);
+    g_autofree char *folder =
+        build ? g_build_filename(build, ".osscand-cache", NULL) : g_strdup(options->cache);
+    if (g_mkdir_with_parents(folder, 0777) != 0 || access(folder, W_OK) != 0) {
+        fprintf(stderr,
+                "osscand: note: nothing is kept for the next run, since %s cannot be written (%s); "
+                "give --cache DIR or --no-cache\n",
+                folder, g_strerror(errno));
+        return NULL;
+    }
+    if (build) {
+        g_autofree char *ignore = g_build_filename(folder, ".gitignore", NULL);
+        g_file_set_contents_full(ignore, "*\n", -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL);
+    }
+    return realpath(folder, NULL);
+}
+
 Project *project_load(const Options *options, GError **error) {
     g_autoptr(Project) project = g_new0(Project, 1);
     bool is_whole = false;
@@ -65,8 +90,10 @@ Project *project_load(const Options *options, GError **error) {
     else if (!add_build(project, options, &is_whole, error))
         return NULL;
 
+    project->cache = prepare_cache(options);
     project->parsed = frontend_parse(
-        project->commands, &(ParseOptions){.jobs = options->jobs, .progress = show_parsing});
+        project->commands,
+        &(ParseOptions){.jobs = options->jobs, .cache = project->cache, .progress = show_parsing});
     project->reported = g_ptr_array_new();
     g_autoptr(GPtrArray) units = g_ptr_array_new();
     for (guint p = 0; p < project->parsed->len; p++) {
@@ -91,6 +118,7 @@ void project_free(Project *project) {
     g_clear_pointer(&project->commands, g_ptr_array_unref);
     g_clear_pointer(&project->reported, g_ptr_array_unref);
     g_clear_pointer(&project->named, g_hash_table_unref);
+    g_free(project->cache);
     g_free(project);
 }
 

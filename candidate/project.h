@@ -10,6 +10,7 @@ typedef struct {
     GHashTable *named;            /* the commands that the user picked from a build, or NULL */
     GPtrArray *reported;          /* of IrUnit: those whose loops are reported */
     Program *program;
+    char *cache;     /* the folder, or NULL */
     bool has_failed; /* some input could not be read, or has errors */
 } Project;
 

@@ -2,7 +2,6 @@
 #include "candidate/study.h"
 
 #include "analysis/ir/directive.h"
-#include "candidate/progress.h"
 
 #include <string.h>
 
@@ -97,22 +96,6 @@ bool verdict_needs_small_fix(const Verdict *verdict) {
     return verdict->blockers->len > 0;
 }
 
-static unsigned weakness(const Verdict *verdict) {
-    return 2 * verdict->kind + !verdict_needs_small_fix(verdict);
-}
-
-static void judge_copies(Study *study, SourceLoop *loop) {
-    loop->weakest = loop->copies->len ? loop->copies->pdata[0] : loop->written;
-    loop->verdict = study_verdict(loop->weakest, study);
-    for (guint c = 1; c < loop->copies->len; c++) {
-        const Verdict *verdict = study_verdict(loop->copies->pdata[c], study);
-        if (weakness(verdict) > weakness(loop->verdict)) {
-            loop->weakest = loop->copies->pdata[c];
-            loop->verdict = verdict;
-        }
-    }
-}
-
 static int by_offset(const void *a, const void *b) {
     const uint32_t left = (*(SourceLoop *const *)a)->written->node->span.begin;
     const uint32_t right = (*(SourceLoop *const *)b)->written->node->span.begin;
@@ -152,13 +135,6 @@ Study *study_new(const Program *program, const GPtrArray *units, Annotations *mo
     return study;
 }
 
-void study_judge(Study *study) {
-    for (guint l = 0; l < study->loops->len; l++) {
-        judge_copies(study, study->loops->pdata[l]);
-        progress_show("judging loop", l + 1, study->loops->len);
-    }
-}
-
 void study_free(Study *study) {
     if (!study)
         return;
@@ -172,6 +148,11 @@ void study_free(Study *study) {
     judge_free(study->judge);
     tracer_free(study->tracer);
     g_free(study);
+}
+
+bool study_may_count(const SourceLoop *loop) {
+    return loop->copies->len &&
+           (loop->verdict->shortfall != SHORT_OF_TRACE || study_is_probed(loop));
 }
 
 bool study_is_on_device(const SourceLoop *loop) {

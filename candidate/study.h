@@ -67,8 +67,8 @@ Study *study_new(const Program *program, const GPtrArray *units, Annotations *mo
 void study_free(Study *study);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Study, study_free)
 
-/* Gives every loop its `weakest` copy and its `verdict`. */
-void study_judge(Study *study);
+/* judging.c: gives every loop its `weakest` copy and its `verdict`, on so many threads. */
+void study_judge(Study *study, unsigned jobs);
 
 /* The file with this absolute path, which is added if it is new. */
 SourceFile *study_file(Study *study, const char *path);
@@ -84,6 +84,9 @@ const Verdict *study_verdict(const IrLoop *copy, void *data);
 
 /* Whether only blockers that a small edit removes keep a loop from being parallel. */
 bool verdict_needs_small_fix(const Verdict *verdict);
+
+/* Whether a loop can run, and is measured or small enough for its counts to be worth their cost. */
+bool study_may_count(const SourceLoop *loop);
 
 /* Whether a loop could be a kernel, perhaps after a small fix. */
 bool study_may_offload(const SourceLoop *loop);

@@ -317,7 +317,7 @@ static int instrument_sources(Launch *launch) {
         g_autoptr(GPtrArray) words = original_words(launch);
         return run(words, NULL);
     }
-    g_autoptr(GPtrArray) parses = frontend_parse(commands, NULL);
+    g_autoptr(GPtrArray) parses = frontend_parse(commands, &(ParseOptions){0});
     for (unsigned i = 0; i < parses->len; i++) {
         Source *source = &g_array_index(launch->sources, Source, i);
         source->parsed = parses->pdata[i];

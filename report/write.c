@@ -2,6 +2,7 @@
 #include "report/write.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -23,8 +24,15 @@ bool write_result(const GString *text, const char *path, GError **error) {
     if (!path || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
         return write_stream(text, path, error);
     g_autofree char *real = realpath(path, NULL);
-    if (g_file_set_contents_full(real ? real : path, text->str, (gssize)text->len,
-                                 G_FILE_SET_CONTENTS_CONSISTENT, 0666, error))
+    /* A signal waits until the temporary file is renamed or removed. */
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    const bool is_written =
+        g_file_set_contents_full(real ? real : path, text->str, (gssize)text->len,
+                                 G_FILE_SET_CONTENTS_CONSISTENT, 0666, error);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    if (is_written)
         return true;
     g_prefix_error(error, "cannot write %s: ", path);
     return false;

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { FUNCTIONS_BUDGET = 8 * EFFORT_FULL, NODES_PER_EFFORT = 2000 };
+
 GPtrArray *survey_pointers(Survey *survey) {
     GPtrArray *array = g_ptr_array_new();
     g_ptr_array_add(survey->owned_pointers, array);
@@ -146,10 +148,28 @@ Survey *survey_of_loop(Counter *counter, const IrLoop *loop) {
     return survey;
 }
 
+/* In a library any function may be traced with all that it calls, so they share a budget. */
+static unsigned effort_for(Counter *counter, const IrFunction *function) {
+    const GPtrArray *functions = counter->program->functions;
+    if (!counter->function_effort) {
+        unsigned count = 1;
+        for (guint f = 0; f < functions->len; f++) {
+            const IrFunction *other = functions->pdata[f];
+            count += other->loop_count && !other->is_system && !other->is_pattern;
+        }
+        counter->function_effort = CLAMP(FUNCTIONS_BUDGET / count, 1, EFFORT_FULL);
+    }
+    const unsigned own = function->body ? function->body->last_order / NODES_PER_EFFORT : 0;
+    return function == counter->program->main ? EFFORT_FULL
+                                              : MIN(counter->function_effort + own, EFFORT_FULL);
+}
+
 Survey *survey_of_function(Counter *counter, const IrFunction *function) {
     Survey *survey = g_hash_table_lookup(counter->surveys, function);
     if (!survey) {
+        tracer_set_effort(counter->tracer, effort_for(counter, function));
         survey = survey_new(counter, trace_function(counter->tracer, function), function);
+        tracer_set_effort(counter->tracer, EFFORT_FULL);
         g_hash_table_insert(counter->surveys, (gpointer)function, survey);
     }
     return survey;

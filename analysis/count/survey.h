@@ -111,8 +111,9 @@ struct Counter {
     MeasuredMean measured;
     void *data;
     GArray *parameters;
-    GHashTable *surveys; /* by IrLoop or IrFunction */
-    GHashTable *callers; /* see link.c */
+    GHashTable *surveys;      /* by IrLoop or IrFunction */
+    GHashTable *callers;      /* see link.c */
+    unsigned function_effort; /* see survey.c; 0 until it is needed */
 };
 
 typedef enum {

@@ -7,7 +7,9 @@
 struct Census {
     const Program *program;
     GHashTable *entries;
-    bool is_taken, is_closed, has_errors;
+    gsize is_taken;
+    Entry nothing;
+    bool is_closed, has_errors;
 };
 
 typedef struct {
@@ -23,15 +25,26 @@ static void keyed_free(gpointer data) {
 }
 
 Census *census_new(const Program *program) {
-    Census *census = g_new0(Census, 1);
+    Census *census = g_atomic_rc_box_new0(Census);
+    census->nothing.sightings = census->nothing.addresses =
+        g_array_new(FALSE, FALSE, sizeof(Sighting));
     census->program = program;
     census->entries = g_hash_table_new_full(g_int64_hash, g_int64_equal, keyed_free, NULL);
     return census;
 }
 
-void census_free(Census *census) {
+static void census_clear(gpointer data) {
+    Census *census = data;
     g_hash_table_unref(census->entries);
-    g_free(census);
+    g_array_unref(census->nothing.sightings);
+}
+
+Census *census_ref(Census *census) {
+    return g_atomic_rc_box_acquire(census);
+}
+
+void census_unref(Census *census) {
+    g_atomic_rc_box_release_full(census, census_clear);
 }
 
 static Entry *entry_for(Census *census, uint64_t key) {
@@ -154,7 +167,8 @@ static void count_node(Census *census, const IrNode *node, const IrFunction *fun
 
 static void take(Census *census) {
     const Program *program = census->program;
-    census->is_taken = true;
+    if (!g_once_init_enter(&census->is_taken))
+        return;
     census->is_closed = program->is_closed;
     for (unsigned i = 0; i < program->functions->len; i++) {
         const IrFunction *function = program->functions->pdata[i];
@@ -172,16 +186,16 @@ static void take(Census *census) {
                 count_node(census, var->initial, NULL);
         }
     }
+    g_once_init_leave(&census->is_taken, true);
 }
 
 const Entry *census_find(Census *census, uint64_t key) {
-    if (!census->is_taken)
-        take(census);
-    return entry_for(census, key);
+    take(census);
+    const Keyed *keyed = g_hash_table_lookup(census->entries, &key);
+    return keyed ? &keyed->entry : &census->nothing;
 }
 
 bool census_sees_all(Census *census, bool is_external) {
-    if (!census->is_taken)
-        take(census);
+    take(census);
     return !census->has_errors && (census->is_closed || !is_external);
 }

@@ -16,9 +16,11 @@ typedef struct {
     bool is_unclear;   /* there may be others */
 } Entry;
 
+/* It is taken at the first question. Threads may share it. */
 typedef struct Census Census;
 Census *census_new(const Program *program);
-void census_free(Census *census);
+Census *census_ref(Census *census);
+void census_unref(Census *census);
 
 /* By the key of a function, a variable or a field. Never NULL. */
 const Entry *census_find(Census *census, uint64_t key);

@@ -1,5 +1,6 @@
 /* Blockers that are not about memory: how the loop ends, and what else it does. */
 #include "analysis/dependence/judge.h"
+#include "analysis/ir/token.h"
 
 #include <string.h>
 
@@ -41,17 +42,25 @@ static const struct {
                           " is too large to analyse, with all that it calls", NULL, false},
 };
 
-static bool is_conditional(const Case *c, const TraceEvent *at) {
-    for (; at != &c->focus->at; at = &at->loop->at)
+/* This needs no `focus`, which a trace that was cut off lacks. */
+static bool is_inside(const Case *c, const TraceEvent *at) {
+    const TraceLoop *loop = at->loop;
+    while (loop && loop->at.loop)
+        loop = loop->at.loop;
+    return loop && loop->source == c->loop && !loop->at.call->site;
+}
+
+static bool is_conditional(const TraceEvent *at) {
+    for (; at->loop; at = &at->loop->at)
         if (at->guard != COND_TRUE)
             return true;
     return false;
 }
 
-static bool is_message(const Case *c, const TraceEffect *effect) {
-    return effect->kind == EFFECT_IO && is_conditional(c, &effect->at) &&
-           (strstr(effect->name, "print") ||
-            strstr("puts fputs perror fflush a stream", effect->name));
+static bool is_message(const TraceEffect *effect) {
+    return effect->kind == EFFECT_IO && is_conditional(&effect->at) &&
+           (strstr(effect->name, "print") || word_in(effect->name, "puts fputs perror fflush") ||
+            strcmp(effect->name, "a stream") == 0);
 }
 
 static void block_effect(Case *c, const TraceEffect *effect) {
@@ -62,15 +71,14 @@ static void block_effect(Case *c, const TraceEffect *effect) {
         name = case_text(c, "the virtual call of %s", name);
     if (strstr(name, "assert_"))
         name = "assert";
-    Blocker blocker = {
-        .code = effects[effect->kind].code,
-        .text =
-            case_text(c, "%s%s%s", effects[effect->kind].before, name, effects[effect->kind].after),
-        .fix = effects[effect->kind].fix,
-        .is_proved = effects[effect->kind].is_proved,
-        .is_minor = effect->kind == EFFECT_EXITS || (c->focus && is_message(c, effect)),
-        .sites = {case_site(c, &effect->at, name)},
-        .site_count = 1};
+    Blocker blocker = {.code = effects[effect->kind].code,
+                       .text = case_text(c, "%s%s%s", effects[effect->kind].before, name,
+                                         effects[effect->kind].after),
+                       .fix = effects[effect->kind].fix,
+                       .is_proved = effects[effect->kind].is_proved,
+                       .is_minor = effect->kind == EFFECT_EXITS || is_message(effect),
+                       .sites = {case_site(c, &effect->at, name)},
+                       .site_count = 1};
     if (effect->kind == EFFECT_IO && blocker.is_minor)
         blocker.fix = "remove the message, or set a flag and print it after the loop";
     else if (strcmp(name, "assert") == 0)
@@ -120,12 +128,11 @@ void control_judge(Case *c) {
     unsigned seen[G_N_ELEMENTS(effects)] = {0}, outputs = 0;
     for (unsigned i = 0; i < c->trace->effects->len; i++) {
         const TraceEffect *effect = &g_array_index(c->trace->effects, TraceEffect, i);
-        bool is_inside =
-            c->focus ? case_varies(c, effect->at.loop) : effect->kind == EFFECT_TOO_LARGE;
-        if (!is_inside || !effects[effect->kind].code)
+        if ((effect->kind != EFFECT_TOO_LARGE && !is_inside(c, &effect->at)) ||
+            !effects[effect->kind].code)
             continue;
         /* A message is minor and other output is not, so both must have a chance to be seen. */
-        bool is_major = effect->kind == EFFECT_IO && !is_message(c, effect);
+        bool is_major = effect->kind == EFFECT_IO && !is_message(effect);
         if (is_major ? outputs++ < MAX_OF_A_KIND : seen[effect->kind]++ < MAX_OF_A_KIND)
             block_effect(c, effect);
     }

@@ -1,16 +1,21 @@
 /* Judges a loop, from its trace. */
 #include "analysis/dependence/judge.h"
 #include "analysis/ir/directive.h"
-
-#include <string.h>
+#include "analysis/ir/token.h"
 
 /* Once a loop is sure to be serial, a few reasons are enough. */
 enum { ENOUGH_BLOCKERS = 4, QUERIES_WHEN_SERIAL = 60 };
 
 Judge *judge_new(Tracer *tracer) {
     Judge *judge = g_new(Judge, 1);
-    *judge = (Judge){tracer, origins_new(tracer), solver_new()};
+    *judge = (Judge){tracer, origins_new(tracer, NULL), solver_new()};
     return judge;
+}
+
+Judge *judge_fork(const Judge *judge, Tracer *tracer) {
+    Judge *fork = g_new(Judge, 1);
+    *fork = (Judge){tracer, origins_new(tracer, judge->origins), solver_new()};
+    return fork;
 }
 
 void judge_free(Judge *judge) {
@@ -57,6 +62,14 @@ static unsigned count_decisive(const Verdict *verdict) {
     return count;
 }
 
+/* Whether no small edit can make the loop parallel, whatever its other arrays turn out to need. */
+static bool is_blocked(const Verdict *verdict) {
+    for (unsigned i = 0; i < verdict->blockers->len; i++)
+        if (!g_array_index(verdict->blockers, Blocker, i).is_minor)
+            return true;
+    return false;
+}
+
 static void block_loop(Case *c, const char *code, const char *text) {
     case_block(c, (Blocker){.code = code,
                             .text = text,
@@ -76,6 +89,8 @@ static bool judge_arrays(Case *c) {
                 return false;
             if (decisive && !directive_of_loop(c->loop))
                 c->queries_left = MIN(c->queries_left, QUERIES_WHEN_SERIAL);
+            if (is_blocked(c->verdict) && !directive_of_loop(c->loop))
+                solver_cut_budget(c->judge->solver);
             if ((array->first->count == 0) == is_variable)
                 array_judge(c, array);
         }
@@ -86,12 +101,14 @@ static void judge_memory(Case *c) {
     g_autoptr(GHashTable) twins = c->twins = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) originals = c->originals = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) needs = c->needs = g_array_new(FALSE, FALSE, sizeof(Need));
-    solver_renew_budget(c->judge->solver);
+    solver_renew_budget(c->judge->solver, tracer_effort(c->judge->tracer));
     references_collect(c);
     if (judge_arrays(c) && !count_decisive(c->verdict))
         alias_judge(c);
     findings_collect(c);
     g_ptr_array_unref(c->arrays);
+    if (solver_has_run_out(c->judge->solver))
+        c->verdict->shortfall = SHORT_OF_ANSWERS;
     if (c->verdict->assumptions->len > MAX_ASSUMPTIONS) {
         g_array_set_size(c->verdict->assumptions, 0);
         block_loop(c, "too-large",
@@ -112,9 +129,11 @@ static void conclude(Verdict *verdict) {
     for (unsigned i = verdict->blockers->len; i-- > 0;) {
         const Blocker *blocker = &g_array_index(verdict->blockers, Blocker, i);
         is_serial |= blocker->is_proved;
+        verdict->is_hopeless |=
+            !blocker->is_minor && !word_in(blocker->code, "too-large nonlinear scratch indirect");
         /* Beside a sure reason, subscripts that could not be compared are mostly its result. */
         if (count_decisive(verdict) &&
-            strstr("too-large indirect unknown-extent lost-pointer nonlinear", blocker->code))
+            word_in(blocker->code, "too-large indirect unknown-extent lost-pointer nonlinear"))
             g_array_remove_index(verdict->blockers, i);
     }
     const bool is_open = verdict->assumptions->len > verdict->vouched_count;
@@ -122,6 +141,14 @@ static void conclude(Verdict *verdict) {
                     : verdict->blockers->len ? VERDICT_UNKNOWN
                     : is_open                ? VERDICT_CONDITIONAL
                                              : VERDICT_PARALLEL;
+}
+
+static void offer_more_effort(Verdict *verdict) {
+    for (unsigned i = 0; i < verdict->blockers->len && !verdict->is_hopeless; i++)
+        if (!g_array_index(verdict->blockers, Blocker, i).is_minor)
+            g_array_index(verdict->blockers, Blocker, i).fix =
+                "many costly loops share one budget: to give this one more, name only its file, "
+                "as in osscand -p BUILD_DIR FILE";
 }
 
 Verdict *judge_loop(Judge *judge, const IrLoop *loop) {
@@ -137,6 +164,7 @@ Verdict *judge_loop(Judge *judge, const IrLoop *loop) {
         c.symbols = c.trace->symbols;
         c.focus = c.trace->focus;
         control_judge(&c);
+        c.verdict->shortfall = c.trace->is_cut ? SHORT_OF_TRACE : SHORT_OF_NOTHING;
         if (c.focus)
             judge_memory(&c);
         else if (!c.verdict->blockers->len)
@@ -144,6 +172,8 @@ Verdict *judge_loop(Judge *judge, const IrLoop *loop) {
     }
     vouches_apply(&c);
     conclude(c.verdict);
+    if (c.verdict->shortfall && tracer_effort(judge->tracer) < EFFORT_FULL)
+        offer_more_effort(c.verdict);
     if (c.verdict->assumptions->len)
         c.verdict->trace = c.trace;
     else

@@ -138,7 +138,11 @@ GPtrArray *formula_ways_out(Formula *f, const char *body);
 /* solver.c: the only part that calls isl. */
 Solver *solver_new(void);
 void solver_free(Solver *solver);
-void solver_renew_budget(Solver *solver);
+void solver_renew_budget(Solver *solver, unsigned effort);
+/* Leaves little of it, for questions that can only add reasons to a verdict. */
+void solver_cut_budget(Solver *solver);
+/* Whether the budget ran out before it was cut. */
+bool solver_has_run_out(const Solver *solver);
 Answer solver_has_points(Solver *solver, const char *text);
 /* The constraints on the parameters in each convex piece of the set: rows of coefficients and a
  * constant, whose sum is not negative there. */
@@ -229,7 +233,8 @@ void vouches_apply(Case *c);
 bool type_may_hold(const IrType *outer, const IrType *inner);
 
 /* origin.c, meeting.c */
-Origins *origins_new(Tracer *tracer);
+Origins *origins_new(Tracer *tracer,
+                     const Origins *other); /* shares the census of `other`, if any */
 void origins_free(Origins *origins);
 /* Whether two places, in different arrays of a loop's trace, may be in the same object. */
 bool origins_may_meet(Origins *origins, const IrLoop *loop, const Path *a, const Path *b);

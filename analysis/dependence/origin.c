@@ -8,17 +8,17 @@
 
 enum { MAX_DEPTH = 40 };
 
-Origins *origins_new(Tracer *tracer) {
+Origins *origins_new(Tracer *tracer, const Origins *other) {
     Origins *origins = g_new0(Origins, 1);
     origins->program = tracer_program(tracer);
     origins->uses = tracer_uses(tracer);
-    origins->census = census_new(origins->program);
+    origins->census = other ? census_ref(other->census) : census_new(origins->program);
     origins->open = g_hash_table_new(g_int64_hash, g_int64_equal);
     return origins;
 }
 
 void origins_free(Origins *origins) {
-    census_free(origins->census);
+    census_unref(origins->census);
     g_hash_table_unref(origins->open);
     g_free(origins);
 }

@@ -18,17 +18,20 @@ enum { OPERATIONS_PER_LOOP = 3000000, MAX_COEFFICIENT = 1 << 30 };
 /* In rows handled, of which some millions take a second. */
 enum { WORK_PER_LOOP = 3000000, WORK_PER_QUESTION = 100000, MOST_PIECES = 24 };
 
+/* What is left to a loop whose questions only add reasons to a verdict. */
+enum { WORK_WHEN_BLOCKED = 30000, OPERATIONS_WHEN_BLOCKED = 10000 };
+
 struct Solver {
     isl_ctx *context;
     GHashTable *answers;
-    uint64_t work;
+    uint64_t work, work_limit;
+    bool is_cut, has_run_out;
 };
 
 Solver *solver_new(void) {
     Solver *solver = g_new0(Solver, 1);
     solver->context = isl_ctx_alloc();
     isl_options_set_on_error(solver->context, ISL_ON_ERROR_CONTINUE);
-    isl_ctx_set_max_operations(solver->context, OPERATIONS_PER_LOOP);
     solver->answers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return solver;
 }
@@ -39,14 +42,37 @@ void solver_free(Solver *solver) {
     g_free(solver);
 }
 
-void solver_renew_budget(Solver *solver) {
+void solver_renew_budget(Solver *solver, unsigned effort) {
     isl_ctx_reset_operations(solver->context);
+    isl_ctx_set_max_operations(solver->context, (size_t)OPERATIONS_PER_LOOP / EFFORT_FULL * effort);
     g_hash_table_remove_all(solver->answers);
     solver->work = 0;
+    solver->work_limit = (uint64_t)WORK_PER_LOOP / EFFORT_FULL * effort;
+    solver->is_cut = solver->has_run_out = false;
+}
+
+bool solver_has_run_out(const Solver *solver) {
+    if (solver->is_cut)
+        return solver->has_run_out;
+    /* isl tells that its operations are spent only by refusing the next. */
+    isl_val *probe = isl_val_zero(solver->context);
+    const bool is_spent = !probe || solver->work > solver->work_limit;
+    isl_val_free(probe);
+    return is_spent;
+}
+
+void solver_cut_budget(Solver *solver) {
+    if (solver->is_cut)
+        return;
+    solver->has_run_out = solver_has_run_out(solver);
+    solver->is_cut = true;
+    isl_ctx_reset_operations(solver->context);
+    isl_ctx_set_max_operations(solver->context, OPERATIONS_WHEN_BLOCKED);
+    solver->work_limit = MIN(solver->work_limit, solver->work + WORK_WHEN_BLOCKED);
 }
 
 static uint64_t most_work(const Solver *solver) {
-    return MIN(solver->work + WORK_PER_QUESTION, WORK_PER_LOOP);
+    return MIN(solver->work + WORK_PER_QUESTION, solver->work_limit);
 }
 
 static isl_set *read_set(Solver *solver, const char *text) {

@@ -50,6 +50,9 @@ typedef struct {
     IrSpan span;
 } Finding;
 
+/* Which budget ran out, if any. More effort may then give a better verdict. */
+typedef enum { SHORT_OF_NOTHING, SHORT_OF_ANSWERS, SHORT_OF_TRACE } Shortfall;
+
 /* A serial or unknown loop also has the clauses and assumptions that it would need once its
  * blockers were gone. */
 typedef struct {
@@ -61,11 +64,14 @@ typedef struct {
     unsigned vouched_count; /* of the assumptions, which then count as proved: see vouch.h */
     Trace *trace; /* holds the paths and polynomials of the assumptions; NULL if none has any */
     GStringChunk *strings;
+    Shortfall shortfall;
+    bool is_hopeless; /* more effort could only add reasons */
 } Verdict;
 
 /* Keeps what verdicts on one program share. The tracer must outlive it. */
 typedef struct Judge Judge;
 Judge *judge_new(Tracer *tracer);
+Judge *judge_fork(const Judge *judge, Tracer *tracer); /* for another thread */
 void judge_free(Judge *judge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Judge, judge_free)
 

@@ -64,7 +64,7 @@ void extents_free(Extents *extents) {
     symbols_free(extents->places);
     g_string_chunk_free(extents->strings);
     solver_free(extents->solver);
-    census_free(extents->census);
+    census_unref(extents->census);
     g_free(extents);
 }
 

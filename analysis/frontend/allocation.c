@@ -119,7 +119,7 @@ IrNode *allocation_release(Lower *l, IrNode *pointer, bool is_array) {
     const IrType *target = pointer->type->target;
     if (l->replaces_allocation || l->releases >= MOST_NESTED || has_virtual_destructor(target)) {
         IrNode *node = STATEMENT(l, IR_OPAQUE, pointer);
-        node->text = "a `delete` whose destructor is not known";
+        node->text = arena_strdup(l->arena, "a `delete` whose destructor is not known");
         return node;
     }
     g_autoptr(GPtrArray) steps = g_ptr_array_new();

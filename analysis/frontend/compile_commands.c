@@ -75,12 +75,20 @@ static json_t *read_array(const char *file, GError **error) {
     return NULL;
 }
 
+static char *file_named_by(const char *path) {
+    return g_str_has_suffix(path, ".json") || g_file_test(path, G_FILE_TEST_IS_REGULAR)
+               ? g_strdup(path)
+               : g_build_filename(path, "compile_commands.json", NULL);
+}
+
+char *commands_folder(const char *path) {
+    g_autofree char *file = file_named_by(path);
+    return g_path_get_dirname(file);
+}
+
 GPtrArray *commands_load(const char *path, const char *const *extra_flags, unsigned *skipped,
                          GError **error) {
-    g_autofree char *file =
-        g_str_has_suffix(path, ".json") || g_file_test(path, G_FILE_TEST_IS_REGULAR)
-            ? g_strdup(path)
-            : g_build_filename(path, "compile_commands.json", NULL);
+    g_autofree char *file = file_named_by(path);
     g_autoptr(json_t) entries = read_array(file, error);
     if (!entries)
         return NULL;

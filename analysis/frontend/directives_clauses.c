@@ -129,7 +129,7 @@ static const char *variable_of(Reader *reader, const char *item) {
             !g_str_has_prefix(rest, "::"))
             return copy_trimmed(reader, item, token.begin, token.end);
         if (token.kind != TOKEN_WORD && token.kind != TOKEN_PUNCTUATION)
-            return "";
+            return arena_strdup(reader->arena, "");
     }
 }
 
@@ -246,10 +246,11 @@ void directive_parse(IrDirective *directive, Arena *arena, Macros *macros) {
     unsigned words = read_name(&reader);
     const IrClause *all =
         arena_copy(arena, clauses->len ? clauses->data : "", clauses->len * sizeof(IrClause));
-    directive->name = words ? all[0].name : "";
+    directive->name = words ? all[0].name : arena_strdup(arena, "");
     for (unsigned i = 1; i < words; i++)
         directive->name = arena_printf(arena, "%s %s", directive->name, all[i].name);
-    directive->list = words ? all[words - 1] : (IrClause){.name = "", .written = ""};
+    directive->list =
+        words ? all[words - 1] : (IrClause){.name = directive->name, .written = directive->name};
     directive->clauses = all + words;
     directive->clause_count = clauses->len - words;
 

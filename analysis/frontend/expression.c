@@ -123,7 +123,7 @@ static IrNode *lower_member(Lower *l, CXCursor expression) {
     }
     IrNode *node =
         NODE(l, IR_OPAQUE, type_of(l, clang_getCursorType(expression)), node_address(l, object));
-    node->text = "a hidden member of a class";
+    node->text = arena_strdup(l->arena, "a hidden member of a class");
     return node;
 }
 

@@ -1,6 +1,7 @@
 /* Runs each parse in a child process, because libclang can crash or run for ever. The child builds
  * its unit in an arena that the parent shares. */
-#include "analysis/frontend/parse.h"
+#include "analysis/frontend/cache.h"
+#include "analysis/ir/region.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,30 +19,32 @@
 /* Clang recurses once for each `else if` and each term of a sum. Only what is used takes memory. */
 enum { STACK_MIB = 512 };
 
-/* At the start of the arena. */
 typedef struct {
     const Command *command;
-    Arena *arena;
-    const IrUnit *unit;
-    const char *failure;
-    bool is_done;
-} Outcome;
-
-typedef struct {
+    const char *cache;
+    uint64_t key; /* with a cache */
     Parsed *parsed;
     Outcome *outcome;
     pid_t process;
 } Child;
 
+/* A missing header may be installed anywhere, so a unit with errors is not kept. */
 static void *parse_on_large_stack(void *data) {
-    Outcome *outcome = data;
-    outcome->unit = parse_unit(outcome->command, outcome->arena, &outcome->failure);
+    const Child *child = data;
+    Outcome *outcome = child->outcome;
+    Arena *arena = child->parsed->arena;
+    parse_unit(child->command, arena, child->cache, outcome);
     outcome->is_done = true;
+    arena_seal(arena);
+    if (child->cache && outcome->unit && !outcome->unit->error_count)
+        cache_store(child->cache, child->command, child->key, arena, outcome);
     _exit(0);
 }
 
-static _Noreturn void run_child(Outcome *outcome, unsigned deadline_seconds) {
+static _Noreturn void run_child(Child *child, pid_t parent, unsigned deadline_seconds) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(1);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     sigset_t none;
     sigemptyset(&none);
@@ -54,10 +57,10 @@ static _Noreturn void run_child(Outcome *outcome, unsigned deadline_seconds) {
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, (size_t)STACK_MIB << 20);
     pthread_t thread;
-    if (pthread_create(&thread, &attributes, parse_on_large_stack, outcome) == 0)
+    if (pthread_create(&thread, &attributes, parse_on_large_stack, child) == 0)
         pthread_join(thread, NULL);
     else
-        parse_on_large_stack(outcome);
+        parse_on_large_stack(child);
     _exit(1);
 }
 
@@ -83,30 +86,54 @@ static char *reason_to_refuse(const Command *command) {
     return size && memchr(start, 0, size) ? g_strdup("is not a text file") : NULL;
 }
 
-static void fail(Parsed *parsed, const Command *command, char *reason) {
-    parsed->failure = g_strdup_printf("%s: %s", command->file, reason);
+static void fail(const Child *child, char *reason) {
+    Parsed *parsed = child->parsed;
+    parsed->failure = g_strdup_printf("%s: %s", child->command->file, reason);
+    parsed->fingerprint = hash_text(child->key, reason);
     g_free(reason);
     g_clear_pointer(&parsed->arena, arena_free);
 }
 
-/* Returns a descriptor that hangs up when the child ends, or -1 if there is no child. */
-static int start_child(Child *child, const Command *command, unsigned deadline_seconds) {
+static void accept_unit(const Child *child, const Outcome *outcome) {
     Parsed *parsed = child->parsed;
-    char *reason = reason_to_refuse(command);
+    parsed->unit = outcome->unit;
+    parsed->fingerprint = child->key + outcome->unit->error_count;
+    for (const Input *input = outcome->inputs;
+         input && input < outcome->inputs + outcome->input_count; input++)
+        parsed->fingerprint = hash_bytes(hash_text(parsed->fingerprint, input->path),
+                                         &input->digest, sizeof input->digest);
+}
+
+static bool take_from_cache(const Child *child, Contents *contents) {
+    Parsed *parsed = child->parsed;
+    const Outcome *outcome = cache_load(child->cache, child->command, child->key, &parsed->arena);
+    const bool is_cached = outcome &&
+                           contents_match(contents, outcome->inputs, outcome->input_count) &&
+                           !contents_attach(contents, outcome->unit, parsed->texts);
+    if (is_cached)
+        accept_unit(child, outcome);
+    else
+        g_clear_pointer(&parsed->arena, arena_free);
+    return is_cached;
+}
+
+/* Returns a descriptor that hangs up when the child ends, or -1 if there is no child. */
+static int start_child(Child *child, unsigned deadline_seconds) {
+    Parsed *parsed = child->parsed;
+    char *reason = reason_to_refuse(child->command);
     int ends[2];
     if (!reason && (parsed->arena = arena_new()) && pipe2(ends, O_CLOEXEC) == 0) {
         child->outcome = ARENA_NEW(parsed->arena, Outcome, 1);
-        *child->outcome = (Outcome){.command = command, .arena = parsed->arena};
+        const pid_t parent = getpid();
         child->process = fork();
         if (child->process == 0)
-            run_child(child->outcome, deadline_seconds);
+            run_child(child, parent, deadline_seconds);
         close(ends[1]);
         if (child->process > 0)
             return ends[0];
         close(ends[0]);
     }
-    fail(parsed, command,
-         reason ? reason : g_strdup_printf("cannot start its parse: %s", g_strerror(errno)));
+    fail(child, reason ? reason : g_strdup_printf("cannot start its parse: %s", g_strerror(errno)));
     return -1;
 }
 
@@ -123,37 +150,37 @@ static char *reason_of_death(const Parsed *parsed, int status, unsigned deadline
                            signal_number ? g_strsignal(signal_number) : "it exited early");
 }
 
-static void finish_child(const Child *child, unsigned deadline_seconds) {
+static void finish_child(const Child *child, Contents *contents, unsigned deadline_seconds) {
     int status = 0;
     while (waitpid(child->process, &status, 0) < 0 && errno == EINTR)
         continue;
     const Outcome *outcome = child->outcome;
     Parsed *parsed = child->parsed;
+    const IrFile *changed = NULL;
     g_assert(outcome);
-    if (outcome->is_done && outcome->unit) {
-        parsed->unit = outcome->unit;
-        arena_seal(parsed->arena);
-    } else {
-        fail(parsed, outcome->command,
-             outcome->is_done ? g_strdup(outcome->failure)
-                              : reason_of_death(parsed, status, deadline_seconds));
-    }
+    arena_trim(parsed->arena);
+    if (!outcome->is_done)
+        fail(child, reason_of_death(parsed, status, deadline_seconds));
+    else if (!outcome->unit)
+        fail(child, g_strdup(outcome->failure));
+    else if ((changed = contents_attach(contents, outcome->unit, parsed->texts)))
+        fail(child,
+             g_strdup_printf("%s changed while it was being read; try again", changed->path));
+    else
+        accept_unit(child, outcome);
 }
 
-GPtrArray *frontend_parse(const GPtrArray *commands, const ParseOptions *options) {
-    unsigned jobs = options && options->jobs ? options->jobs : g_get_num_processors();
-    unsigned deadline_seconds = options && options->deadline_seconds ? options->deadline_seconds
-                                                                     : FRONTEND_DEADLINE_SECONDS;
-    jobs = MIN(jobs, commands->len);
-    GPtrArray *results = g_ptr_array_new_with_free_func((GDestroyNotify)parsed_free);
-    g_autofree Child *children = g_new0(Child, jobs);
+static void run_children(GArray *children, Contents *contents, const ParseOptions *options) {
+    const unsigned jobs =
+        MIN(options->jobs ? options->jobs : g_get_num_processors(), children->len);
+    const unsigned deadline_seconds =
+        options->deadline_seconds ? options->deadline_seconds : FRONTEND_DEADLINE_SECONDS;
+    g_autofree Child **owners = g_new0(Child *, jobs);
     g_autofree struct pollfd *ends = g_new0(struct pollfd, jobs);
-    for (unsigned running = 0; running > 0 || results->len < commands->len;) {
-        if (running < jobs && results->len < commands->len) {
-            Child *child = &children[running];
-            child->parsed = g_new0(Parsed, 1);
-            int end = start_child(child, commands->pdata[results->len], deadline_seconds);
-            g_ptr_array_add(results, child->parsed);
+    for (unsigned running = 0, started = 0; running > 0 || started < children->len;) {
+        if (running < jobs && started < children->len) {
+            owners[running] = &g_array_index(children, Child, started++);
+            const int end = start_child(owners[running], deadline_seconds);
             if (end >= 0)
                 ends[running++] = (struct pollfd){.fd = end, .events = POLLIN};
         } else if (poll(ends, running, -1) > 0) {
@@ -161,20 +188,37 @@ GPtrArray *frontend_parse(const GPtrArray *commands, const ParseOptions *options
             while (!ends[ended].revents)
                 ended++;
             close(ends[ended].fd);
-            finish_child(&children[ended], deadline_seconds);
+            finish_child(owners[ended], contents, deadline_seconds);
             ends[ended] = ends[--running];
-            children[ended] = children[running];
-            if (options && options->progress)
-                options->progress(results->len - running, commands->len);
+            owners[ended] = owners[running];
+            if (options->progress)
+                options->progress(started - running, children->len);
         }
     }
+}
+
+/* Cached units are mapped first, so that no new one takes their addresses. */
+GPtrArray *frontend_parse(const GPtrArray *commands, const ParseOptions *options) {
+    GPtrArray *results = g_ptr_array_new_with_free_func((GDestroyNotify)parsed_free);
+    g_autoptr(GArray) children = g_array_new(FALSE, FALSE, sizeof(Child));
+    g_autoptr(Contents) contents = contents_new();
+    for (guint c = 0; c < commands->len; c++) {
+        Child child = {
+            .command = commands->pdata[c], .cache = options->cache, .parsed = g_new0(Parsed, 1)};
+        child.parsed->texts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+        child.key = child.cache ? cache_key(child.command) : 0;
+        g_ptr_array_add(results, child.parsed);
+        if (!child.cache || !take_from_cache(&child, contents))
+            g_array_append_val(children, child);
+    }
+    run_children(children, contents, options);
     return results;
 }
 
 Parsed *frontend_parse_one(const Command *command) {
     g_autoptr(GPtrArray) commands = g_ptr_array_new();
     g_ptr_array_add(commands, (gpointer)command);
-    g_autoptr(GPtrArray) results = frontend_parse(commands, NULL);
+    g_autoptr(GPtrArray) results = frontend_parse(commands, &(ParseOptions){0});
     return g_ptr_array_steal_index(results, 0);
 }
 
@@ -183,6 +227,7 @@ void parsed_free(Parsed *parsed) {
         return;
     g_free(parsed->failure);
     arena_free(parsed->arena);
+    g_ptr_array_unref(parsed->texts);
     g_free(parsed);
 }
 

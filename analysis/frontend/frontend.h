@@ -39,6 +39,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Command, command_free)
 GPtrArray *commands_load(const char *path, const char *const *extra_flags, unsigned *skipped,
                          GError **error);
 
+/* The folder of the file that commands_load reads. The caller frees it. */
+char *commands_folder(const char *path);
+
 /* The command for a file named from the current directory, or NULL. */
 Command *commands_find(const GPtrArray *commands, const char *file);
 
@@ -46,20 +49,24 @@ Command *commands_find(const GPtrArray *commands, const char *file);
  * is still a unit. */
 typedef struct {
     const IrUnit *unit;
-    char *failure; /* names the file, the cause and what to try; no final newline */
-    Arena *arena;  /* holds the unit; sealed */
+    char *failure;        /* names the file, the cause and what to try; no final newline */
+    Arena *arena;         /* holds the unit; sealed */
+    GPtrArray *texts;     /* of GBytes: hold its files' text */
+    uint64_t fingerprint; /* with a cache: of the program, the command and all that it read */
+
 } Parsed;
 
 typedef struct {
     unsigned jobs;             /* 0: one for each processor */
     unsigned deadline_seconds; /* for each file; 0: FRONTEND_DEADLINE_SECONDS */
+    const char *cache; /* the absolute path of a folder that keeps units between runs; or NULL */
     void (*progress)(unsigned done, unsigned total); /* called as each parse ends; or NULL */
 } ParseOptions;
 
 enum { FRONTEND_DEADLINE_SECONDS = 300, FRONTEND_FILE_LIMIT_MIB = 64 };
 
 /* Parses each Command in a child process of its own. Returns an array that owns one Parsed for each
- * of them, in the same order. `options` may be NULL. Call it while there is only one thread. */
+ * of them, in the same order. Call it while there is only one thread. */
 GPtrArray *frontend_parse(const GPtrArray *commands, const ParseOptions *options);
 
 /* The same for one command. */

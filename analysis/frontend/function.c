@@ -235,7 +235,7 @@ static void number_tree(Numbering *n, IrNode *node, const IrLoop *outer, unsigne
     }
     if (node->kind == IR_GOTO && !node->target->kid_count) {
         node->kind = IR_OPAQUE;
-        node->text = "a jump into code that cannot be analysed";
+        node->text = arena_strdup(n->lower->arena, "a jump into code that cannot be analysed");
     }
     for (unsigned i = 0; i < node->kid_count; i++) {
         if (!node->kids[i])

@@ -156,7 +156,7 @@ int main(int argc, char **argv) {
         else
             g_ptr_array_add(commands, command_new(NULL, argv[i], NULL, flags));
     }
-    g_autoptr(GPtrArray) results = frontend_parse(commands, NULL);
+    g_autoptr(GPtrArray) results = frontend_parse(commands, &(ParseOptions){0});
     bool has_problems = false;
     for (unsigned i = 0; i < results->len; i++) {
         const Parsed *parsed = results->pdata[i];

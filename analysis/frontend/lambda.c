@@ -38,7 +38,7 @@ const Closure *closure_of(Lower *l, CXCursor function) {
 void closure_describe(Lower *l, const Closure *closure, IrFunction *function) {
     const IrFunction *enclosing = closure->enclosing;
     function->enclosing = enclosing;
-    function->name = "lambda";
+    function->name = arena_strdup(l->arena, "lambda");
     function->qualified = arena_printf(
         l->arena, "%s%slambda", enclosing ? enclosing->qualified : "", enclosing ? "::" : "");
     function->signature = arena_printf(l->arena, "%s::lambda#%u",

@@ -116,7 +116,7 @@ static void lower_range_header(Lower *l, CXCursor loop, CXCursor element, CXCurs
     if (!cursor_exists(iterator) || l->body->function->is_pattern) {
         parts[IR_LOOP_CONDITION] = unreadable(l, "a range of an unknown type", NULL);
     } else {
-        variable_of(l, iterator)->name = "";
+        variable_of(l, iterator)->name = arena_strdup(l->arena, "");
         if (!walk_contiguous(l, place, iterator, init, parts))
             walk_linked(l, place, iterator, init, parts);
     }
@@ -148,7 +148,8 @@ static enum CXChildVisitResult find_name(CXCursor cursor, G_GNUC_UNUSED CXCursor
 static const char *for_name(Lower *l, const GArray *code, CXCursor element) {
     for (unsigned i = code->len - 1; !cursor_exists(element) && i-- > 0;)
         clang_visitChildren(CURSOR_AT(code, i), find_name, &element);
-    return cursor_exists(element) ? arena_printf(l->arena, "for %s", cursor_name(element)) : "for";
+    return cursor_exists(element) ? arena_printf(l->arena, "for %s", cursor_name(element))
+                                  : arena_strdup(l->arena, "for");
 }
 
 /* `parts[PART_COUNT]` receives what must run once the loop is left. */
@@ -159,12 +160,12 @@ static IrLoop lower_parts(Lower *l, CXCursor loop, const GArray *code, IrNode **
         parts[IR_LOOP_BODY] = lower_statement(l, first);
         parts[IR_LOOP_CONDITION] = lower_condition(l, none, last);
         l->last_statement = source_with_semicolon(l->parse, l->span);
-        return (IrLoop){.form = IR_DO, .name = "do"};
+        return (IrLoop){.form = IR_DO, .name = arena_strdup(l->arena, "do")};
     }
     if (loop.kind == CXCursor_WhileStmt) {
         parts[IR_LOOP_CONDITION] = lower_condition(l, cursor_child(loop, CXCursor_VarDecl), first);
         parts[IR_LOOP_BODY] = lower_statement(l, last);
-        return (IrLoop){.form = IR_WHILE, .name = "while"};
+        return (IrLoop){.form = IR_WHILE, .name = arena_strdup(l->arena, "while")};
     }
     if (loop.kind == CXCursor_ForStmt) {
         lower_for_header(l, loop, code, parts);

@@ -64,7 +64,7 @@ IrNode *node_unknown(Lower *l, const IrType *type) {
 
 IrNode *node_opaque(Lower *l, const IrType *type, const char *what, const GPtrArray *contents) {
     IrNode *node = node_of_all(l, IR_OPAQUE, type, contents);
-    node->text = what;
+    node->text = what ? arena_strdup(l->arena, what) : NULL;
     return node;
 }
 
@@ -82,7 +82,7 @@ IrNode *node_declare(Lower *l, const IrVar *var, IrNode *value) {
 
 static IrNode *mismatch(Lower *l, const IrType *type, IrNode *node) {
     IrNode *opaque = NODE(l, IR_OPAQUE, type, node_discard(l, node));
-    opaque->text = "an operand of an unusual type";
+    opaque->text = arena_strdup(l->arena, "an operand of an unusual type");
     return opaque;
 }
 

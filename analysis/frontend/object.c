@@ -156,7 +156,8 @@ IrNode *object_special(Lower *l, Special special, IrNode *place, IrNode *source)
     if (is_visible)
         return call_provided(l, method, place, source);
     IrNode *node = STATEMENT(l, IR_OPAQUE, node_address(l, node_copy(l, place)));
-    node->text = "an implicit call to a class template's member (libclang 21 or later shows it)";
+    node->text = arena_strdup(
+        l->arena, "an implicit call to a class template's member (libclang 21 or later shows it)");
     return node;
 }
 

@@ -1,6 +1,7 @@
 /* One parse: libclang's arguments, the compiler's errors, and the unit. */
 #include "analysis/frontend/cursor.h"
 #include "analysis/frontend/directives.h"
+#include "analysis/frontend/inputs.h"
 #include "analysis/frontend/lower.h"
 #include "analysis/frontend/source.h"
 
@@ -93,6 +94,20 @@ static GPtrArray *arguments_of(const Command *command) {
     return arguments;
 }
 
+char *parse_setting(const Command *command) {
+    static const char *const variables[] = {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"};
+    g_autofree char *cuda = find_cuda(command);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s\n%s\n%s\n%s\n%d %d %d %d\n", command->directory, command->file,
+                    command->path, cuda ? cuda : "", command->language, command->has_openmp,
+                    command->strict_aliasing, command->wraps_signed);
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
+        g_string_append_printf(text, "%s\n", g_getenv(variables[i]) ? g_getenv(variables[i]) : "");
+    for (unsigned i = 0; i < command->flags->len; i++)
+        g_string_append_printf(text, "%s\n", (char *)command->flags->pdata[i]);
+    return g_string_free(text, FALSE);
+}
+
 void parse_add_error(Parse *parse, IrSpan span, const char *message) {
     IrError error = {.span = span, .message = message};
     g_array_append_val(parse->errors, error);
@@ -177,11 +192,11 @@ static bool run_clang(Parse *parse) {
                                        &parse->tu) == CXError_Success;
 }
 
-const IrUnit *parse_unit(const Command *command, Arena *arena, const char **failure) {
+void parse_unit(const Command *command, Arena *arena, bool notes_inputs, Outcome *outcome) {
     if (chdir(command->directory) != 0) {
-        *failure = arena_printf(arena, "cannot enter %s, where it is compiled: %s",
-                                command->directory, g_strerror(errno));
-        return NULL;
+        outcome->failure = arena_printf(arena, "cannot enter %s, where it is compiled: %s",
+                                        command->directory, g_strerror(errno));
+        return;
     }
     Parse parse = {.command = command,
                    .arena = arena,
@@ -190,8 +205,8 @@ const IrUnit *parse_unit(const Command *command, Arena *arena, const char **fail
     if (!run_clang(&parse)) {
         g_ptr_array_add(command->flags, NULL);
         g_autofree char *flags = g_strjoinv(" ", (char **)command->flags->pdata);
-        *failure = arena_printf(arena, "clang cannot read it with these flags: %s", flags);
-        return NULL;
+        outcome->failure = arena_printf(arena, "clang cannot read it with these flags: %s", flags);
+        return;
     }
     IrUnit *unit = parse.unit;
     sources_load(&parse);
@@ -204,5 +219,7 @@ const IrUnit *parse_unit(const Command *command, Arena *arena, const char **fail
     lower_unit(&parse);
     assign_errors(&parse);
     directives_collect(&parse);
-    return unit;
+    if (notes_inputs)
+        outcome->inputs = inputs_collect(&parse, &outcome->input_count);
+    outcome->unit = unit;
 }

@@ -17,15 +17,26 @@ typedef struct Sources Sources;
 
 typedef struct {
     const Command *command;
-    Arena *arena; /* all that the unit points to must be in here, or be static data */
+    Arena *arena; /* all that the unit points to must be in here, but for its files' text */
     IrUnit *unit;
     CXTranslationUnit tu;
     Sources *sources;
     GArray *errors; /* of IrError */
 } Parse;
 
-/* Fills a Parsed's unit, or returns NULL and sets `*failure`, in the arena too. */
-const IrUnit *parse_unit(const Command *command, Arena *arena, const char **failure);
+/* What a child leaves in its arena: a unit, or else a failure. */
+typedef struct {
+    const IrUnit *unit;
+    const char *failure;
+    const struct Input *inputs; /* if they were asked for */
+    unsigned input_count;
+    bool is_done;
+} Outcome;
+
+void parse_unit(const Command *command, Arena *arena, bool notes_inputs, Outcome *outcome);
+
+/* All that decides how a command's files are read, as a text. The caller frees it. */
+char *parse_setting(const Command *command);
 
 /* Whether the diagnostic only marks an `omp` token. */
 bool parse_is_omp_mark(CXDiagnostic diagnostic);

@@ -2,6 +2,7 @@
 #include "analysis/frontend/source.h"
 
 #include "analysis/frontend/cursor.h"
+#include "analysis/frontend/inputs.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,7 +48,8 @@ static Source *source_new(Parse *parse, CXFile handle, const char *spelled, cons
     const char *text = is_user ? clang_getFileContents(parse->tu, handle, &size) : NULL;
     file->is_system = !text || g_str_has_prefix(path, PARSE_BUILTIN_FOLDER);
     if (!file->is_system) {
-        file->text = arena_copy(parse->arena, text, size);
+        file->text = text; /* until contents_attach */
+        file->digest = digest_of(text, size);
         file->size = (uint32_t)size;
         source->lines = split_lines(file);
         source->macros = g_array_new(FALSE, FALSE, sizeof(Range));

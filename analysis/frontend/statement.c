@@ -105,7 +105,7 @@ static IrNode *lower_switch(Lower *l, CXCursor statement, const GArray *code) {
         lower_condition(l, cursor_child(statement, CXCursor_VarDecl), CURSOR_AT(code, 0));
     if (cursor_header_parts(statement, &filled) > 1) {
         value = NODE(l, IR_OPAQUE, value->type, value);
-        value->text = "the first statement of a `switch`";
+        value->text = arena_strdup(l->arena, "the first statement of a `switch`");
     }
     return statement_close(l,
                            STATEMENT(l, IR_SWITCH, value, lower_statement(l, CURSOR_AT(code, 1))));

@@ -83,8 +83,12 @@ const IrType *type_builtin(Lower *l, enum CXTypeKind kind) {
     };
     gpointer slot = (gpointer)&builtins[kind];
     const IrType *type = g_hash_table_lookup(l->types, slot);
-    if (!type)
-        g_hash_table_insert(l->types, slot, (gpointer)(type = type_new(l, builtins[kind])));
+    if (!type) {
+        IrType *made = type_new(l, builtins[kind]);
+        made->name = arena_strdup(l->arena, made->name);
+        g_hash_table_insert(l->types, slot, made);
+        type = made;
+    }
     return type;
 }
 
@@ -129,11 +133,11 @@ static int64_t array_class_length(CXType type) {
     return comma ? g_ascii_strtoll(comma + 1, NULL, 10) : -1;
 }
 
-static IrField *add_field(GArray *fields, const IrType *record, const char *name,
+static IrField *add_field(Lower *l, GArray *fields, const IrType *record, const char *name,
                           const IrType *type) {
     uint64_t key = hash_text(record->key, name);
     IrField field = {.key = *name ? key : hash_bytes(key, &fields->len, sizeof fields->len),
-                     .name = name,
+                     .name = arena_strdup(l->arena, name),
                      .type = type};
     g_array_append_val(fields, field);
     return &g_array_index(fields, IrField, fields->len - 1);
@@ -143,9 +147,10 @@ static void add_container_fields(Lower *l, Record *record, ClassKind kind, GArra
     CXType element = first_argument(record->origin);
     if (element.kind == CXType_IncompleteArray)
         element = clang_getArrayElementType(element);
-    IrField *data = add_field(fields, &record->type, "data", type_pointer(l, type_of(l, element)));
+    IrField *data =
+        add_field(l, fields, &record->type, "data", type_pointer(l, type_of(l, element)));
     data->owns = kind == CLASS_SEQUENCE || kind == CLASS_UNIQUE;
-    add_field(fields, &record->type, "size", type_builtin(l, CXType_ULong))->offset_bytes =
+    add_field(l, fields, &record->type, "size", type_builtin(l, CXType_ULong))->offset_bytes =
         sizeof(void *);
     record->type.is_container = true;
 }
@@ -162,7 +167,7 @@ static void add_bases(Lower *l, Record *record, GArray *fields, GArray *origins)
             continue;
         }
         const IrType *type = type_of(l, clang_getCursorType(base));
-        IrField *field = add_field(fields, &record->type, type->name, type);
+        IrField *field = add_field(l, fields, &record->type, type->name, type);
         field->is_base = true;
         field->is_public = clang_getCXXAccessSpecifier(base) == CX_CXXPublic;
         field->offset_bytes = cursor_base_offset_bytes(record->origin, base);
@@ -177,8 +182,8 @@ static void add_members(Lower *l, Record *record, GArray *fields, GArray *origin
         CXCursor member = CURSOR_AT(members, i);
         CXType type = clang_getCanonicalType(clang_getCursorType(member));
         bool is_anonymous = clang_Cursor_isAnonymousRecordDecl(clang_getTypeDeclaration(type));
-        const char *name = is_anonymous ? "" : arena_strdup(l->arena, cursor_name(member));
-        IrField *field = add_field(fields, &record->type, name, type_of(l, type));
+        const char *name = is_anonymous ? "" : cursor_name(member);
+        IrField *field = add_field(l, fields, &record->type, name, type_of(l, type));
         long long offset_bits = clang_Cursor_getOffsetOfField(member);
         enum CX_CXXAccessSpecifier access = clang_getCXXAccessSpecifier(member);
         field->offset_bytes = offset_bits < 0 ? -1 : offset_bits / 8;

@@ -12,7 +12,7 @@ IrVar *variable_new(Lower *l, const char *name, const IrType *type) {
                                                  &l->span.begin, sizeof l->span.begin);
     IrVar *var = ARENA_NEW(l->arena, IrVar, 1);
     *var = (IrVar){.key = hash_bytes(owner, &body->variable_count, sizeof body->variable_count),
-                   .name = name,
+                   .name = arena_strdup(l->arena, name),
                    .type = type,
                    .function = body->function,
                    .span = l->span};
@@ -115,8 +115,7 @@ static IrVar *describe(Lower *l, CXCursor declaration) {
     CXType type = clang_getCanonicalType(clang_getCursorType(declaration));
     bool is_parameter = declaration.kind == CXCursor_ParmDecl;
     const char *name = declaration.kind == CXCursor_UnexposedDecl ? "" : cursor_name(declaration);
-    IrVar *var = variable_new(l, arena_strdup(l->arena, name),
-                              is_parameter ? type_decayed(l, type) : type_of(l, type));
+    IrVar *var = variable_new(l, name, is_parameter ? type_decayed(l, type) : type_of(l, type));
     g_hash_table_insert(l->variables, cursor_identity(declaration), var);
     var->span = source_span(l->parse, clang_getCursorExtent(declaration));
     var->is_const = clang_isConstQualifiedType(type) && !clang_isVolatileQualifiedType(type) &&

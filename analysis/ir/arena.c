@@ -2,6 +2,7 @@
 #include "analysis/ir/arena.h"
 
 #include <stdalign.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -16,14 +17,33 @@ static size_t round_up(size_t bytes, size_t unit) {
     return (bytes + unit - 1) / unit * unit;
 }
 
+/* Somewhere between 32 and 64 TiB, where a later process is likely to have room for it again. */
+static void *quiet_address(void) {
+    const uint64_t pages = ((uint64_t)1 << 29) + g_random_int() % (1U << 29);
+    return GSIZE_TO_POINTER(pages << 16);
+}
+
 Arena *arena_new(void) {
     size_t bytes = (size_t)ARENA_LIMIT_MIB << 20;
-    Arena *arena = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+    Arena *arena = mmap(quiet_address(), bytes, PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (arena == MAP_FAILED)
         return NULL;
     *arena = (Arena){.used_bytes = sizeof *arena, .mapped_bytes = bytes};
     return arena;
+}
+
+Arena *arena_map(int file, void *address, size_t bytes) {
+    Arena *arena = mmap(address, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0);
+    if (arena == address && bytes >= sizeof *arena && arena->mapped_bytes == bytes)
+        return arena;
+    if (arena != MAP_FAILED)
+        munmap(arena, bytes);
+    return NULL;
+}
+
+size_t arena_size(const Arena *arena) {
+    return arena->mapped_bytes;
 }
 
 void arena_free(Arena *arena) {
@@ -67,8 +87,12 @@ bool arena_is_full(const Arena *arena) {
 }
 
 void arena_seal(Arena *arena) {
-    size_t kept = round_up(arena->used_bytes, (size_t)sysconf(_SC_PAGESIZE));
-    if (kept < arena->mapped_bytes)
-        munmap((char *)arena + kept, arena->mapped_bytes - kept);
-    arena->used_bytes = arena->mapped_bytes = kept;
+    arena->used_bytes = arena->mapped_bytes =
+        round_up(arena->used_bytes, (size_t)sysconf(_SC_PAGESIZE));
+}
+
+void arena_trim(Arena *arena) {
+    const size_t reserved = (size_t)ARENA_LIMIT_MIB << 20;
+    if (arena->mapped_bytes < reserved)
+        munmap((char *)arena + arena->mapped_bytes, reserved - arena->mapped_bytes);
 }

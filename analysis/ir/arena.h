@@ -32,7 +32,15 @@ void *arena_pointers(Arena *arena, const GPtrArray *array);
 
 bool arena_is_full(const Arena *arena);
 
-/* Gives back the unused addresses. Nothing can be allocated afterwards. */
+/* Nothing can be allocated afterwards. Its arena_size bytes may then be written to a file. */
 void arena_seal(Arena *arena);
+size_t arena_size(const Arena *arena);
+
+/* Gives back a sealed arena's unused addresses. Its maker must call this once, before arena_free.
+ */
+void arena_trim(Arena *arena);
+
+/* A sealed arena from the start of a file; NULL unless it can be had at the address that it had. */
+Arena *arena_map(int file, void *address, size_t bytes);
 
 #endif

@@ -30,6 +30,7 @@ typedef struct {
     const char *path;    /* absolute, with symbolic links resolved */
     const char *spelled; /* as the compiler names it in __FILE__ */
     const char *text;    /* NULL for a system file */
+    uint64_t digest;     /* of the text */
     uint32_t size;
     bool is_system;
 } IrFile;

@@ -2,7 +2,7 @@
  * guard by a new test costs one node. */
 #include "analysis/trace/table.h"
 
-enum { MAX_COND_STEPS = 2000000, SMALL_WEIGHT = 64 };
+enum { SMALL_WEIGHT = 64 };
 
 static const Cond constants[2];
 const Cond *const COND_FALSE = &constants[0], *const COND_TRUE = &constants[1];
@@ -44,7 +44,7 @@ static const Cond *ite(Symbols *symbols, const Cond *f, const Cond *g, const Con
         return h;
     if (g == COND_TRUE && h == COND_FALSE)
         return f;
-    symbols->is_exhausted |= ++symbols->cond_steps > MAX_COND_STEPS;
+    symbols->is_exhausted |= ++symbols->cond_steps > symbols->most_cond_steps;
     if (symbols->is_exhausted)
         return f;
     void **slot = SYMBOLS_SLOT(symbols, KEY_ITE, (uintptr_t)f, (uintptr_t)g, (uintptr_t)h);

@@ -1,6 +1,8 @@
 /* The table of known functions. */
 #include "analysis/trace/library.h"
 
+#include "analysis/ir/token.h"
+
 #include "analysis/trace/uses.h"
 
 #include <string.h>
@@ -183,7 +185,7 @@ const Library *library_find(const Program *program, const IrFunction *function) 
     /* A name as short as norm or y1 is more likely the user's own, defined in another file. */
     bool is_doubtful = !function->is_system && known->kind != LIBRARY_EFFECT &&
                        known->kind != LIBRARY_ALLOCATE && known->kind != LIBRARY_FREE &&
-                       (function->unit->is_cxx || strstr("norm arg polar", function->name));
+                       (function->unit->is_cxx || word_in(function->name, "norm arg polar"));
     return is_doubtful ? NULL : known;
 }
 

@@ -21,6 +21,7 @@ struct Slot {
 Symbols *symbols_new(void) {
     Symbols *symbols = g_new0(Symbols, 1);
     symbols->blocks = g_ptr_array_new_with_free_func(g_free);
+    symbols->most_cond_steps = MAX_COND_STEPS;
     symbols->slot_count = FIRST_SLOTS;
     symbols->slots = g_new0(Slot, FIRST_SLOTS);
     return symbols;

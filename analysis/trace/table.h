@@ -7,6 +7,8 @@
 /* An expression heavier than this becomes an unknown, so that walking one is always cheap. */
 enum { MAX_WEIGHT = 400 };
 
+enum { MAX_COND_STEPS = 2000000 };
+
 typedef struct Slot Slot;
 
 struct Symbols {
@@ -16,7 +18,7 @@ struct Symbols {
     Slot *slots;
     size_t slot_count, used_slots;
     unsigned next_id;
-    unsigned cond_steps;
+    unsigned cond_steps, most_cond_steps;
     bool is_exhausted; /* conditions grew too large, and those made since are wrong */
 };
 

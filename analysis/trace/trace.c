@@ -6,6 +6,7 @@ enum { LOOP_STEPS = 1500000, FUNCTION_STEPS = 4000000, MAX_DEPTH = 1500 };
 Tracer *tracer_new(const Program *program) {
     Tracer *tracer = g_new0(Tracer, 1);
     tracer->program = program;
+    tracer->effort = EFFORT_FULL;
     tracer->uses = uses_new(program);
     tracer->initials = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (unsigned u = 0; u < program->units->len; u++) {
@@ -16,6 +17,23 @@ Tracer *tracer_new(const Program *program) {
                                     (gpointer)unit->globals[i]);
     }
     return tracer;
+}
+
+Tracer *tracer_fork(const Tracer *tracer, unsigned effort) {
+    Tracer *fork = g_new(Tracer, 1);
+    *fork = (Tracer){.program = tracer->program,
+                     .uses = uses_new(tracer->program),
+                     .initials = g_hash_table_ref(tracer->initials),
+                     .effort = effort};
+    return fork;
+}
+
+void tracer_set_effort(Tracer *tracer, unsigned effort) {
+    tracer->effort = effort;
+}
+
+unsigned tracer_effort(const Tracer *tracer) {
+    return tracer->effort;
 }
 
 void tracer_free(Tracer *tracer) {
@@ -130,7 +148,8 @@ static Trace *walk_from(Tracer *tracer, const IrFunction *function, const IrLoop
                  .activation = &base,
                  .base = &base,
                  .null = path_root(trace->symbols, (Root){.kind = ROOT_CONSTANT}),
-                 .steps_left = loop ? LOOP_STEPS : FUNCTION_STEPS};
+                 .steps_left = (loop ? LOOP_STEPS : FUNCTION_STEPS) / EFFORT_FULL * tracer->effort};
+    trace->symbols->most_cond_steps = MAX_COND_STEPS / EFFORT_FULL * tracer->effort;
     if (loop && mode == TRACE_PROVE)
         trace->context = context_facts(&walk);
     for (const IrNode *statement = start; statement; statement = statement_next(statement, last))
@@ -139,7 +158,9 @@ static Trace *walk_from(Tracer *tracer, const IrFunction *function, const IrLoop
         walk.guard = COND_TRUE;
         walk_effect(&walk, start, EFFECT_TOO_LARGE, function->name, NULL);
         trace->focus = NULL;
+        trace->is_cut = true;
     }
+    trace->symbols->most_cond_steps = MAX_COND_STEPS;
     return trace;
 }
 

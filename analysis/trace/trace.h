@@ -154,6 +154,7 @@ typedef struct {
     GArray *work;              /* of TraceWork, by time */
     GArray *effects;           /* of TraceEffect, by time */
     GArray *views, *exchanges; /* see inquiry.h */
+    bool is_cut;               /* its last effect is EFFECT_TOO_LARGE */
 } Trace;
 
 /* Keeps what traces of one program share. */
@@ -161,6 +162,14 @@ typedef struct Tracer Tracer;
 Tracer *tracer_new(const Program *program);
 void tracer_free(Tracer *tracer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tracer, tracer_free)
+
+/* One for another thread. It has learned nothing yet, and has this effort. */
+Tracer *tracer_fork(const Tracer *tracer, unsigned effort);
+
+/* The share of each budget that later traces get, and the verdicts on them. It starts full. */
+enum { EFFORT_FULL = 256 };
+void tracer_set_effort(Tracer *tracer, unsigned effort);
+unsigned tracer_effort(const Tracer *tracer);
 
 const Program *tracer_program(const Tracer *tracer);
 struct Uses *tracer_uses(const Tracer *tracer);

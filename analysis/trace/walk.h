@@ -85,6 +85,7 @@ struct Tracer {
     GHashTable *initials; /* of IrVar with an initial value, by key */
     GHashTable *targets;  /* see guess.c; NULL until it is needed */
     const IrNode *first_left_out, *last_left_out;
+    unsigned effort;
 };
 
 typedef struct {

@@ -1,29 +1,26 @@
 /* `osscand calibrate`: measures this machine, and says where the files went. */
 #include "candidate/model/calibrate.h"
 
+#include "report/write.h"
+
 #include "candidate/model/machine_file.h"
 
-#include <errno.h>
 #include <stdio.h>
 
 static bool save_as_local(const char *kind, const char *text, GError **error) {
+    g_autoptr(GString) whole = g_string_new(text);
     g_autofree char *path = machine_local_path(kind);
     g_autofree char *folder = g_path_get_dirname(path);
     g_mkdir_with_parents(folder, 0777);
-    if (!g_file_set_contents(path, text, -1, error))
+    if (!write_result(whole, path, error))
         return false;
     fprintf(stderr, "osscand: saved %s; it is `--%s local`\n", path, kind);
     return true;
 }
 
 static bool deliver(const char *kind, const char *text, const char *output, GError **error) {
-    if (output)
-        return g_file_set_contents_full(output, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
-    if (fputs(text, stdout) >= 0 && fflush(stdout) == 0)
-        return save_as_local(kind, text, error);
-    g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_IO, "cannot write the output: %s",
-                g_strerror(errno));
-    return false;
+    g_autoptr(GString) result = g_string_new(text);
+    return write_result(result, output, error) && (output || save_as_local(kind, text, error));
 }
 
 /* With no options, a GPU is measured too if there is one. */

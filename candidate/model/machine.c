@@ -244,6 +244,7 @@ Host *host_load(const char *name_or_path, GError **error) {
     }
     host->name = text_member(root, "name");
     host->description = text_member(root, "description");
+    host->source = json_dumps(root, JSON_COMPACT);
     return g_steal_pointer(&host);
 }
 
@@ -263,6 +264,7 @@ Device *device_load(const char *name_or_path, GError **error) {
     device->shares_host_memory = json_is_true(shares);
     device->name = text_member(root, "name");
     device->description = text_member(root, "description");
+    device->source = json_dumps(root, JSON_COMPACT);
     return g_steal_pointer(&device);
 }
 
@@ -271,6 +273,7 @@ void host_free(Host *host) {
         return;
     g_free(host->name);
     g_free(host->description);
+    g_free(host->source);
     g_free(host);
 }
 
@@ -279,6 +282,7 @@ void device_free(Device *device) {
         return;
     g_free(device->name);
     g_free(device->description);
+    g_free(device->source);
     g_free(device);
 }
 

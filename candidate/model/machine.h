@@ -22,6 +22,7 @@ typedef struct {
 
 typedef struct {
     char *name, *description;
+    char *source; /* all that its file says */
     double cores, clock_hz;
     double vector_bytes; /* of the instructions that ordinary builds use */
     /* Instructions of that width, or scalar ones. */
@@ -44,6 +45,7 @@ typedef struct {
 
 typedef struct {
     char *name, *description;
+    char *source; /* all that its file says */
     double units; /* multiprocessors or compute units */
     double clock_hz, threads_per_unit, warp_threads;
     double fp64_flops_per_second, fp32_flops_per_second; /* with fused multiply-add; no tensors */

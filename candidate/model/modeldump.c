@@ -132,7 +132,8 @@ static void print_function(Dump *dump, Counter *counter, const IrFunction *funct
 
 static bool print_program(Dump *dump, const GPtrArray *commands, char **parameters,
                           GError **error) {
-    g_autoptr(GPtrArray) results = frontend_parse(commands, NULL), units = g_ptr_array_new();
+    g_autoptr(GPtrArray) results = frontend_parse(commands, &(ParseOptions){0}),
+                         units = g_ptr_array_new();
     for (guint i = 0; i < results->len; i++) {
         if (parsed_print_problems(results->pdata[i], "modeldump", stderr))
             return false;

@@ -182,7 +182,7 @@ static bool may_run(const Forest *forest, const Callee *callee) {
 
 /* A nest that no trace of a function has reached is a tree by itself, if it is known to run. */
 static void add_nest(Forest *forest, SourceLoop *loop) {
-    if (loop->parent || !loop->copies->len || g_hash_table_contains(forest->has_nodes, loop))
+    if (loop->parent || !study_may_count(loop) || g_hash_table_contains(forest->has_nodes, loop))
         return;
     const IrFunction *function = loop->weakest->function;
     const bool is_cut_off = forest->is_partial && !function->is_kernel && !function->is_device;

@@ -1,0 +1,34 @@
+/* The files that a parse rests on. The child notes what it saw of each; the parent reads each once
+ * for all units, and so can tell whether a unit still stands. Private to the front end. */
+#ifndef OSS_ANALYSIS_FRONTEND_INPUTS_H
+#define OSS_ANALYSIS_FRONTEND_INPUTS_H
+
+#include "analysis/frontend/parse.h"
+
+/* In place of a digest: no file is there, or any file will do. */
+enum { INPUT_ABSENT, INPUT_PRESENT };
+
+typedef struct Input {
+    const char *path; /* absolute */
+    uint64_t digest;
+} Input;
+
+/* A quick hash of much text. It is neither of the two values above. */
+uint64_t digest_of(const void *data, size_t size);
+
+/* In the child: every file that was read, and every place where a header of the user's was looked
+ * for in vain, since a file that appears there would be taken instead. */
+const Input *inputs_collect(Parse *parse, unsigned *count);
+
+typedef struct Contents Contents;
+Contents *contents_new(void);
+void contents_free(Contents *contents);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Contents, contents_free)
+
+bool contents_match(Contents *contents, const Input *inputs, unsigned count);
+
+/* Gives the unit's files their text, which units share, and adds a GBytes for each to `owners`.
+ * Returns a file that is no longer as it was parsed, or NULL. */
+const IrFile *contents_attach(Contents *contents, const IrUnit *unit, GPtrArray *owners);
+
+#endif

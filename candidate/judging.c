@@ -1,0 +1,142 @@
+/* Judges a study's loops on all cores, within a budget for the whole program.
+ *
+ * Nearly all loops need little effort, and a few would take all that they can get. So every loop is
+ * tried with little, and those that fall short are tried again with more for as long as the budget
+ * covers them all. Work is counted and split the same way on any machine, so a verdict depends on
+ * neither its speed nor its cores. */
+#include "candidate/progress.h"
+#include "candidate/study.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum { FIRST_EFFORT = EFFORT_FULL / 64, EFFORT_FACTOR = 4 };
+
+/* The effort for all further tries: a full one takes up to a second. */
+enum { BUDGET = 16 * EFFORT_FULL, BUDGET_IF_HOPELESS = 8 * EFFORT_FULL };
+
+/* Each part of a round learns anew what the functions that it calls do, so parts are few. */
+enum { MOST_PARTS = 128, LEAST_PART_EFFORT = EFFORT_FULL };
+
+/* A trace recurses, and a thread's default stack may be small. */
+enum { STACK_MIB = 64 };
+
+typedef struct {
+    const IrLoop *copy;
+    Verdict *verdict;
+} Task;
+
+typedef struct {
+    const Study *study;
+    const GPtrArray *tasks;
+    unsigned effort;
+    GArray *ends; /* of guint: where each part ends in `tasks` */
+    atomic_uint next_part, done;
+    pthread_t leader;
+} Round;
+
+static void *judge_parts(void *data) {
+    Round *round = data;
+    for (unsigned part; (part = round->next_part++) < round->ends->len;) {
+        g_autoptr(Tracer) tracer = tracer_fork(round->study->tracer, round->effort);
+        g_autoptr(Judge) judge = judge_fork(round->study->judge, tracer);
+        for (guint t = part ? g_array_index(round->ends, guint, part - 1) : 0;
+             t < g_array_index(round->ends, guint, part); t++) {
+            Task *task = round->tasks->pdata[t];
+            verdict_free(task->verdict);
+            task->verdict = judge_loop(judge, task->copy);
+            const unsigned done = round->done++;
+            if (pthread_equal(pthread_self(), round->leader))
+                progress_show("judging loop", done, round->tasks->len);
+        }
+    }
+    return NULL;
+}
+
+/* In the first round, a function's loops stay together. */
+static GArray *split(const GPtrArray *tasks, unsigned effort) {
+    GArray *ends = g_array_new(FALSE, FALSE, sizeof(guint));
+    const guint least = MAX(tasks->len / MOST_PARTS, LEAST_PART_EFFORT / effort);
+    for (guint start = 0, end = 1; end <= tasks->len; end++) {
+        const Task *last = tasks->pdata[end - 1],
+                   *next = end < tasks->len ? tasks->pdata[end] : NULL;
+        if (!next || (end - start >= least &&
+                      (effort > FIRST_EFFORT || next->copy->function != last->copy->function))) {
+            g_array_append_val(ends, end);
+            start = end;
+        }
+    }
+    return ends;
+}
+
+static void run_round(const Study *study, const GPtrArray *tasks, unsigned effort, unsigned jobs) {
+    g_autoptr(GArray) ends = split(tasks, effort);
+    Round round = {study, tasks, effort, ends, 0, 0, pthread_self()};
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, (size_t)STACK_MIB << 20);
+    g_autofree pthread_t *helpers = g_new(pthread_t, ends->len);
+    unsigned count = 0;
+    while (count + 1 < MIN(jobs, ends->len) &&
+           pthread_create(&helpers[count], &attributes, judge_parts, &round) == 0)
+        count++;
+    judge_parts(&round);
+    while (count)
+        pthread_join(helpers[--count], NULL);
+    pthread_attr_destroy(&attributes);
+    progress_show("judging loop", tasks->len, tasks->len);
+}
+
+static void try_again(const Study *study, const GPtrArray *all, bool is_hopeless, unsigned jobs) {
+    g_autoptr(GPtrArray) tasks = g_ptr_array_new();
+    for (guint t = 0; t < all->len; t++)
+        if (((Task *)all->pdata[t])->verdict->is_hopeless == is_hopeless)
+            g_ptr_array_add(tasks, all->pdata[t]);
+    uint64_t left = is_hopeless ? BUDGET_IF_HOPELESS : BUDGET;
+    for (unsigned effort = FIRST_EFFORT * EFFORT_FACTOR; effort <= EFFORT_FULL;
+         effort *= EFFORT_FACTOR) {
+        guint kept = 0;
+        for (guint t = 0; t < tasks->len; t++)
+            if (((Task *)tasks->pdata[t])->verdict->shortfall)
+                tasks->pdata[kept++] = tasks->pdata[t];
+        g_ptr_array_set_size(tasks, (gint)kept);
+        if ((uint64_t)kept * effort > left)
+            break;
+        left -= (uint64_t)kept * effort;
+        run_round(study, tasks, effort, jobs);
+    }
+}
+
+static unsigned weakness(const Verdict *verdict) {
+    return 2 * verdict->kind + !verdict_needs_small_fix(verdict);
+}
+
+static void choose_weakest(Study *study, SourceLoop *loop) {
+    loop->weakest = loop->copies->len ? loop->copies->pdata[0] : loop->written;
+    loop->verdict = study_verdict(loop->weakest, study);
+    for (guint c = 1; c < loop->copies->len; c++) {
+        const Verdict *verdict = study_verdict(loop->copies->pdata[c], study);
+        if (weakness(verdict) > weakness(loop->verdict)) {
+            loop->weakest = loop->copies->pdata[c];
+            loop->verdict = verdict;
+        }
+    }
+}
+
+void study_judge(Study *study, unsigned jobs) {
+    g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(g_free);
+    for (guint l = 0; l < study->loops->len; l++) {
+        const SourceLoop *loop = study->loops->pdata[l];
+        for (guint c = 0; c < loop->copies->len; c++)
+            g_ptr_array_add(tasks, g_memdup2(&(Task){loop->copies->pdata[c], NULL}, sizeof(Task)));
+    }
+    run_round(study, tasks, FIRST_EFFORT, jobs);
+    try_again(study, tasks, true, jobs);
+    try_again(study, tasks, false, jobs);
+    for (guint t = 0; t < tasks->len; t++) {
+        const Task *task = tasks->pdata[t];
+        g_hash_table_insert(study->verdicts, (gpointer)task->copy, task->verdict);
+    }
+    for (guint l = 0; l < study->loops->len; l++)
+        choose_weakest(study, study->loops->pdata[l]);
+}
