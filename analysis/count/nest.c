@@ -111,8 +111,15 @@ static double value_at_point(const Atom *atom, void *data) {
     const Point *point = data;
     if (atom->kind == ATOM_COUNTER)
         return atom->scope->depth <= NEST_MAX_DEPTH ? point->iterations[atom->scope->depth] : 0;
-    const Poly *itself = poly_atom(point->survey->symbols, atom);
-    return poly_depends_on_data(itself) ? NAN : round(survey_number(point->survey, itself));
+    Survey *survey = point->survey;
+    void **slot = MEMO(survey, MEMO_ROUNDED, atom, 0);
+    if (!*slot) {
+        const Poly *itself = poly_atom(survey->symbols, atom);
+        const double value =
+            poly_depends_on_data(itself) ? NAN : round(survey_number(survey, itself));
+        *(double *)(*slot = SURVEY_NEW(survey, double)) = value;
+    }
+    return *(double *)*slot;
 }
 
 double nest_address(const Counts *counts, const NestAccess *access, const double *iterations) {

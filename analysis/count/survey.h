@@ -137,6 +137,7 @@ typedef enum {
     MEMO_ARRAY,
     MEMO_REFERENCE,
     MEMO_TWIN,
+    MEMO_ROUNDED,
     MEMO_ENDS
 } MemoKind;
 

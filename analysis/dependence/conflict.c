@@ -80,8 +80,8 @@ Question question_for(Case *c, const Pair *pair, Equality kind) {
     return q;
 }
 
-Answer question_meets_if(const Question *q, const char *condition) {
-    return formula_holds_somewhere(q->f, formula_format(q->f, "%s and %s", q->meet, condition));
+bool question_never_meets_if(const Question *q, const char *condition) {
+    return formula_never_holds(q->f, formula_format(q->f, "%s and %s", q->meet, condition));
 }
 
 /* Every iteration reaches one place. That needs no solver, unless the loop may be too short. */
@@ -149,8 +149,9 @@ bool pair_is_proved(Case *c, const Pair *pair, bool write_first) {
     if (!is_repeated && pair_has_atom(pair, is_inexact, c))
         return false;
     g_auto(Question) q = question_for(c, pair, EQUAL_SURELY);
-    return question_meets_if(&q, formula_format(q.f, "%s %s %s", q.first, write_first ? "<" : ">",
-                                                q.second)) == ANSWER_YES;
+    return formula_holds_somewhere(q.f, formula_format(q.f, "%s and %s %s %s", q.meet, q.first,
+                                                       write_first ? "<" : ">", q.second)) ==
+           ANSWER_YES;
 }
 
 int64_t pair_distance(Case *c, const Pair *pair) {
@@ -166,7 +167,7 @@ int64_t pair_distance(Case *c, const Pair *pair) {
         g_auto(Question) q = question_for(c, pair, EQUAL_SURELY);
         const char *elsewhere =
             formula_format(q.f, "%s - %s != %s", q.second, q.first, formula_poly(q.f, steps));
-        return question_meets_if(&q, elsewhere) == ANSWER_NO ? distance : 0;
+        return question_never_meets_if(&q, elsewhere) ? distance : 0;
     }
     return 0;
 }

@@ -145,7 +145,7 @@ static bool is_positive(Case *c, const Atom *atom) {
         const char *body = formula_format(
             f, "%s and %s and %s <= 0", formula_cond(f, c->trace->context),
             formula_cond(f, c->focus->domain), formula_poly(f, poly_atom(c->symbols, atom)));
-        if (formula_holds_somewhere(f, body) == ANSWER_NO)
+        if (formula_never_holds(f, body))
             *slot = (void *)COND_TRUE;
     }
     return *slot == COND_TRUE;
@@ -324,14 +324,22 @@ static unsigned cost_of(const char *set) {
     return choices > CHEAP_CHOICES ? choices * choices / 4 : 1;
 }
 
-Answer formula_holds_somewhere(Formula *f, const char *body) {
+static Answer ask(Formula *f, const char *body, Answer (*question)(Solver *, const char *)) {
     const char *set = set_of(f, body, NULL);
     if (!set || f->c->symbols->is_exhausted)
         return ANSWER_UNKNOWN;
-    Answer answer = solver_has_points(f->c->judge->solver, set);
+    Answer answer = question(f->c->judge->solver, set);
     unsigned cost = answer == ANSWER_UNKNOWN ? QUERY_BUDGET / 4 : cost_of(set);
     f->c->queries_left -= MIN(cost, f->c->queries_left);
     return answer;
+}
+
+Answer formula_holds_somewhere(Formula *f, const char *body) {
+    return ask(f, body, solver_has_points);
+}
+
+bool formula_never_holds(Formula *f, const char *body) {
+    return ask(f, body, solver_may_have_points) == ANSWER_NO;
 }
 
 GPtrArray *formula_ways_out(Formula *f, const char *body) {

@@ -131,6 +131,7 @@ const char *formula_cond(Formula *f, const Cond *a);
 const char *formula_exists(Formula *f, const char *body);
 void formula_restart(Formula *f);
 Answer formula_holds_somewhere(Formula *f, const char *body);
+bool formula_never_holds(Formula *f, const char *body);
 /* Of Poly, in what the loop does not change: each is negative in some part of where `body` holds.
  */
 GPtrArray *formula_ways_out(Formula *f, const char *body);
@@ -144,6 +145,8 @@ void solver_cut_budget(Solver *solver);
 /* Whether the budget ran out before it was cut. */
 bool solver_has_run_out(const Solver *solver);
 Answer solver_has_points(Solver *solver, const char *text);
+/* The same, sooner, but only its no is sure. */
+Answer solver_may_have_points(Solver *solver, const char *text);
 /* The constraints on the parameters in each convex piece of the set: rows of coefficients and a
  * constant, whose sum is not negative there. */
 GArray *solver_parameter_bounds(Solver *solver, const char *text, unsigned parameters);
@@ -185,7 +188,7 @@ void question_clear(Question *q);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Question, question_clear)
 
 Question question_for(Case *c, const Pair *pair, Equality kind);
-Answer question_meets_if(const Question *q, const char *condition);
+bool question_never_meets_if(const Question *q, const char *condition);
 
 /* layout.c, size.c, list.c: each adds assumptions under which there is no conflict, or returns
  * false. */

@@ -141,7 +141,7 @@ bool pair_assume_capacity(Case *c, const Pair *pair) {
             g_array_append_val(limits, ((Assumption){"capacity", text, .first = ref->path}));
         }
     }
-    if (!q.f || question_meets_if(&q, fits) != ANSWER_NO)
+    if (!q.f || !question_never_meets_if(&q, fits))
         return false;
     for (unsigned i = 0; i < limits->len; i++)
         case_assume(c, g_array_index(limits, Assumption, i));

@@ -36,11 +36,15 @@ typedef struct Claim {
 typedef struct {
     const Claim *claim;
     unsigned width; /* the constant, the parameters, and then the other variables */
+    bool is_exact;  /* both readings give the set itself */
     GPtrArray *memory;
 } Query;
 
+/* A set that mentions 2^63 or 2^64 is read as one that holds it, or as a part of it. */
+typedef enum { READ_WIDE, READ_NARROW } Reading;
+
 /* NULL if it has a quantifier, a negation, or more or larger numbers than a Row holds. */
-Query *query_read(const char *text);
+Query *query_read(const char *text, Reading reading);
 void query_free(Query *query);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Query, query_free)
 
@@ -50,5 +54,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Query, query_free)
 typedef bool PieceVisitor(const GPtrArray *rows, void *data);
 LinearAnswer query_search(const Query *query, PieceVisitor *visit, void *data, uint64_t *work,
                           uint64_t most_work);
+
+/* Whether the set in `text` has points. */
+LinearAnswer query_decide(const char *text, uint64_t *work, uint64_t most_work);
 
 #endif

@@ -88,7 +88,7 @@ static bool assume_of_lists(Case *c, const Pair *pair, bool ascend) {
                                  x, y);
             g_ptr_array_add(lists, (gpointer)a->path);
         }
-    if (!lists->len || question_meets_if(&q, facts) != ANSWER_NO)
+    if (!lists->len || !question_never_meets_if(&q, facts))
         return false;
     for (unsigned i = 0; i < lists->len; i++) {
         const char *name = case_array(c, lists->pdata[i]);

@@ -126,7 +126,7 @@ static bool is_covered(Case *c, const GPtrArray *writes, const Ref *ref, bool in
         return true;
     for (int earlier = 0; earlier <= (in_order && ref->access->at.loop != c->focus); earlier++) {
         g_auto(Uncovered) u = uncovered_by(c, writes, ref, in_order, earlier);
-        if (u.used && formula_holds_somewhere(u.f, u.text) == ANSWER_NO)
+        if (u.used && formula_never_holds(u.f, u.text))
             return true;
     }
     return false;

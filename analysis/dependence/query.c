@@ -76,3 +76,17 @@ LinearAnswer query_search(const Query *query, PieceVisitor *visit, void *data, u
     follow(&s, query->claim, 0);
     return s.has_found ? LINEAR_HAS_POINTS : s.has_doubts ? LINEAR_UNDECIDED : LINEAR_EMPTY;
 }
+
+/* A point of a part is one of the set, and a set has none if one that holds it has none. */
+LinearAnswer query_decide(const char *text, uint64_t *work, uint64_t most_work) {
+    g_autoptr(Query) narrow = query_read(text, READ_NARROW);
+    if (!narrow)
+        return LINEAR_UNDECIDED;
+    const LinearAnswer answer = query_search(narrow, NULL, NULL, work, most_work);
+    if (narrow->is_exact || answer == LINEAR_HAS_POINTS)
+        return answer;
+    g_autoptr(Query) wide = query_read(text, READ_WIDE);
+    return wide && query_search(wide, NULL, NULL, work, most_work) == LINEAR_EMPTY
+               ? LINEAR_EMPTY
+               : LINEAR_UNDECIDED;
+}

@@ -7,10 +7,15 @@ enum { MOST_NAMES = 1024 };
 
 #define LARGEST ((int64_t)1 << 60)
 
+/* The range of a 64-bit type fits no row. So 2^63 is read as a variable, known to be this large. */
+#define LEAST_HUGE ((int64_t)1 << 36)
+
 typedef struct {
     Query *query;
     const char *at;
     uint8_t columns[MOST_NAMES]; /* of v0, v1, ...; 0 if it is not declared */
+    Reading reading;
+    unsigned huge; /* the column that stands for 2^63; 0 until there is one */
     bool has_failed;
 } Reader;
 
@@ -44,6 +49,20 @@ static unsigned new_column(Reader *r) {
     return r->has_failed ? 0 : r->query->width++;
 }
 
+/* How many times 2^63 the number here is: 0 unless it is that or 2^64. */
+static int take_huge(Reader *r) {
+    static const char *const numbers[] = {"9223372036854775808", "18446744073709551616"};
+    for (int n = 0; n < 2; n++) {
+        if (take(r, numbers[n])) {
+            r->has_failed |= g_ascii_isalnum(*r->at);
+            r->huge = r->huge ? r->huge : new_column(r);
+            r->query->is_exact = false;
+            return n + 1;
+        }
+    }
+    return 0;
+}
+
 /* After its `v`. */
 static uint8_t *read_name(Reader *r) {
     int64_t number = read_number(r);
@@ -55,8 +74,11 @@ static void read_sum(Reader *r, Row *row, int64_t factor);
 
 /* Adds `factor` times a number, a variable, a sum in parentheses, or a multiple of one of these. */
 static void read_term(Reader *r, Row *row, int64_t factor) {
+    int huges = 0;
     if (take(r, "-")) {
         read_term(r, row, -factor);
+    } else if ((huges = take_huge(r))) {
+        row->at[r->huge] = checked(r, row->at[r->huge], factor, huges);
     } else if (take(r, "(")) {
         read_sum(r, row, factor);
         r->has_failed |= !take(r, ")");
@@ -90,14 +112,49 @@ static Claim *add_claim(Reader *r, Claim *whole, int kind) {
     return claim;
 }
 
-/* That high - low is at least `gap`. */
-static Row *add_row(Reader *r, Claim *whole, const Row *high, const Row *low, int64_t gap) {
+/* Makes a row imply what it says of 2^63: a bound by it is drawn in, and a need for it fails. */
+static void narrow(Reader *r, Row *row) {
+    if (row->at[r->huge] < 0 || row->is_equality)
+        *row = (Row){.at = {-1}};
+    row->at[0] = checked(r, row->at[0], row->at[r->huge], LEAST_HUGE);
+    row->at[r->huge] = 0;
+}
+
+/* That high - low is at least `gap`, or else exactly that. */
+static void add_row(Reader *r, Claim *whole, const Row *high, const Row *low, int64_t gap,
+                    bool is_equality) {
     Row *row = add_claim(r, whole, CLAIM_ROW)->row;
     *row = *high;
     for (unsigned k = 0; k < r->query->width; k++)
         row->at[k] = checked(r, row->at[k], low->at[k], -1);
     row->at[0] -= gap;
-    return row;
+    row->is_equality = is_equality;
+    if (r->reading == READ_NARROW && r->huge && row->at[r->huge])
+        narrow(r, row);
+}
+
+/* That `sum` is a multiple of the number here. Past the first of a huge one, only its size is
+ * known. */
+static void read_modulus(Reader *r, Claim *all, const Row *sum) {
+    Row multiple = {0};
+    const int huges = take_huge(r);
+    if (huges) {
+        all = add_claim(r, all, CLAIM_ANY);
+        add_row(r, all, sum, &(Row){0}, 0, true);
+        if (r->reading == READ_NARROW)
+            return;
+        for (int times = 1; times <= 2; times++) {
+            multiple.at[r->huge] = (int64_t)times * huges;
+            add_row(r, all, sum, &multiple, 0, times == 1);
+            multiple.at[r->huge] *= -1;
+            add_row(r, all, &multiple, sum, 0, times == 1);
+        }
+    } else {
+        const int64_t modulus = read_number(r);
+        multiple.at[new_column(r)] = modulus;
+        add_row(r, all, sum, &multiple, 0, true);
+        r->has_failed |= !modulus;
+    }
 }
 
 /* Returns false if no relation follows `left`. */
@@ -112,9 +169,9 @@ static bool read_relation(Reader *r, Claim *all, const Row *left, Row *right) {
     read_sum(r, right, 1);
     Claim *whole = kind == OTHER ? add_claim(r, all, CLAIM_ANY) : all;
     if (kind == AT_MOST || kind == LESS || kind == OTHER)
-        add_row(r, whole, right, left, kind != AT_MOST);
+        add_row(r, whole, right, left, kind != AT_MOST, false);
     if (kind != AT_MOST && kind != LESS)
-        add_row(r, whole, left, right, kind == MORE || kind == OTHER)->is_equality = kind == SAME;
+        add_row(r, whole, left, right, kind == MORE || kind == OTHER, kind == SAME);
     return true;
 }
 
@@ -132,10 +189,8 @@ static void read_comparison(Reader *r, Claim *all) {
         read_term(r, &(Row){0}, 1);
         r->has_failed |= !is_bracketed || r->at + strspn(r->at, " ") != end;
         r->at = rest;
-        int64_t modulus = read_number(r);
-        sides[1].at[new_column(r)] = modulus;
-        add_row(r, all, &sides[0], &sides[1], 0)->is_equality = true;
-        r->has_failed |= !modulus || !take(r, "= 0");
+        read_modulus(r, all, &sides[0]);
+        r->has_failed |= !take(r, "= 0");
         return;
     }
     unsigned count = 0;
@@ -188,10 +243,10 @@ static void read_names(Reader *r) {
     r->has_failed |= !take(r, "]");
 }
 
-Query *query_read(const char *text) {
+Query *query_read(const char *text, Reading reading) {
     g_autoptr(Query) query = g_new(Query, 1);
-    *query = (Query){NULL, 1, g_ptr_array_new_with_free_func(g_free)};
-    Reader r = {.query = query, .at = text};
+    *query = (Query){NULL, 1, true, g_ptr_array_new_with_free_func(g_free)};
+    Reader r = {.query = query, .at = text, .reading = reading};
     read_names(&r);
     r.has_failed |= !take(&r, "-> {");
     read_names(&r);
@@ -199,6 +254,11 @@ Query *query_read(const char *text) {
     Claim *all = add_claim(&r, NULL, CLAIM_ALL);
     query->claim = all;
     read_alternatives(&r, all);
+    if (r.huge && reading == READ_WIDE) {
+        Row huge = {0};
+        huge.at[r.huge] = 1;
+        add_row(&r, all, &huge, &(Row){0}, LEAST_HUGE, false);
+    }
     return !r.has_failed && take(&r, "}") ? g_steal_pointer(&query) : NULL;
 }
 

@@ -84,7 +84,7 @@ bool pair_assume_size(Case *c, const Pair *pair) {
         return false;
     g_auto(Question) q = question_for(c, pair, EQUAL_PERHAPS);
     const char *known = sizes_so_far(c, &q);
-    if (question_meets_if(&q, known) == ANSWER_NO)
+    if (question_never_meets_if(&q, known))
         return true;
     if (c->size_searches++ >= MAX_SEARCHES)
         return false;
@@ -95,8 +95,8 @@ bool pair_assume_size(Case *c, const Pair *pair) {
     for (unsigned i = 0; i < ways->len && usable->len < MAX_WAYS_OUT; i++) {
         if (!is_reasonable(c, &q, ways->pdata[i], busy))
             continue;
-        if (question_meets_if(&q, formula_format(q.f, "%s and %s >= 0", known,
-                                                 formula_poly(q.f, ways->pdata[i]))) == ANSWER_NO) {
+        if (question_never_meets_if(&q, formula_format(q.f, "%s and %s >= 0", known,
+                                                       formula_poly(q.f, ways->pdata[i])))) {
             size_assume(c, pair, ways->pdata[i]);
             return true;
         }
@@ -107,7 +107,7 @@ bool pair_assume_size(Case *c, const Pair *pair) {
             const char *two = formula_format(q.f, "%s and %s >= 0 and %s >= 0", known,
                                              formula_poly(q.f, usable->pdata[i]),
                                              formula_poly(q.f, usable->pdata[j]));
-            if (question_meets_if(&q, two) == ANSWER_NO &&
+            if (question_never_meets_if(&q, two) &&
                 formula_holds_somewhere(q.f, formula_format(q.f, "%s and %s", busy, two)) ==
                     ANSWER_YES) {
                 size_assume(c, pair, usable->pdata[j]);

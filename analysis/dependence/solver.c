@@ -153,10 +153,8 @@ static isl_bool has_no_points(Solver *solver, const char *text) {
 }
 
 static Answer decide(Solver *solver, const char *text) {
-    g_autoptr(Query) query = query_read(text);
     const uint64_t most = most_work(solver);
-    LinearAnswer answer =
-        query ? query_search(query, NULL, NULL, &solver->work, most) : LINEAR_UNDECIDED;
+    const LinearAnswer answer = query_decide(text, &solver->work, most);
     if (answer != LINEAR_UNDECIDED)
         return answer == LINEAR_EMPTY ? ANSWER_NO : ANSWER_YES;
     if (solver->work > most)
@@ -174,6 +172,17 @@ Answer solver_has_points(Solver *solver, const char *text) {
     Answer answer = decide(solver, text);
     g_hash_table_insert(solver->answers, g_strdup(text), GINT_TO_POINTER(answer));
     return answer;
+}
+
+/* Where only a wrap around 2^64 gives points, isl would take long to confirm them. */
+Answer solver_may_have_points(Solver *solver, const char *text) {
+    g_autoptr(Query) wide = strstr(text, " mod ") ? query_read(text, READ_WIDE) : NULL;
+    const LinearAnswer answer =
+        wide && !wide->is_exact ? query_search(wide, NULL, NULL, &solver->work, most_work(solver))
+                                : LINEAR_UNDECIDED;
+    return answer == LINEAR_UNDECIDED ? solver_has_points(solver, text)
+           : answer == LINEAR_EMPTY   ? ANSWER_NO
+                                      : ANSWER_YES;
 }
 
 static bool take_number(isl_val *value, int64_t *number) {
@@ -244,7 +253,7 @@ static bool add_shadow(const GPtrArray *rows, void *data) {
 }
 
 static isl_set *parameter_values(Solver *solver, const char *text, unsigned parameters) {
-    g_autoptr(Query) query = query_read(text);
+    g_autoptr(Query) query = query_read(text, READ_NARROW);
     if (!query)
         return isl_set_remove_divs(isl_set_params(read_set(solver, text)));
     g_autoptr(GHashTable) seen =

@@ -75,9 +75,8 @@ static const char *is_zero(Case *c, Formula *f, const Poly *a, const char *where
                    : formula_format(f, "%s = 0", formula_poly(f, a));
     const char *text = rows_apart(c, f, &split, 0, where, kind, rank);
     const char *radix = formula_poly(f, split.radix), *rest = formula_poly(f, split.rest);
-    if (where &&
-        formula_holds_somewhere(f, formula_format(f, "%s and (%s >= %s or -(%s) >= %s)", where,
-                                                  rest, radix, rest, radix)) == ANSWER_NO)
+    if (where && formula_never_holds(f, formula_format(f, "%s and (%s >= %s or -(%s) >= %s)", where,
+                                                       rest, radix, rest, radix)))
         return text;
     for (int64_t rows = -EXACT_ROWS; rows <= EXACT_ROWS; rows++)
         if (rows && (where || kind == EQUAL_PERHAPS || (rank == 0 && (rows == 1 || rows == -1))))

@@ -23,6 +23,21 @@ static void add_sum(GRand *random, GString *text) {
         g_string_append_printf(text, " - 2*(1v0 -%d)", pick(random, 4));
 }
 
+/* A conversion to a 64-bit type, or a comparison with the end of its range. */
+static void add_wrap(GRand *random, GString *text) {
+    static const char *const half = "9223372036854775808", *const whole = "18446744073709551616";
+    const int kind = pick(random, 4), variable = pick(random, VARIABLES);
+    if (kind == 0) {
+        add_sum(random, text);
+        g_string_append_printf(text, " %s %s", pick(random, 2) ? "=" : ">", half);
+        return;
+    }
+    g_string_append_printf(text, "(-%s <= v%d < %s and (", kind == 1 ? half : "0", variable,
+                           kind == 1 ? half : whole);
+    add_sum(random, text);
+    g_string_append_printf(text, " - v%d) mod %s = 0)", variable, whole);
+}
+
 static void add_claim(GRand *random, GString *text, int depth) {
     static const char *const relations[] = {" < ", " <= ", " > ", " >= ", " = ", " != "};
     const int kind = pick(random, depth < 2 ? 12 : 10);
@@ -35,6 +50,8 @@ static void add_claim(GRand *random, GString *text, int depth) {
     } else if (kind == 9) {
         add_sum(random, g_string_append(text, "("));
         g_string_append_printf(text, ") mod %d = 0", 2 + pick(random, 5));
+    } else if (kind == 7 && pick(random, 2)) {
+        add_wrap(random, text);
     } else if (kind == 8 && depth) {
         g_string_append(text, pick(random, 2) ? "true" : "false");
     } else {
@@ -63,10 +80,10 @@ bool fuzz_solver(const char *bytes, size_t size) {
     g_autoptr(GString) text = g_string_new("[v2] -> { [v0, v1, v3] : true");
     for (int claims = 3 + pick(random, 5); claims > 0; claims--)
         add_claim(random, g_string_append(text, " and "), 0);
-    g_autoptr(Query) query = query_read(g_string_append(text, " }")->str);
+    g_autoptr(Query) query = query_read(g_string_append(text, " }")->str, READ_WIDE);
     g_assert_nonnull(query);
     uint64_t work = 0;
-    const LinearAnswer answer = query_search(query, NULL, NULL, &work, G_MAXUINT32);
+    const LinearAnswer answer = query_decide(text->str, &work, G_MAXUINT32);
     const isl_bool is_empty = is_empty_to_isl(text->str);
     if (answer == LINEAR_UNDECIDED || is_empty == isl_bool_error)
         return false;
