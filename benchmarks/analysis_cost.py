@@ -8,28 +8,10 @@ osscand analyses only after its parser has ended.
 """
 
 import argparse
-import os
-import re
 import statistics
-import subprocess
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-
-
-def cost(command: list[str]) -> tuple[float, float]:
-    """Seconds and MiB."""
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, process.returncode, usage = os.wait4(process.pid, 0)
-    if process.returncode != 0:
-        raise SystemExit(f"failed: {' '.join(command)}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
-def matching_clang(osscand: str) -> str:
-    version = subprocess.run([osscand, "--version"], capture_output=True, text=True).stdout
-    major = re.search(r"libclang (\d+)", version)
-    return f"clang-{major[1]}" if major else "clang"
+from costs import ROOT, cost, matching_clang
 
 
 def main() -> None:
@@ -47,7 +29,7 @@ def main() -> None:
         clang: [clang, "-fsyntax-only", "-w", *options.flags, options.file],
         "osscand": [osscand, options.file, "--", *options.flags],
     }
-    pairs = [[cost(command) for command in commands.values()] for _ in range(options.pairs)]
+    pairs = [[cost(*command) for command in commands.values()] for _ in range(options.pairs)]
     print(f"{'':12}{'CPU s':>8}{'MiB':>8}")
     for which, name in enumerate(commands):
         seconds, mib = (statistics.median(pair[which][part] for pair in pairs) for part in (0, 1))

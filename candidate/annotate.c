@@ -1,7 +1,6 @@
 /* Annotates each loop with its counts, and with what one entry costs on the host and the device. */
 #include "candidate/annotate.h"
 
-#include "candidate/progress.h"
 #include "report/annotations/profile.h"
 
 #include <math.h>
@@ -118,17 +117,20 @@ static void add_projection(Study *study, AnnotationLoop *loop, const Counts *cou
                                .parallel_iterations = estimate.threads};
 }
 
+static bool is_instantiation(const SourceLoop *loop, const IrLoop *copy) {
+    return copy->function->pattern || loop->written->function->is_pattern;
+}
+
 static void add_instantiations(Study *study, SourceLoop *loop) {
     for (guint c = 0; c < loop->copies->len; c++) {
         const IrLoop *copy = loop->copies->pdata[c];
-        if (!copy->function->pattern && !loop->written->function->is_pattern)
+        if (!is_instantiation(loop, copy))
             continue;
         AnnotationInstantiation *instance = annotation_add(
             study->model, loop->annotation->instantiations, ANNOTATION_INSTANTIATION);
         instance->function = annotation_text(study->model, copy->function->qualified);
         instance->parallelism = copy == loop->weakest ? loop->annotation->parallelism
                                                       : annotate_verdict(study, loop, copy);
-        add_quantities(study->model, instance->quantities, count_loop(study->counter, copy));
     }
 }
 
@@ -152,6 +154,16 @@ static void annotate_loop(Study *study, SourceLoop *loop) {
     add_identity(model, loop);
     to->parallelism = annotate_verdict(study, loop, loop->weakest);
     add_instantiations(study, loop);
+}
+
+void annotate_cost(Study *study, const SourceLoop *loop) {
+    Annotations *model = study->model;
+    AnnotationLoop *to = loop->annotation;
+    for (guint c = 0, made = 0; c < loop->copies->len; c++)
+        if (is_instantiation(loop, loop->copies->pdata[c]))
+            add_quantities(
+                model, ((AnnotationInstantiation *)to->instantiations->pdata[made++])->quantities,
+                count_loop(study->counter, loop->copies->pdata[c]));
     const Counts *counts = study_may_count(loop) ? count_loop(study->counter, loop->weakest) : NULL;
     if (counts)
         add_quantities(model, to->quantities, counts);
@@ -162,6 +174,8 @@ static void annotate_loop(Study *study, SourceLoop *loop) {
     to->measured = annotate_measured(study, loop);
     if (counts && counts->trace && study_may_offload(loop))
         add_projection(study, to, counts);
+    for (guint c = 0; c < loop->copies->len; c++)
+        counter_forget(study->counter, loop->copies->pdata[c]);
 }
 
 void annotate_setting(Study *study, const char *folder) {
@@ -182,13 +196,11 @@ void annotate_setting(Study *study, const char *folder) {
         annotations_add_run(model, study->run, folder);
 }
 
-void annotate_loops(Study *study) {
-    unsigned done = 0;
+void annotate_loops(Study *study, unsigned jobs) {
     for (guint f = 0; f < study->files->len; f++) {
         const SourceFile *file = study->files->pdata[f];
-        for (guint l = 0; l < file->loops->len; l++) {
+        for (guint l = 0; l < file->loops->len; l++)
             annotate_loop(study, file->loops->pdata[l]);
-            progress_show("counting loop", ++done, study->loops->len);
-        }
     }
+    annotate_costs(study, jobs);
 }

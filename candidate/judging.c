@@ -4,10 +4,10 @@
  * tried with little, and those that fall short are tried again with more for as long as the budget
  * covers them all. Work is counted and split the same way on any machine, so a verdict depends on
  * neither its speed nor its cores. */
+#include "candidate/parallel.h"
 #include "candidate/progress.h"
 #include "candidate/study.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 enum { FIRST_EFFORT = EFFORT_FULL / 64, EFFORT_FACTOR = 4 };
@@ -15,11 +15,7 @@ enum { FIRST_EFFORT = EFFORT_FULL / 64, EFFORT_FACTOR = 4 };
 /* The effort for all further tries: a full one takes up to a second. */
 enum { BUDGET = 16 * EFFORT_FULL, BUDGET_IF_HOPELESS = 8 * EFFORT_FULL };
 
-/* Each part of a round learns anew what the functions that it calls do, so parts are few. */
-enum { MOST_PARTS = 128, LEAST_PART_EFFORT = EFFORT_FULL };
-
-/* A trace recurses, and a thread's default stack may be small. */
-enum { STACK_MIB = 64 };
+enum { LEAST_PART_EFFORT = EFFORT_FULL };
 
 typedef struct {
     const IrLoop *copy;
@@ -31,37 +27,31 @@ typedef struct {
     const GPtrArray *tasks;
     unsigned effort;
     GArray *ends; /* of guint: where each part ends in `tasks` */
-    atomic_uint next_part, done;
-    pthread_t leader;
+    atomic_uint done;
 } Round;
 
-static void *judge_parts(void *data) {
+static void judge_part(unsigned part, void *data) {
     Round *round = data;
-    for (unsigned part; (part = round->next_part++) < round->ends->len;) {
-        g_autoptr(Tracer) tracer = tracer_fork(round->study->tracer, round->effort);
-        g_autoptr(Judge) judge = judge_fork(round->study->judge, tracer);
-        for (guint t = part ? g_array_index(round->ends, guint, part - 1) : 0;
-             t < g_array_index(round->ends, guint, part); t++) {
-            Task *task = round->tasks->pdata[t];
-            verdict_free(task->verdict);
-            task->verdict = judge_loop(judge, task->copy);
-            const unsigned done = round->done++;
-            if (pthread_equal(pthread_self(), round->leader))
-                progress_show("judging loop", done, round->tasks->len);
-        }
+    g_autoptr(Tracer) tracer = tracer_fork(round->study->tracer, round->effort);
+    g_autoptr(Judge) judge = judge_fork(round->study->judge, tracer);
+    for (guint t = part ? g_array_index(round->ends, guint, part - 1) : 0;
+         t < g_array_index(round->ends, guint, part); t++) {
+        Task *task = round->tasks->pdata[t];
+        verdict_free(task->verdict);
+        task->verdict = judge_loop(judge, task->copy);
+        progress_show("judging loop", ++round->done, round->tasks->len);
     }
-    return NULL;
 }
 
-/* In the first round, a function's loops stay together. */
+/* In the first round, a function's loops stay together unless they are very many. */
 static GArray *split(const GPtrArray *tasks, unsigned effort) {
     GArray *ends = g_array_new(FALSE, FALSE, sizeof(guint));
     const guint least = MAX(tasks->len / MOST_PARTS, LEAST_PART_EFFORT / effort);
     for (guint start = 0, end = 1; end <= tasks->len; end++) {
         const Task *last = tasks->pdata[end - 1],
                    *next = end < tasks->len ? tasks->pdata[end] : NULL;
-        if (!next || (end - start >= least &&
-                      (effort > FIRST_EFFORT || next->copy->function != last->copy->function))) {
+        if (!next || (end - start >= least && (effort > FIRST_EFFORT || end - start >= 2 * least ||
+                                               next->copy->function != last->copy->function))) {
             g_array_append_val(ends, end);
             start = end;
         }
@@ -71,20 +61,7 @@ static GArray *split(const GPtrArray *tasks, unsigned effort) {
 
 static void run_round(const Study *study, const GPtrArray *tasks, unsigned effort, unsigned jobs) {
     g_autoptr(GArray) ends = split(tasks, effort);
-    Round round = {study, tasks, effort, ends, 0, 0, pthread_self()};
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, (size_t)STACK_MIB << 20);
-    g_autofree pthread_t *helpers = g_new(pthread_t, ends->len);
-    unsigned count = 0;
-    while (count + 1 < MIN(jobs, ends->len) &&
-           pthread_create(&helpers[count], &attributes, judge_parts, &round) == 0)
-        count++;
-    judge_parts(&round);
-    while (count)
-        pthread_join(helpers[--count], NULL);
-    pthread_attr_destroy(&attributes);
-    progress_show("judging loop", tasks->len, tasks->len);
+    parallel_run(ends->len, jobs, judge_part, &(Round){study, tasks, effort, ends, 0});
 }
 
 static void try_again(const Study *study, const GPtrArray *all, bool is_hopeless, unsigned jobs) {

@@ -11,9 +11,12 @@
 #include "report/write.h"
 
 #include <locale.h>
+#include <malloc.h>
 #include <string.h>
 
 enum { STATUS_DONE, STATUS_FAILED, STATUS_USAGE };
+
+enum { KEPT_BYTES = 32 << 20 };
 
 static int complain(const GError *error, int status) {
     g_assert(error);
@@ -162,7 +165,7 @@ static int study_project(const Project *project, const Inputs *inputs, const Opt
     annotate_setting(study, options->profile);
     if (study->run)
         join_run(study);
-    annotate_loops(study);
+    annotate_loops(study, options->jobs);
     annotate_kernels(study);
     plan_make(study);
     if (!add_patch(study, options, &error))
@@ -206,6 +209,9 @@ static int render(const Options *options) {
 
 int main(int argc, char **argv) {
     setlocale(LC_CTYPE, "");
+    /* Traces come and go by the thousand, and fresh pages cost more than making them does. */
+    mallopt(M_MMAP_THRESHOLD, KEPT_BYTES / 2);
+    mallopt(M_TOP_PAD, KEPT_BYTES);
     if (argc > 1 && strcmp(argv[1], "calibrate") == 0)
         return calibrate_main(argc - 1, argv + 1);
 

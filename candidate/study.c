@@ -81,9 +81,11 @@ static void add_copy(Study *study, const IrLoop *copy) {
 
 const Verdict *study_verdict(const IrLoop *copy, void *data) {
     Study *study = data;
+    static GMutex lock;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     Verdict *verdict = g_hash_table_lookup(study->verdicts, copy);
     if (!verdict) {
-        verdict = judge_loop(study->judge, copy);
+        verdict = judge_loop(study->late_judge, copy);
         g_hash_table_insert(study->verdicts, (gpointer)copy, verdict);
     }
     return verdict;
@@ -109,6 +111,8 @@ Study *study_new(const Program *program, const GPtrArray *units, Annotations *mo
     study->model = model;
     study->tracer = tracer_new(program);
     study->judge = judge_new(study->tracer);
+    study->late_tracer = tracer_fork(study->tracer, EFFORT_FULL);
+    study->late_judge = judge_fork(study->judge, study->late_tracer);
     study->files = g_ptr_array_new_with_free_func(source_file_free);
     study->loops = g_ptr_array_new_with_free_func(source_loop_free);
     study->files_by_path = g_hash_table_new(g_str_hash, g_str_equal);
@@ -145,6 +149,8 @@ void study_free(Study *study) {
     g_ptr_array_unref(study->loops);
     g_ptr_array_unref(study->files);
     counter_free(study->counter);
+    judge_free(study->late_judge);
+    tracer_free(study->late_tracer);
     judge_free(study->judge);
     tracer_free(study->tracer);
     g_free(study);

@@ -57,7 +57,12 @@ typedef struct {
     GPtrArray *files; /* of SourceFile: those with loops or errors, and those that were named */
     GPtrArray *loops; /* of SourceLoop */
 
-    Judge *judge; /* private from here on */
+    Judge *judge;
+
+    /* Private from here on. These two serve study_verdict, while another thread may use `tracer`.
+     */
+    Tracer *late_tracer;
+    Judge *late_judge;
     GHashTable *files_by_path, *loops_by_place, *loops_by_copy, *verdicts;
 } Study;
 
@@ -79,7 +84,7 @@ SourceFile *study_add_file(Study *study, const IrFile *source);
 /* What a copy stands for; NULL for a loop that was not gathered, or for NULL. */
 SourceLoop *study_loop(Study *study, const IrLoop *copy);
 
-/* The verdict on one copy, as a VerdictOf whose `data` is the study. */
+/* The verdict on one copy, as a VerdictOf whose `data` is the study. Any thread may ask. */
 const Verdict *study_verdict(const IrLoop *copy, void *data);
 
 /* Whether only blockers that a small edit removes keep a loop from being parallel. */

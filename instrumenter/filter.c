@@ -26,6 +26,14 @@ void filter_free(Filter *filter) {
     g_free(filter);
 }
 
+/* Brackets are part of names such as operator[], and not sets as they are in paths. */
+static char *function_pattern(const char *word) {
+    GString *pattern = g_string_new(word);
+    g_string_replace(pattern, "\\", "\\\\", 0);
+    g_string_replace(pattern, "[", "\\[", 0);
+    return g_string_free(pattern, FALSE);
+}
+
 /* Returns what is wrong with the words, or NULL. */
 static char *read_rule(char **words, Rule *rule) {
     static const char *const keys[BY_COUNT] = {"file", "function", "kind"};
@@ -40,7 +48,9 @@ static char *read_rule(char **words, Rule *rule) {
             return g_strdup_printf("expected file, function or kind, not '%s'", *word);
         if (!word[1] || rule->patterns[key])
             return g_strdup_printf("'%s' takes one pattern in a rule", *word);
-        rule->patterns[key] = key == BY_KIND ? g_ascii_strdown(word[1], -1) : g_strdup(word[1]);
+        rule->patterns[key] = key == BY_KIND       ? g_ascii_strdown(word[1], -1)
+                              : key == BY_FUNCTION ? function_pattern(word[1])
+                                                   : g_strdup(word[1]);
     }
     return NULL;
 }
@@ -89,9 +99,9 @@ static bool matches_path(const char *pattern, const char *path) {
 /* A lambda goes with the function that it is in. */
 static bool matches_function(const char *pattern, const IrFunction *function) {
     for (; function; function = function->enclosing)
-        if (g_pattern_match_simple(pattern, function->name) ||
-            g_pattern_match_simple(pattern, function->qualified) ||
-            g_pattern_match_simple(pattern, function->signature))
+        if (fnmatch(pattern, function->name, 0) == 0 ||
+            fnmatch(pattern, function->qualified, 0) == 0 ||
+            fnmatch(pattern, function->signature, 0) == 0)
             return true;
     return false;
 }

@@ -2,6 +2,7 @@
  * OpenMP locks. */
 #include "instrumenter/job.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 static const char *mpi_kind_of(const char *name) {
@@ -32,7 +33,7 @@ static const char *kind_of(const Job *job, const IrNode *call) {
     if (g_str_has_prefix(name, "MPI_"))
         return job->options->regions & REGIONS_MPI ? mpi_kind_of(name) : NULL;
     for (size_t i = 0; !kind && (name[0] == 'o' || name[0] == 'c') && i < G_N_ELEMENTS(kinds); i++)
-        if (g_pattern_match_simple(kinds[i].pattern, name))
+        if (fnmatch(kinds[i].pattern, name, 0) == 0)
             kind = kinds[i].kind;
     unsigned wanted = kind && kind[0] == 'o' ? REGIONS_OPENMP : REGIONS_CUDA;
     return job->options->regions & wanted ? kind : NULL;

@@ -1,6 +1,7 @@
 /* Rates and ratios derived from counters that are known by their PAPI names. */
 #include "report/run.h"
 
+#include <fnmatch.h>
 #include <math.h>
 
 enum { CACHE_LINE_BYTES = 64 };
@@ -25,7 +26,7 @@ static const Source joule_sources[] = {
 static double sum_matching(const Run *run, const RunTimes *times, const char *pattern) {
     double sum = NAN, value = 0;
     for (guint i = 0; i < run->counters->len; i++)
-        if (g_pattern_match_simple(pattern, g_array_index(run->counters, RunCounter, i).name) &&
+        if (fnmatch(pattern, g_array_index(run->counters, RunCounter, i).name, 0) == 0 &&
             run_counter(times, i, &value))
             sum = isnan(sum) ? value : sum + value;
     return sum;

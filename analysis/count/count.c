@@ -31,7 +31,36 @@ Counter *counter_new(const Program *program, Tracer *tracer, MeasuredMean measur
     counter->parameters = g_array_new(FALSE, FALSE, sizeof(Parameter));
     g_array_set_clear_func(counter->parameters, parameter_clear);
     counter->surveys = g_hash_table_new_full(NULL, NULL, NULL, survey_free);
+    counter->function_effort = program ? survey_function_effort(program) : EFFORT_FULL;
     return counter;
+}
+
+Counter *counter_fork(const Counter *counter) {
+    Counter *fork = g_memdup2(counter, sizeof *counter);
+    fork->is_fork = true;
+    fork->tracer = tracer_fork(counter->tracer, EFFORT_FULL);
+    fork->parameters = g_array_copy(counter->parameters);
+    fork->surveys = g_hash_table_new_full(NULL, NULL, NULL, survey_free);
+    g_hash_table_ref(fork->callers);
+    return fork;
+}
+
+void counter_join(Counter *counter, Counter *fork) {
+    for (guint i = 0; i < counter->parameters->len; i++)
+        g_array_index(counter->parameters, Parameter, i).is_used |=
+            g_array_index(fork->parameters, Parameter, i).is_used;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, fork->surveys);
+    for (gpointer key, value; g_hash_table_iter_next(&each, &key, &value);) {
+        Survey *survey = value;
+        if (survey->loop || g_hash_table_contains(counter->surveys, key))
+            continue;
+        survey->counter = counter;
+        g_hash_table_insert(counter->surveys, key, survey);
+        g_hash_table_iter_steal(&each);
+    }
+    tracer_free(fork->tracer);
+    counter_free(fork);
 }
 
 void counter_free(Counter *counter) {
@@ -162,6 +191,12 @@ static const Counts *count_level(Survey *survey, Level *level) {
 const Counts *count_loop(Counter *counter, const IrLoop *loop) {
     Survey *survey = survey_of_loop(counter, loop);
     return count_level(survey, loop->function->is_pattern ? NULL : survey->focus);
+}
+
+/* With a run, the surveys of inner loops take their values from that of the loop around them. */
+void counter_forget(Counter *counter, const IrLoop *loop) {
+    if (!counter->measured)
+        g_hash_table_remove(counter->surveys, loop);
 }
 
 const Counts *count_function(Counter *counter, const IrFunction *function) {

@@ -84,6 +84,17 @@ char **counter_unused_parameters(const Counter *counter);
  * what could not be traced has ORIGIN_UNKNOWN, no arrays and no `trace`. */
 const Counts *count_loop(Counter *counter, const IrLoop *loop);
 
+/* The function whose trace gives a loop's sizes their values: `main` wherever that reaches it. */
+const IrFunction *counter_context(Counter *counter, const IrLoop *loop);
+
+/* A counter for another thread, with a tracer of its own, for loops that `main` does not reach.
+ * Call counter_context first. Joining frees the fork, and keeps what it has of functions. */
+Counter *counter_fork(const Counter *counter);
+void counter_join(Counter *counter, Counter *fork);
+
+/* May free what count_loop returned for this loop. Asked again, it gives the same. */
+void counter_forget(Counter *counter, const IrLoop *loop);
+
 /* One call of a function. From main, its `trace` is the whole program: use this one, not another
  * from trace_function. */
 const Counts *count_function(Counter *counter, const IrFunction *function);

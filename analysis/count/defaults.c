@@ -14,6 +14,7 @@ enum { LONG_TRIPS = 256 };
 typedef struct {
     unsigned data_degree, work_degree; /* the highest among the nests that it bounds */
     double inner_log2;                 /* the most that short loops multiply their work by */
+    double most; /* what the declared lengths of arrays leave room for; 0 if they do not tell */
     bool is_upper, is_lower, is_divisor, is_stride;
     bool is_few;     /* it counts threads, or groups of elements */
     bool is_repeats; /* it is the bound of a loop that goes over the same data again */
@@ -140,6 +141,49 @@ static bool counts_threads(const Atom *atom, void *unused) {
     return place && g_str_has_suffix(path_bare_name(place), "hreads");
 }
 
+/* The 3 of a parameter `int a[3]`, if the access is to `a[i]`; otherwise 0. */
+static int64_t parameter_length(const TraceAccess *access) {
+    static const IrKind way[] = {IR_DEREF, IR_OFFSET, IR_LOAD, IR_VAR};
+    const IrNode *node = access->at.node;
+    for (size_t i = 0; node && i < G_N_ELEMENTS(way); i++)
+        node = node->kid_count && node->kids[0] && node->kids[0]->kind == way[i] ? node->kids[0]
+                                                                                 : NULL;
+    const IrNode *length = node && node->var->length_count ? node->var->lengths[0] : NULL;
+    return length && length->kind == IR_INT ? length->integer : 0;
+}
+
+/* The least declared length among the arrays that a loop's counter alone subscripts, or 0. A length
+ * of 1 is how older code ends a record with a longer array. */
+static double shortest_array(Survey *survey, const Level *level) {
+    GPtrArray *references = survey_references(survey);
+    int64_t shortest = 0;
+    for (unsigned i = level->first_reference; i < level->end_reference; i++) {
+        const TraceAccess *access = ((const Reference *)references->pdata[i])->access;
+        for (const Path *step = access->path; step; step = step->parent) {
+            if (step->step != STEP_INDEX || poly_as_atom(step->index) != level->loop->counter)
+                continue;
+            int64_t length = step == access->path ? parameter_length(access) : 0;
+            if (step->length && !step->is_loose)
+                poly_is_int(step->length, &length);
+            if (length > 1)
+                shortest = shortest ? MIN(shortest, length) : length;
+        }
+    }
+    return (double)shortest;
+}
+
+/* The symbol may be the bound of other loops than the one that has the array. */
+static void note_room(Survey *survey, const Level *level, Role *role) {
+    void **slot = MEMO(survey, MEMO_ROOM, level, 0);
+    if (!*slot) {
+        const double room = shortest_array(survey, level);
+        *(double *)(*slot = SURVEY_NEW(survey, double)) = room;
+    }
+    const double room = *(double *)*slot;
+    if (room > 0)
+        role->most = role->most > 0 ? fmin(role->most, room) : room;
+}
+
 /* Whether the symbol is an upper bound of the loop. */
 static bool note_bound(Survey *survey, const Level *level, const Atom *symbol, Role *role) {
     const TraceLoop *loop = level->loop;
@@ -153,6 +197,8 @@ static bool note_bound(Survey *survey, const Level *level, const Atom *symbol, R
     if (sign < 0 || is_divisor)
         return false;
     role->is_upper = true;
+    if (sign == 1 && !loop->leaves_early)
+        note_room(survey, level, role);
     role->is_few |= level->children->len && is_over_groups(survey, level);
     role->is_repeats |= sign > 0 || !poly_has_counter(loop->trips);
     role->ends_early |= loop->leaves_early;
@@ -357,16 +403,7 @@ static bool is_per_element(Survey *survey, const Atom *symbol) {
     return false;
 }
 
-double symbol_default(Survey *survey, const Atom *symbol) {
-    const Level *counted = symbol_level(survey, symbol);
-    if (counted)
-        return trips_default(survey, counted);
-    if (is_own_rank(survey, symbol))
-        return 0;
-    Role role = {.is_few = counts_threads(symbol, NULL)};
-    const GPtrArray *nests = nests_with(survey, symbol);
-    for (guint i = 0; nests && i < nests->len; i++)
-        note_nest(survey, nests->pdata[i], symbol, &role);
+static double role_default(Survey *survey, const Atom *symbol, Role role) {
     bool is_size = role.data_degree && (role.is_upper || role.is_stride);
     double written = symbol->kind == ATOM_SELECT ? 0 : symbol_preset(survey, symbol);
     if (written > is_size)
@@ -381,4 +418,20 @@ double symbol_default(Survey *survey, const Atom *symbol) {
         return exp2(floor(fmin((double)ELEMENTS_LOG2 / role.data_degree,
                                (ITERATIONS_LOG2 - role.inner_log2) / role.work_degree)));
     return role.is_repeats ? DEFAULT_REPEATS : role.is_lower ? 0 : 1;
+}
+
+double symbol_default(Survey *survey, const Atom *symbol) {
+    const Level *counted = symbol_level(survey, symbol);
+    if (counted && !counted->loop->leaves_early && shortest_array(survey, counted) > 0)
+        return fmin(trips_default(survey, counted), shortest_array(survey, counted));
+    if (counted)
+        return trips_default(survey, counted);
+    if (is_own_rank(survey, symbol))
+        return 0;
+    Role role = {.is_few = counts_threads(symbol, NULL)};
+    const GPtrArray *nests = nests_with(survey, symbol);
+    for (guint i = 0; nests && i < nests->len; i++)
+        note_nest(survey, nests->pdata[i], symbol, &role);
+    const double value = role_default(survey, symbol, role);
+    return role.most > 0 ? fmin(value, role.most) : value;
 }

@@ -66,6 +66,12 @@ static const IrFunction *widest_caller(Counter *counter, const IrFunction *funct
     return function;
 }
 
+const IrFunction *counter_context(Counter *counter, const IrLoop *loop) {
+    const IrFunction *main = counter->program->main,
+                     *widest = widest_caller(counter, loop->function);
+    return main && survey_instances(survey_of_function(counter, main), loop) ? main : widest;
+}
+
 static bool try_outer(Survey *survey, Survey *outer) {
     survey->instances = survey_instances(outer, survey->loop);
     survey->outer = survey->instances ? outer : NULL;
@@ -83,9 +89,12 @@ Survey *survey_outer(Survey *survey) {
         if (survey_is_anchored(outer) && try_outer(survey, outer))
             return outer;
     }
-    const IrFunction *main = counter->program->main;
+    const IrFunction *main = counter->is_fork ? NULL : counter->program->main;
+    const IrFunction *widest = widest_caller(counter, survey->function);
     if (!(main && try_outer(survey, survey_of_function(counter, main))) &&
-        !try_outer(survey, survey_of_function(counter, widest_caller(counter, survey->function))))
+        !(widest != counter->program->main &&
+          try_outer(survey, survey_of_function(counter, widest))) &&
+        survey->function != counter->program->main)
         try_outer(survey, survey_of_function(counter, survey->function));
     return survey->outer;
 }

@@ -333,7 +333,7 @@ static bool put_accessor(Speller *speller, const Atom *symbol) {
     g_autofree char *text =
         g_strndup(call->span.file->text + call->span.begin, call->span.end - call->span.begin);
     const Cond *cond = reaching_condition(speller->survey, &read->at);
-    if (!cond || !g_regex_match_simple("^[][\\w.:()<>,+* -]+\\z", text, 0, 0) ||
+    if (!cond || !g_regex_match_simple("^[][\\w.:()<>,+* -]+\\z", text, G_REGEX_RAW, 0) ||
         !note_variables(speller, call))
         return false;
     return put(speller, "(") && put_cond(speller, cond) && put(speller, " != 0 ? OSS_SIZE((") &&

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { FUNCTIONS_BUDGET = 8 * EFFORT_FULL, NODES_PER_EFFORT = 2000 };
+enum { FUNCTIONS_BUDGET = 8 * EFFORT_FULL, NODES_PER_EFFORT = 2000, LOOP_FACTOR = 64 };
 
 GPtrArray *survey_pointers(Survey *survey) {
     GPtrArray *array = g_ptr_array_new();
@@ -140,8 +140,12 @@ static Survey *survey_new(Counter *counter, Trace *trace, const IrFunction *func
 Survey *survey_of_loop(Counter *counter, const IrLoop *loop) {
     Survey *survey = g_hash_table_lookup(counter->surveys, loop);
     if (!survey) {
+        if (!counter->measured)
+            tracer_set_effort(counter->tracer,
+                              MIN(LOOP_FACTOR * counter->function_effort, EFFORT_FULL));
         survey =
             survey_new(counter, trace_loop(counter->tracer, loop, TRACE_COUNT), loop->function);
+        tracer_set_effort(counter->tracer, EFFORT_FULL);
         survey->loop = loop;
         g_hash_table_insert(counter->surveys, (gpointer)loop, survey);
     }
@@ -149,16 +153,16 @@ Survey *survey_of_loop(Counter *counter, const IrLoop *loop) {
 }
 
 /* In a library any function may be traced with all that it calls, so they share a budget. */
-static unsigned effort_for(Counter *counter, const IrFunction *function) {
-    const GPtrArray *functions = counter->program->functions;
-    if (!counter->function_effort) {
-        unsigned count = 1;
-        for (guint f = 0; f < functions->len; f++) {
-            const IrFunction *other = functions->pdata[f];
-            count += other->loop_count && !other->is_system && !other->is_pattern;
-        }
-        counter->function_effort = CLAMP(FUNCTIONS_BUDGET / count, 1, EFFORT_FULL);
+unsigned survey_function_effort(const Program *program) {
+    unsigned count = 1;
+    for (guint f = 0; f < program->functions->len; f++) {
+        const IrFunction *function = program->functions->pdata[f];
+        count += function->loop_count && !function->is_system && !function->is_pattern;
     }
+    return CLAMP(FUNCTIONS_BUDGET / count, 1, EFFORT_FULL);
+}
+
+static unsigned effort_for(const Counter *counter, const IrFunction *function) {
     const unsigned own = function->body ? function->body->last_order / NODES_PER_EFFORT : 0;
     return function == counter->program->main ? EFFORT_FULL
                                               : MIN(counter->function_effort + own, EFFORT_FULL);

@@ -113,7 +113,8 @@ struct Counter {
     GArray *parameters;
     GHashTable *surveys;      /* by IrLoop or IrFunction */
     GHashTable *callers;      /* see link.c */
-    unsigned function_effort; /* see survey.c; 0 until it is needed */
+    unsigned function_effort; /* see survey.c */
+    bool is_fork;
 };
 
 typedef enum {
@@ -138,6 +139,7 @@ typedef enum {
     MEMO_REFERENCE,
     MEMO_TWIN,
     MEMO_ROUNDED,
+    MEMO_ROOM,
     MEMO_ENDS
 } MemoKind;
 
@@ -149,6 +151,7 @@ typedef enum {
 /* survey.c */
 Survey *survey_of_loop(Counter *counter, const IrLoop *loop);
 Survey *survey_of_function(Counter *counter, const IrFunction *function);
+unsigned survey_function_effort(const Program *program);
 void survey_free(void *data);
 Level *survey_level(Survey *survey, const TraceLoop *loop);
 Block *survey_block(Survey *survey, const TraceEvent *event);

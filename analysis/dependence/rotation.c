@@ -16,6 +16,7 @@ typedef struct {
     Source sources[MAX_SOURCES];
     unsigned pointer_count, source_count, steps;
     const IrNode *at;
+    GArray *changes; /* of Use: all that may change the pointers, by order */
     State found;
     State *broken, *continued, *switched; /* of the innermost construct that has each */
     bool has_failed;
@@ -99,6 +100,8 @@ static void enlist(Rotation *r, const IrVar *var) {
     for (unsigned i = 0; i < list->len; i++) {
         const Use *use = &g_array_index(list, Use, i);
         const IrNode *value = stored_value(use->node), *call = use->node->parent;
+        if (use->kind != USE_READ)
+            g_array_append_val(r->changes, *use);
         if (use->kind == USE_ADDRESS && is_swap(r, call))
             enlist(r, call->kids[call->kids[0] == use->node]->kids[0]->var);
         else if (use->kind == USE_ADDRESS)
@@ -218,9 +221,18 @@ static void run_plain(Rotation *r, const IrNode *node, State *state) {
         swap(r, state, node);
 }
 
+/* Whether the pointers come out of a node as they go in, and by no other way. */
+static bool is_idle(const Rotation *r, const IrNode *node) {
+    const IrFunction *function = r->pointers[0]->function;
+    if (node_contains(node, r->at) || uses_has_in(r->changes, node))
+        return false;
+    return node->kind == IR_LOOP ? !uses_jump_into(r->uses, function, node)
+                                 : !uses_has_leap_in(r->uses, function, node);
+}
+
 static void run(Rotation *r, const IrNode *node, State *state) {
     r->has_failed |= ++r->steps > MAX_STEPS;
-    if (!node || r->has_failed)
+    if (!node || r->has_failed || is_idle(r, node))
         return;
     if (node == r->at)
         add_state(r, &r->found, state);
@@ -235,8 +247,6 @@ static void run(Rotation *r, const IrNode *node, State *state) {
     } else if ((node->kind == IR_BREAK || node->kind == IR_CONTINUE) && target) {
         add_state(r, target, state);
         state->count = 0;
-    } else if (node->kind == IR_LABEL || node->kind == IR_TRY || node->kind == IR_OPAQUE) {
-        r->has_failed = true;
     } else {
         if (node->kind == IR_CASE && r->switched)
             add_state(r, state, r->switched);
@@ -244,13 +254,21 @@ static void run(Rotation *r, const IrNode *node, State *state) {
     }
 }
 
+static int by_order(const void *a, const void *b) {
+    const uint32_t left = ((const Use *)a)->order, right = ((const Use *)b)->order;
+    return (left > right) - (left < right);
+}
+
 GArray *rotation_pairs(Uses *uses, const Program *program, const IrVar *a, const IrVar *b,
                        const IrNode *at) {
-    Rotation r = {.uses = uses, .program = program, .at = at, .has_failed = a == b};
+    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(Use));
+    Rotation r = {
+        .uses = uses, .program = program, .at = at, .changes = changes, .has_failed = a == b};
     enlist(&r, a);
     enlist(&r, b);
-    if (r.has_failed || a->function->has_errors)
+    if (r.has_failed || a->function->has_errors || !uses_is_structured(uses, a->function))
         return NULL;
+    g_array_sort(changes, by_order);
     State state = {{0}, 1};
     for (int slot = 0; slot < (int)r.pointer_count; slot++)
         if (r.pointers[slot]->storage == IR_PARAMETER)

@@ -376,8 +376,9 @@ bool stretch_is_in_exchange(Stretch *stretch) {
         for (guint e = 0; e < effects->len; e++) {
             const TraceEffect *effect = &g_array_index(effects, TraceEffect, e);
             if (effect->kind == EFFECT_MPI && effect->at.time < context->first->at.time)
-                is_pending = g_regex_match_simple("^MPI_(I(?!nit)|Start)", effect->name, 0, 0) ||
-                             (is_pending && !g_str_has_prefix(effect->name, "MPI_Wait"));
+                is_pending =
+                    g_regex_match_simple("^MPI_(I(?!nit)|Start)", effect->name, G_REGEX_RAW, 0) ||
+                    (is_pending && !g_str_has_prefix(effect->name, "MPI_Wait"));
         }
         if (is_pending)
             return true;

@@ -64,7 +64,7 @@ void macros_move_to(Macros *macros, IrSpan place) {
 }
 
 bool macros_were_unsure(const Macros *macros) {
-    return macros->unsure;
+    return macros && macros->unsure;
 }
 
 static const IrFile *locate(const Macros *macros, unsigned index, unsigned *offset) {

@@ -20,18 +20,59 @@ static void add_function(Program *program, const IrFunction *function) {
     g_ptr_array_add(program->functions, (gpointer)function);
 }
 
+/* Takes what a node names out of the spares, and what that names in turn. */
+static void note_needs(GHashTable *spares, const IrNode *node) {
+    if (!node)
+        return;
+    gpointer needed = NULL;
+    if (node->kind == IR_DECLARE)
+        note_needs(spares, node->var->initial);
+    if ((node->kind == IR_CALL || node->kind == IR_FUNCTION) && node->function &&
+        g_hash_table_steal_extended(spares, &node->function->key, NULL, &needed))
+        note_needs(spares, ((const IrFunction *)needed)->body);
+    for (unsigned k = 0; k < node->kid_count; k++)
+        note_needs(spares, node->kids[k]);
+}
+
+/* Each unit has its own copy of a header's static inline functions. The spares, by key, are those
+ * that it never uses and that an earlier unit has shown already, at one of `places`. */
+static GHashTable *find_spares(const IrUnit *unit, GHashTable *places) {
+    GHashTable *spares = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GPtrArray) roots = g_ptr_array_new();
+    for (unsigned f = 0; f < unit->function_count; f++) {
+        const IrFunction *function = unit->functions[f];
+        const bool is_helper = function->is_inline && !function->is_external &&
+                               !function->is_method && !function->is_kernel &&
+                               !function->enclosing && !function->pattern && !function->is_pattern;
+        if (is_helper &&
+            !g_hash_table_add(places, g_strdup_printf("%u %s %s", function->span.begin,
+                                                      function->name, function->span.file->path)))
+            g_hash_table_insert(spares, (gpointer)&function->key, (gpointer)function);
+        else
+            g_ptr_array_add(roots, (gpointer)function->body);
+    }
+    for (unsigned g = 0; g < unit->global_count; g++)
+        g_ptr_array_add(roots, (gpointer)unit->globals[g]->initial);
+    for (guint r = 0; r < roots->len && g_hash_table_size(spares); r++)
+        note_needs(spares, roots->pdata[r]);
+    return spares;
+}
+
 Program *program_new(const IrUnit *const *units, unsigned count, bool whole_build) {
     Program *program = g_new0(Program, 1);
     program->units = g_ptr_array_new();
     program->functions = g_ptr_array_new();
     program->definitions = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     unsigned mains = 0, errors = 0;
     for (unsigned u = 0; u < count; u++) {
         g_ptr_array_add(program->units, (gpointer)units[u]);
         errors += units[u]->error_count;
+        g_autoptr(GHashTable) spares = find_spares(units[u], places);
         for (unsigned f = 0; f < units[u]->function_count; f++) {
             const IrFunction *function = units[u]->functions[f];
-            add_function(program, function);
+            if (!g_hash_table_contains(spares, &function->key))
+                add_function(program, function);
             if (strcmp(function->qualified, "main") == 0)
                 program->main = mains++ ? NULL : function;
         }

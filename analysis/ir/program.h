@@ -7,8 +7,10 @@
 #include <glib.h>
 
 typedef struct Program {
-    GPtrArray *units;       /* of IrUnit */
-    GPtrArray *functions;   /* of IrFunction with a body, one for each key, in the order given */
+    GPtrArray *units; /* of IrUnit */
+    /* Of IrFunction with a body, one for each key, in the order given. Of the copies of a static
+     * inline function, those that nothing uses are left out, apart from the first. */
+    GPtrArray *functions;
     const IrFunction *main; /* NULL unless there is exactly one */
     bool is_closed; /* a whole build with one main, all of it parsed: every caller is in sight */
     GHashTable *definitions; /* private */

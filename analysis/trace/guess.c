@@ -27,42 +27,44 @@ static void add_target(GHashTable *targets, const char *name, const IrFunction *
         g_ptr_array_add(list, (gpointer)function);
 }
 
-static void note_stored(Tracer *tracer, const char *name, const IrNode *value) {
+static void note_stored(const Program *program, GHashTable *targets, const char *name,
+                        const IrNode *value) {
     value = without_casts(value);
     if (value->kind == IR_CHOICE) {
-        note_stored(tracer, name, value->kids[1]);
-        note_stored(tracer, name, value->kids[2]);
+        note_stored(program, targets, name, value->kids[1]);
+        note_stored(program, targets, name, value->kids[2]);
     }
     const IrFunction *function =
-        value->kind == IR_FUNCTION ? program_definition(tracer->program, value->function) : NULL;
+        value->kind == IR_FUNCTION ? program_definition(program, value->function) : NULL;
     if (function && name)
-        add_target(tracer->targets, name, function);
+        add_target(targets, name, function);
 }
 
-static void note_stores(Tracer *tracer, const IrNode *node) {
+static void note_stores(const Program *program, GHashTable *targets, const IrNode *node) {
     if (node && node->kind == IR_ASSIGN)
-        note_stored(tracer, holder_name(node->kids[0]), node->kids[1]);
+        note_stored(program, targets, holder_name(node->kids[0]), node->kids[1]);
     if (node && node->kind == IR_DECLARE && node->kid_count && node->kids[0])
-        note_stored(tracer, node->var->name, node->kids[0]);
+        note_stored(program, targets, node->var->name, node->kids[0]);
     for (unsigned i = 0; node && i < node->kid_count; i++)
-        note_stores(tracer, node->kids[i]);
+        note_stores(program, targets, node->kids[i]);
 }
 
 /* The virtual methods with this name, and the functions that are stored under it. NULL for none. */
 static const GPtrArray *targets_named(Tracer *tracer, const char *name) {
-    if (!tracer->targets) {
-        tracer->targets =
+    if (g_once_init_enter(&tracer->first->targets)) {
+        GHashTable *targets =
             g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
         for (guint f = 0; f < tracer->program->functions->len; f++) {
             const IrFunction *function = tracer->program->functions->pdata[f];
             if (function->is_system || function->is_pattern)
                 continue;
             if (function->is_virtual)
-                add_target(tracer->targets, function->name, function);
-            note_stores(tracer, function->body);
+                add_target(targets, function->name, function);
+            note_stores(tracer->program, targets, function->body);
         }
+        g_once_init_leave(&tracer->first->targets, targets);
     }
-    return name ? g_hash_table_lookup(tracer->targets, name) : NULL;
+    return name ? g_hash_table_lookup(tracer->first->targets, name) : NULL;
 }
 
 static const IrType *class_of(const IrFunction *method) {

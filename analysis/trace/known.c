@@ -1,6 +1,7 @@
 /* Calls to the functions of library.c. */
 #include "analysis/trace/walk.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 static const IrNode *argument_node(const KnownCall *call, unsigned i) {
@@ -22,7 +23,7 @@ static bool is_spelled(const IrNode *node, const char *pattern) {
     if (!span->file || !span->file->text)
         return false;
     g_autofree char *text = g_strndup(span->file->text + span->begin, span->end - span->begin);
-    return g_pattern_match_simple(pattern, text);
+    return fnmatch(pattern, text, 0) == 0;
 }
 
 /* A buffer goes with the next count, and the datatype after that. */

@@ -7,6 +7,7 @@ Tracer *tracer_new(const Program *program) {
     Tracer *tracer = g_new0(Tracer, 1);
     tracer->program = program;
     tracer->effort = EFFORT_FULL;
+    tracer->first = tracer;
     tracer->uses = uses_new(program);
     tracer->initials = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (unsigned u = 0; u < program->units->len; u++) {
@@ -24,6 +25,7 @@ Tracer *tracer_fork(const Tracer *tracer, unsigned effort) {
     *fork = (Tracer){.program = tracer->program,
                      .uses = uses_new(tracer->program),
                      .initials = g_hash_table_ref(tracer->initials),
+                     .first = tracer->first,
                      .effort = effort};
     return fork;
 }

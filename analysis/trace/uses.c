@@ -22,6 +22,7 @@ static void index_free(gpointer data) {
     g_hash_table_unref(index->variables);
     g_array_unref(index->stores);
     g_array_unref(index->landings);
+    g_array_unref(index->leaps);
     g_ptr_array_unref(index->gotos);
     for (int kind = 0; kind < MEMORY_KINDS; kind++)
         g_clear_pointer(&index->memory[kind], g_array_unref);
@@ -108,6 +109,7 @@ static void index_node(Index *index, const IrNode *node) {
     case IR_OPAQUE:
         for (unsigned i = 0; i < node->kid_count; i++)
             note_use(index, node->kids[i], USE_ADDRESS, node);
+
         list_add(index->stores, USE_WRITE, false, node);
         break;
     case IR_CALL:
@@ -115,6 +117,10 @@ static void index_node(Index *index, const IrNode *node) {
         break;
     case IR_DECLARE:
         list_add(index_entry(index, node->var)->list, USE_DECLARE, true, node);
+        break;
+    case IR_BREAK:
+    case IR_CONTINUE:
+        list_add(index->leaps, USE_READ, false, node);
         break;
     case IR_GOTO:
         g_ptr_array_add(index->gotos, (gpointer)node);
@@ -126,6 +132,8 @@ static void index_node(Index *index, const IrNode *node) {
 }
 
 static void index_tree(Index *index, const IrNode *node) {
+    index->is_unstructured |=
+        node->kind == IR_LABEL || node->kind == IR_TRY || node->kind == IR_OPAQUE;
     if (node->kind == IR_LABEL || node->kind == IR_CASE) {
         Use landing = {.order = node->order, .node = node};
         g_array_append_val(index->landings, landing);
@@ -136,6 +144,19 @@ static void index_tree(Index *index, const IrNode *node) {
     index_node(index, node);
 }
 
+bool uses_is_structured(Uses *uses, const IrFunction *function) {
+    return !uses_index(uses, function)->is_unstructured;
+}
+
+bool uses_has_in(const GArray *list, const IrNode *node) {
+    return uses_from(list, node->order) < uses_from(list, node->last_order + 1);
+}
+
+bool uses_has_leap_in(Uses *uses, const IrFunction *function, const IrNode *node) {
+    const Index *index = uses_index(uses, function);
+    return uses_has_in(index->landings, node) || uses_has_in(index->leaps, node);
+}
+
 Index *uses_index(Uses *uses, const IrFunction *function) {
     Index *index = g_hash_table_lookup(uses->indices, function);
     if (index)
@@ -144,6 +165,7 @@ Index *uses_index(Uses *uses, const IrFunction *function) {
     index->variables = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, var_uses_free);
     index->stores = use_list_new();
     index->landings = use_list_new();
+    index->leaps = use_list_new();
     index->gotos = g_ptr_array_new();
     if (function->body)
         index_tree(index, function->body);

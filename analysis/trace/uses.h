@@ -46,6 +46,9 @@ const GArray *uses_in(Uses *uses, const IrFunction *function, const IrVar *var);
 /* The index of the first of them that takes effect at `order` or later. */
 unsigned uses_from(const GArray *list, uint32_t order);
 
+/* Whether any of them takes effect in the node. */
+bool uses_has_in(const GArray *list, const IrNode *node);
+
 /* A set of Flow, for a pointer that is the value of `node`. */
 unsigned uses_flow(Uses *uses, const IrNode *node);
 
@@ -78,6 +81,12 @@ bool uses_memory_changes(Uses *uses, const IrFunction *function, const IrType *t
  * that `from` is not in. */
 bool uses_lands_between(Uses *uses, const IrFunction *function, const IrNode *from,
                         const IrNode *to);
+
+/* Whether a function has no label, no `try` and no opaque code. */
+bool uses_is_structured(Uses *uses, const IrFunction *function);
+
+/* Whether there is a label, a case, a break or a continue in the node. */
+bool uses_has_leap_in(Uses *uses, const IrFunction *function, const IrNode *node);
 
 /* A goto or a switch from outside that lands inside the node, or NULL. */
 const IrNode *uses_jump_into(Uses *uses, const IrFunction *function, const IrNode *node);

@@ -24,6 +24,8 @@ typedef struct {
     GArray *memory[MEMORY_KINDS];
     GArray *landings; /* of Use: labels and cases */
     GPtrArray *gotos;
+    GArray *leaps; /* of Use: each break and continue */
+    bool is_unstructured;
     bool jumps_back, is_sorting_stores;
 } Index;
 

@@ -83,7 +83,8 @@ struct Tracer {
     const Program *program;
     Uses *uses;
     GHashTable *initials; /* of IrVar with an initial value, by key */
-    GHashTable *targets;  /* see guess.c; NULL until it is needed */
+    GHashTable *targets;  /* see guess.c; NULL until it is needed, and in a fork */
+    Tracer *first;        /* that it is a fork of, or itself */
     const IrNode *first_left_out, *last_left_out;
     unsigned effort;
 };

@@ -70,7 +70,8 @@ static void find_traffic(Model *model, TrafficMethod method, HostEstimate *estim
     }
     if (method == TRAFFIC_SIMULATED)
         simulate(model, REQUESTED_BUDGET, estimate);
-    else if (method == TRAFFIC_AUTOMATIC && simulator_is_needed(host, model->counts, model->layers))
+    else if (method == TRAFFIC_AUTOMATIC && model->counts->footprint.origin < ORIGIN_ASSUMED &&
+             simulator_is_needed(host, model->counts, model->layers))
         simulate(model, AUTOMATIC_BUDGET, estimate);
     double cold_bytes = estimate->traffic[host->cache_count - 1].bytes;
     if (cold_bytes == 0) {

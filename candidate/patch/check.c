@@ -71,7 +71,8 @@ static Reason list_guard(Patcher *p, Kernel *kernel, const Assumption *assumptio
         const IrType *type = map->storage->type;
         if (strcmp(map->storage->name, name) != 0 || map->storage->is_written ||
             !map->section.count ||
-            !g_regex_match_simple("^((un)?signed|char|short|int|long| )+$", type->name, 0, 0))
+            !g_regex_match_simple("^((un)?signed|char|short|int|long| )+$", type->name, G_REGEX_RAW,
+                                  0))
             continue;
         g_autofree char *helper = g_strcanon(
             g_strdup_printf("oss_%s_%s", assumption->kind, type->name), G_CSET_a_2_z, '_');

@@ -20,6 +20,10 @@ enum { MOST_ROUNDS = 6 };
 /* An array with more uses than this is not looked at again for each of them. */
 enum { MOST_USES_RETRIED = 2000 };
 
+/* A loop that many nests call has arrays in each, so trying all nests may cost the square of their
+ * number. One round stops after this many arrays, and so many more for each that there is. */
+enum { ARRAYS_RETRIED = 100000, RETRIES_PER_ARRAY = 10 };
+
 /* Reverses the decision on each of these, and returns what that adds to the transfers' time. */
 static double flip(const Planner *planner, Choice *const *choices, guint count) {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -105,13 +109,16 @@ static void add_chosen_in(const Node *node, GHashTable *seen, GPtrArray *group) 
 
 static bool try_nests(const Planner *planner, double least_gain) {
     bool has_changed = false;
-    for (guint n = 0; n < planner->nodes->len; n++) {
+    int64_t left = ARRAYS_RETRIED + (int64_t)RETRIES_PER_ARRAY * planner->arrays->len;
+    for (guint n = 0; n < planner->nodes->len && left > 0; n++) {
         const Node *node = planner->nodes->pdata[n];
         if (node->role != ROLE_AROUND || !node->loop)
             continue;
         g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
         g_autoptr(GPtrArray) group = g_ptr_array_new();
         add_chosen_in(node, seen, group);
+        for (guint c = 0; c < group->len && group->len > 1; c++)
+            left -= ((const Choice *)group->pdata[c])->arrays->len;
         has_changed |= group->len > 1 && try_without(planner, group, least_gain);
     }
     return has_changed;

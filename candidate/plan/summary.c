@@ -14,6 +14,9 @@ static const double LEAST_SPEEDUP = 1.2;
 /* A loop's assumed sizes are listed from this share of the time on. */
 static const double NOTABLE_SHARE = 0.002;
 
+/* Defaults that multiply to more than this, about a week, describe no real run. */
+static const double MOST_PLAUSIBLE_SECONDS = 6e5;
+
 typedef struct {
     unsigned loops, fixes, cores;
     double moved_seconds;     /* the kernels' time on the host */
@@ -214,5 +217,13 @@ void summary_write(Planner *planner) {
                             "than the loops gain."
                           : (totals.moved_seconds > 0 ? gain_text : no_gain_text)(planner, &totals);
     list_assumed_sizes(planner);
+    Annotations *model = planner->study->model;
+    if (!planner->study->run && model->sizes->len && plan->host_seconds > MOST_PLAUSIBLE_SECONDS)
+        plan->text =
+            annotation_printf(model,
+                              "%s But the sizes that had to be assumed make too long "
+                              "a run to be real, so trust neither this nor the ranks: give "
+                              "sizes with --param, or measure a run.",
+                              plan->text);
     note_other_trees(planner);
 }

@@ -252,6 +252,7 @@ typedef struct {
 
     GPtrArray *blocks, *lists; /* storage */
     GStringChunk *strings;
+    GMutex lock; /* so that threads may make elements and texts */
 } Annotations;
 
 typedef enum {

@@ -2,6 +2,7 @@
  * user's code: not in a library without lines, the toolkit's headers, or a kernel's launch stub. */
 #include "report/device/place.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 enum { DIRECTIVE_REACH = 8 }; /* lines from where clang puts the start of a data region to it */
@@ -63,7 +64,7 @@ const char *bare_function(const char *signature) {
 
 static bool matches_any(const char *text, const char *const *patterns) {
     for (; *patterns; patterns++)
-        if (g_pattern_match_simple(*patterns, text))
+        if (fnmatch(*patterns, text, 0) == 0)
             return true;
     return false;
 }

@@ -3,6 +3,8 @@
 #include "report/ossprof/view.h"
 #include "report/words.h"
 
+#include <fnmatch.h>
+
 typedef struct {
     const Archive *archive;
     OTF2_GlobalDefWriter *out;
@@ -128,7 +130,7 @@ static OTF2_RegionRole role_of(const RunRegion *region) {
     };
     g_autofree char *words = g_strjoin(" ", region->kind, region->name, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(roles); i++)
-        if (g_pattern_match_simple(roles[i].pattern, words))
+        if (fnmatch(roles[i].pattern, words, 0) == 0)
             return roles[i].role;
     return OTF2_REGION_ROLE_FUNCTION;
 }
