@@ -15,7 +15,7 @@ enum { FIRST_EFFORT = EFFORT_FULL / 64, EFFORT_FACTOR = 4 };
 /* The effort for all further tries: a full one takes up to a second. */
 enum { BUDGET = 16 * EFFORT_FULL, BUDGET_IF_HOPELESS = 8 * EFFORT_FULL };
 
-enum { LEAST_PART_EFFORT = EFFORT_FULL };
+enum { LEAST_PART_EFFORT = EFFORT_FULL, PARTS_OF_FUNCTION = 8 };
 
 typedef struct {
     const IrLoop *copy;
@@ -50,8 +50,11 @@ static GArray *split(const GPtrArray *tasks, unsigned effort) {
     for (guint start = 0, end = 1; end <= tasks->len; end++) {
         const Task *last = tasks->pdata[end - 1],
                    *next = end < tasks->len ? tasks->pdata[end] : NULL;
-        if (!next || (end - start >= least && (effort > FIRST_EFFORT || end - start >= 2 * least ||
-                                               next->copy->function != last->copy->function))) {
+        if (!next ||
+            (end - start >= least &&
+             (effort > FIRST_EFFORT ||
+              end - start >= MAX(2 * least, last->copy->function->loop_count / PARTS_OF_FUNCTION) ||
+              next->copy->function != last->copy->function))) {
             g_array_append_val(ends, end);
             start = end;
         }

@@ -74,39 +74,72 @@ static const GPtrArray *watch(const IrFunction *function, const IrNode *statemen
 }
 
 /* NULL if the trace leaves out code that may change what it follows. */
-static const Trace *trace_of(Extents *extents, const IrFunction *entry) {
-    Trace *trace = NULL;
-    if (g_hash_table_lookup_extended(extents->traces, entry, NULL, (gpointer *)&trace))
-        return trace;
+typedef struct {
+    Trace *trace;       /* NULL if it cannot be relied on */
+    GHashTable *views;  /* arrays of TraceView pointers, by statement */
+    GHashTable *viewed; /* by key: the one copy of a function that has views, or NULL for several */
+} Traced;
+
+void traced_free(gpointer data) {
+    Traced *traced = data;
+    trace_free(traced->trace);
+    g_hash_table_unref(traced->views);
+    g_hash_table_unref(traced->viewed);
+    g_free(traced);
+}
+
+static void index_view(const Traced *traced, TraceView *view) {
+    GPtrArray *list = g_hash_table_lookup(traced->views, view->at.node);
+    if (!list)
+        g_hash_table_insert(traced->views, (gpointer)view->at.node, list = g_ptr_array_new());
+    g_ptr_array_add(list, view);
+    const IrFunction *function = view->at.call->function;
+    gpointer known = (gpointer)function;
+    g_hash_table_lookup_extended(traced->viewed, &function->key, NULL, &known);
+    g_hash_table_insert(traced->viewed, (gpointer)&function->key, known == function ? known : NULL);
+}
+
+static const Traced *trace_of(Extents *extents, const IrFunction *entry) {
+    Traced *traced = g_hash_table_lookup(extents->traces, entry);
+    if (traced)
+        return traced;
     const Inquiry inquiry = {constant_traced, watch, extents, extents->has_hidden_calls};
-    trace =
+    Trace *trace =
         trace_statements(extents->tracer, entry, entry->body, entry->body, TRACE_COUNT, &inquiry);
     for (guint e = 0; trace && e < trace->effects->len; e++)
         if (g_array_index(trace->effects, TraceEffect, e).kind >= EFFECT_RECURSION)
             g_clear_pointer(&trace, trace_free);
-    g_hash_table_insert(extents->traces, (gpointer)entry, trace);
-    return trace;
+    traced = g_new(Traced, 1);
+    *traced =
+        (Traced){trace, g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+                 g_hash_table_new(g_int64_hash, g_int64_equal)};
+    for (guint v = 0; trace && v < trace->views->len; v++)
+        index_view(traced, &g_array_index(trace->views, TraceView, v));
+    g_hash_table_insert(extents->traces, (gpointer)entry, traced);
+    return traced;
 }
 
 static bool add_contexts(Stretch *stretch, const IrFunction *entry, GArray *contexts) {
-    const Trace *trace = trace_of(stretch->extents, entry);
-    for (guint v = 0; trace && v < trace->views->len; v++) {
-        Context context = {trace, &g_array_index(trace->views, TraceView, v), NULL,
+    const Traced *traced = trace_of(stretch->extents, entry);
+    gpointer viewed = (gpointer)stretch->function;
+    g_hash_table_lookup_extended(traced->viewed, &stretch->function->key, NULL, &viewed);
+    if (!traced->trace || viewed != stretch->function)
+        return false;
+    const GPtrArray *firsts = g_hash_table_lookup(traced->views, stretch->first),
+                    *lasts = g_hash_table_lookup(traced->views, stretch->last);
+    for (guint f = 0, passed = 0; firsts && f < firsts->len; f++) {
+        Context context = {traced->trace, firsts->pdata[f], NULL,
                            entry == tracer_program(stretch->extents->tracer)->main, NULL};
-        const TraceEvent *at = &context.first->at;
-        if (at->call->function->key == stretch->function->key &&
-            at->call->function != stretch->function)
-            return false;
-        if (at->node != stretch->first)
-            continue;
-        for (guint w = v; !context.last && w < trace->views->len; w++) {
-            const TraceView *view = &g_array_index(trace->views, TraceView, w);
-            context.last =
-                view->at.node == stretch->last && view->at.call == at->call ? view : NULL;
+        for (guint l = passed; lasts && !context.last && l < lasts->len; l++) {
+            const TraceView *view = lasts->pdata[l];
+            if (view < context.first)
+                passed = l + 1;
+            else if (view->at.call == context.first->at.call)
+                context.last = view;
         }
         g_array_append_val(contexts, context);
     }
-    return trace != NULL;
+    return true;
 }
 
 /* Where the callers are too many or too hard, the function is looked at by itself. */

@@ -387,6 +387,10 @@ static bool conclude(const Search *s, Hull *hull) {
     return true;
 }
 
+static bool is_past_loop(const TraceAccess *inside, const TraceAccess *later) {
+    return inside->at.loop && later->at.time > inside->at.loop->end_time;
+}
+
 static bool are_alike(const TraceAccess *a, const TraceAccess *b) {
     const TraceLoop *loop = a->at.loop;
     if (loop != b->at.loop || path_prefix(a->path, 1) != path_prefix(b->path, 1) ||
@@ -410,7 +414,8 @@ bool hull_of(Stretch *stretch, const Storage *storage, const GPtrArray *accesses
             !type_is_like(element->type, storage->type))
             return false;
         const Cond *guard = COND_FALSE;
-        for (guint b = is_taken[a] ? accesses->len : a; b < accesses->len; b++)
+        for (guint b = is_taken[a] ? accesses->len : a;
+             b < accesses->len && !is_past_loop(access, accesses->pdata[b]); b++)
             if (are_alike(access, accesses->pdata[b])) {
                 is_taken[b] = true;
                 guard =

@@ -26,11 +26,22 @@ static bool ends_with_word(const IrSpan *span, const char *word) {
            memcmp(span->file->text + span->end - length, word, length) == 0;
 }
 
+static void note_declaration(Mentions *mentions, const IrNode *declaration) {
+    const IrNode *around = declaration->parent;
+    const bool starts_loop = around->parent && around->parent->kind == IR_LOOP &&
+                             around->parent->kids[IR_LOOP_INIT] == around;
+    const IrNode *reach = starts_loop ? around->parent : around;
+    GPtrArray *list = g_hash_table_lookup(mentions->declarations, reach);
+    if (!list)
+        g_hash_table_insert(mentions->declarations, (gpointer)reach, list = g_ptr_array_new());
+    g_ptr_array_add(list, (gpointer)declaration);
+}
+
 static void note_mentions(Extents *extents, Mentions *mentions, const IrNode *node) {
     if (!node)
         return;
     if (node->kind == IR_DECLARE && node->var->name[0])
-        g_ptr_array_add(mentions->declarations, (gpointer)node);
+        note_declaration(mentions, node);
     if (node->kind == IR_FIELD && ends_with_word(&node->span, node->field->name))
         g_hash_table_add(mentions->fields, (gpointer)&node->field->key);
     if (node->kind == IR_VAR && node->var->storage == IR_GLOBAL && spelling_of(extents, node))
@@ -44,8 +55,10 @@ static const Mentions *mentions_of(Extents *extents, const IrFunction *function)
     Mentions *mentions = g_hash_table_lookup(extents->functions, function);
     if (!mentions) {
         mentions = g_new(Mentions, 1);
-        *mentions = (Mentions){g_ptr_array_new(), g_hash_table_new(g_int64_hash, g_int64_equal),
-                               g_hash_table_new(g_int64_hash, g_int64_equal)};
+        *mentions =
+            (Mentions){g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+                       g_hash_table_new(g_int64_hash, g_int64_equal),
+                       g_hash_table_new(g_int64_hash, g_int64_equal)};
         note_mentions(extents, mentions, function->body);
         g_hash_table_insert(extents->functions, (gpointer)function, mentions);
     }
@@ -54,17 +67,23 @@ static const Mentions *mentions_of(Extents *extents, const IrFunction *function)
 
 void mentions_free(gpointer data) {
     Mentions *mentions = data;
-    g_ptr_array_unref(mentions->declarations);
+    g_hash_table_unref(mentions->declarations);
     g_hash_table_unref(mentions->fields);
     g_hash_table_unref(mentions->globals);
     g_free(mentions);
 }
 
-static const IrNode *reach_of(const IrNode *declaration) {
-    const IrNode *around = declaration->parent;
-    const bool starts_loop = around->parent && around->parent->kind == IR_LOOP &&
-                             around->parent->kids[IR_LOOP_INIT] == around;
-    return starts_loop ? around->parent : around;
+/* Inner declarations come last, and hide those around them. */
+static void add_declared(Scope *scope, const IrNode *reach) {
+    if (reach->parent)
+        add_declared(scope, reach->parent);
+    const GPtrArray *list = g_hash_table_lookup(scope->mentions->declarations, reach);
+    for (guint d = 0; list && d < list->len; d++) {
+        const IrNode *declaration = list->pdata[d];
+        if (declaration->order < scope->statement->order)
+            g_hash_table_insert(scope->variables, (gpointer)declaration->var->name,
+                                (gpointer)declaration->var);
+    }
 }
 
 Scope *scope_at(Extents *extents, const IrFunction *function, const IrNode *statement) {
@@ -83,13 +102,7 @@ Scope *scope_at(Extents *extents, const IrFunction *function, const IrNode *stat
     for (unsigned p = 0; p < function->parameter_count; p++)
         g_hash_table_insert(scope->variables, (gpointer)function->parameters[p]->name,
                             (gpointer)function->parameters[p]);
-    for (guint d = 0; d < scope->mentions->declarations->len; d++) {
-        const IrNode *declaration = scope->mentions->declarations->pdata[d];
-        if (declaration->order < statement->order &&
-            node_contains(reach_of(declaration), statement))
-            g_hash_table_insert(scope->variables, (gpointer)declaration->var->name,
-                                (gpointer)declaration->var);
-    }
+    add_declared(scope, statement);
     return scope;
 }
 

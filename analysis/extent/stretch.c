@@ -29,17 +29,16 @@ static void survey_node(Extents *extents, const IrNode *node) {
 Extents *extents_new(Tracer *tracer) {
     const Program *program = tracer_program(tracer);
     Extents *extents = g_new(Extents, 1);
-    *extents =
-        (Extents){.tracer = tracer,
-                  .census = census_new(program),
-                  .solver = solver_new(),
-                  .strings = g_string_chunk_new(4096),
-                  .places = symbols_new(),
-                  .units = g_hash_table_new_full(NULL, NULL, NULL, names_free),
-                  .functions = g_hash_table_new_full(NULL, NULL, NULL, mentions_free),
-                  .scopes = g_hash_table_new_full(NULL, NULL, NULL, scope_free),
-                  .watched = g_hash_table_new(g_int64_hash, g_int64_equal),
-                  .traces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)trace_free)};
+    *extents = (Extents){.tracer = tracer,
+                         .census = census_new(program),
+                         .solver = solver_new(),
+                         .strings = g_string_chunk_new(4096),
+                         .places = symbols_new(),
+                         .units = g_hash_table_new_full(NULL, NULL, NULL, names_free),
+                         .functions = g_hash_table_new_full(NULL, NULL, NULL, mentions_free),
+                         .scopes = g_hash_table_new_full(NULL, NULL, NULL, scope_free),
+                         .watched = g_hash_table_new(g_int64_hash, g_int64_equal),
+                         .traces = g_hash_table_new_full(NULL, NULL, NULL, traced_free)};
     for (guint f = 0; f < program->functions->len; f++) {
         const IrFunction *function = program->functions->pdata[f];
         if (!function->is_system && !function->is_pattern)

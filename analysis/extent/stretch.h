@@ -15,7 +15,7 @@ struct Extents {
     GHashTable *functions;  /* of Mentions, by IrFunction */
     GHashTable *scopes;     /* by statement */
     GHashTable *watched;    /* the keys of functions */
-    GHashTable *traces;     /* by entry; NULL for one that cannot be relied on */
+    GHashTable *traces;     /* by entry: see caller.c */
     bool has_hidden_calls;  /* to code of the user's that was not given */
     bool has_untraced_code; /* handlers, or the destructors of globals */
 };
@@ -56,11 +56,14 @@ const Poly *constant_named(Symbols *symbols, const IrNode *literal, const IrUnit
 const Poly *constant_traced(Symbols *symbols, const IrNode *literal, const IrUnit *unit,
                             void *data);
 
+/* caller.c: frees a value of `traces`. */
+void traced_free(gpointer data);
+
 /* scope.c */
 typedef struct {
-    GPtrArray *declarations; /* of IR_DECLARE, in order */
-    GHashTable *fields;      /* the keys of the members that a function names */
-    GHashTable *globals;     /* how it spells those that it names, by key */
+    GHashTable *declarations; /* arrays of IR_DECLARE, by the node that they reach through */
+    GHashTable *fields;       /* the keys of the members that a function names */
+    GHashTable *globals;      /* how it spells those that it names, by key */
 } Mentions;
 
 struct Scope {

@@ -3,6 +3,33 @@
 
 #include "analysis/ir/token.h"
 
+/* A block's statements are in the order of their text, apart from a few that nobody wrote. */
+enum { NEAR_SIBLINGS = 64 };
+
+unsigned index_after(const IrNode *node) {
+    const IrNode *around = node->parent;
+    unsigned after = around->kid_count;
+    for (unsigned low = 0, high = after; low < high;) {
+        const unsigned middle = (low + high) / 2;
+        unsigned at = middle;
+        while (at + 1 < high && !around->kids[at])
+            at++;
+        if (around->kids[at] && around->kids[at]->order <= node->order) {
+            low = at + 1;
+        } else {
+            after = around->kids[at] ? at : after;
+            high = middle;
+        }
+    }
+    return after;
+}
+
+Neighbours node_neighbours(const IrNode *node) {
+    const unsigned after = index_after(node), end = after + NEAR_SIBLINGS;
+    return (Neighbours){after > NEAR_SIBLINGS ? after - NEAR_SIBLINGS : 0,
+                        end < node->parent->kid_count ? end : node->parent->kid_count};
+}
+
 uint32_t gap_before(const IrNode *statement) {
     const IrSpan *span = &statement->span;
     const IrNode *around = statement->parent;
@@ -10,7 +37,8 @@ uint32_t gap_before(const IrNode *statement) {
         around->span.begin > span->begin)
         return span->begin;
     uint32_t end = around->span.begin;
-    for (unsigned k = 0; k < around->kid_count && around->kids[k] != statement; k++) {
+    const Neighbours near = node_neighbours(statement);
+    for (unsigned k = near.first; k < near.end && around->kids[k] != statement; k++) {
         const IrNode *earlier = around->kids[k];
         if (earlier && earlier->span.file == span->file && earlier->span.end <= span->begin &&
             earlier->span.end > end)

@@ -4,6 +4,15 @@
 
 #include "analysis/ir/ir.h"
 
+/* The index in its parent's kids of the first that comes after a node, or else `kid_count`. */
+unsigned index_after(const IrNode *node);
+
+/* The indices among which to look for siblings whose text is next to a node's, or meets it. */
+typedef struct {
+    unsigned first, end;
+} Neighbours;
+Neighbours node_neighbours(const IrNode *node);
+
 /* Where the last token of code before a statement ends. That is the statement's own beginning if it
  * is not in a user's file, or shares its beginning with what is around it. */
 uint32_t gap_before(const IrNode *statement);

@@ -1,12 +1,11 @@
 /* Views of watched statements, and exchanges of pointers. */
+#include "analysis/ir/gap.h"
 #include "analysis/trace/walk.h"
 
 const IrNode *statement_next(const IrNode *statement, const IrNode *last) {
     const IrNode *block = statement == last ? NULL : statement->parent;
-    for (unsigned i = 0; block && i < block->kid_count; i++)
-        if (block->kids[i] && block->kids[i]->order > statement->order)
-            return block->kids[i];
-    return NULL;
+    const unsigned after = block ? index_after(statement) : 0;
+    return block && after < block->kid_count ? block->kids[after] : NULL;
 }
 
 void tracer_leave_out(Tracer *tracer, const IrNode *first, const IrNode *last) {

@@ -20,7 +20,8 @@ typedef struct {
 typedef struct {
     const Storage *storage;
     GArray *touches;
-    Reason refusal; /* "" if there is nothing to tell */
+    GHashTable *numbers; /* of the touches, from 1, by map and frame */
+    Reason refusal;      /* "" if there is nothing to tell */
     bool is_on_device, is_written_on_device, is_exact;
     Section section;
     double saving_seconds;
@@ -31,12 +32,14 @@ typedef struct {
     Region *region;
     Stretch *stretch;
     GPtrArray *tenants;
+    GHashTable *kernels; /* the region's, as a set */
 } Draft;
 
 #define TOUCH(tenant, index) (&g_array_index((tenant)->touches, Touch, index))
 
 static void tenant_free(gpointer data) {
     g_array_unref(((Tenant *)data)->touches);
+    g_hash_table_unref(((Tenant *)data)->numbers);
     g_free(data);
 }
 
@@ -95,13 +98,13 @@ static double times_of(const Patcher *p, const TraceAccess *access, const Touch 
 }
 
 static void add_touch(const Draft *d, Tenant *tenant, const TraceAccess *access, Touch touch) {
-    guint t = tenant->touches->len;
-    while (t > 0 &&
-           (TOUCH(tenant, t - 1)->map != touch.map || TOUCH(tenant, t - 1)->frame != touch.frame))
-        t--;
+    g_autoptr(GBytes) key =
+        g_bytes_new((const void *[]){touch.map, touch.frame}, 2 * sizeof(void *));
+    guint t = GPOINTER_TO_UINT(g_hash_table_lookup(tenant->numbers, key));
     if (!t) {
         touch.times = times_of(d->p, access, &touch);
         t = g_array_append_val(tenant->touches, touch)->len;
+        g_hash_table_insert(tenant->numbers, g_steal_pointer(&key), GUINT_TO_POINTER(t));
     }
     TOUCH(tenant, t - 1)->writes |= access->is_write;
     TOUCH(tenant, t - 1)->reads |= !access->is_write;
@@ -135,7 +138,7 @@ static void add_kernel_touches(const Draft *d, Tenant *tenant) {
         tenant->refusal = own ? tenant->refusal : "";
         tenant->is_on_device = true;
         tenant->is_written_on_device |= access->is_write;
-        if (!g_ptr_array_find(d->region->kernels, touch.kernel, NULL))
+        if (g_hash_table_add(d->kernels, touch.kernel))
             g_ptr_array_add(d->region->kernels, touch.kernel);
         for (const TraceCall *call = touch.frame; call->site; call = call->caller)
             g_hash_table_add(d->region->functions, (gpointer)call->function);
@@ -349,7 +352,7 @@ static void add_checks(const Draft *d) {
 
 /* A kernel's check holds if it compares only different arrays that the region holds. */
 static bool may_fall_back(const Draft *d, const Kernel *kernel) {
-    for (guint t = 0; t < d->tenants->len && !kernel->tests->len; t++) {
+    for (guint t = 0; t < d->tenants->len && kernel->checked->len && !kernel->tests->len; t++) {
         const Tenant *tenant = d->tenants->pdata[t];
         for (guint a = 0; a < tenant->touches->len; a++) {
             const Touch *touch = TOUCH(tenant, a);
@@ -469,6 +472,8 @@ static Reason fill(const Draft *d) {
         Tenant *tenant = g_new(Tenant, 1);
         *tenant = (Tenant){.storage = d->stretch->storages->pdata[s],
                            .touches = g_array_new(FALSE, FALSE, sizeof(Touch)),
+                           .numbers = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+                                                            (GDestroyNotify)g_bytes_unref, NULL),
                            .is_exact = true};
         g_ptr_array_add(d->tenants, tenant);
         add_kernel_touches(d, tenant);
@@ -568,9 +573,11 @@ Region *region_new(Patcher *p, const IrFunction *function, const IrNode *first, 
                            .fallbacks = g_ptr_array_new(),
                            .refusals = g_ptr_array_new()};
         g_autoptr(GPtrArray) tenants = g_ptr_array_new_with_free_func(tenant_free);
+        g_autoptr(GHashTable) kernels = g_hash_table_new(NULL, NULL);
         site_init(&region->site, stretch_new(p->extents, function, first, last));
         *refusal = effects_guard(p, region->site.stretch->trace);
-        *refusal = *refusal ? *refusal : fill(&(Draft){p, region, region->site.stretch, tenants});
+        *refusal =
+            *refusal ? *refusal : fill(&(Draft){p, region, region->site.stretch, tenants, kernels});
     }
     if (!*refusal)
         return region;

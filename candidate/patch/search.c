@@ -8,8 +8,9 @@
 #include <string.h>
 
 enum {
-    MOST_SPLITS = 12,  /* that are judged for one loop */
-    MOST_DESCENT = 2,  /* levels below a refused loop of the plan */
+    MOST_SPLITS = 12, /* that are judged for one loop */
+    MOST_DESCENT = 2, /* levels below a refused loop of the plan */
+    MOST_CUTS = 12,
     MOST_FREE_ENDS = 6 /* statements with kernels in a block, for every run of them to be tried */
 };
 
@@ -200,32 +201,33 @@ static void add_kernels(Patcher *p, SourceLoop *source, unsigned descent) {
     }
 }
 
-static bool runs_in(const Kernel *inner, const Kernel *outer) {
-    for (guint c = 0; c < outer->callees->len; c++) {
-        const IrSpan *callee = &((const IrFunction *)outer->callees->pdata[c])->span,
-                     *span = &inner->function->span;
-        if (callee->file && callee->begin == span->begin &&
-            strcmp(callee->file->path, span->file->path) == 0)
-            return true;
-    }
-    for (const SourceLoop *around = inner->source->parent; around; around = around->parent)
-        if (around == outer->source)
-            return true;
-    return false;
+static char *place_of(const IrFunction *function) {
+    const IrSpan *span = &function->span;
+    return g_strdup_printf("%u %s", span->begin, span->file ? span->file->path : "");
 }
 
 static void drop_nested(Patcher *p) {
-    for (guint k = p->kernels->len; k-- > 0;)
-        for (guint o = 0; o < p->kernels->len; o++) {
-            const Kernel *inner = p->kernels->pdata[k], *outer = p->kernels->pdata[o];
-            if (!runs_in(inner, outer))
-                continue;
-            refuse(p, "offload", inner->source->weakest,
-                   TEXT(p, "it runs inside the kernel at %s:%u",
-                        outer->source->file->annotation->path, outer->source->annotation->line));
-            g_ptr_array_remove_index(p->kernels, k);
-            break;
-        }
+    g_autoptr(GHashTable) callers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) moved = g_hash_table_new(NULL, NULL);
+    for (guint k = p->kernels->len; k-- > 0;) {
+        const Kernel *kernel = p->kernels->pdata[k];
+        g_hash_table_add(moved, kernel->source);
+        for (guint c = 0; c < kernel->callees->len; c++)
+            g_hash_table_insert(callers, place_of(kernel->callees->pdata[c]), kernel->source);
+    }
+    for (guint k = p->kernels->len; k-- > 0;) {
+        const Kernel *inner = p->kernels->pdata[k];
+        g_autofree char *place = place_of(inner->function);
+        const SourceLoop *outer = g_hash_table_lookup(callers, place);
+        for (const SourceLoop *around = inner->source->parent; around; around = around->parent)
+            outer = g_hash_table_contains(moved, around) ? around : outer;
+        if (!outer)
+            continue;
+        refuse(p, "offload", inner->source->weakest,
+               TEXT(p, "it runs inside the kernel at %s:%u", outer->file->annotation->path,
+                    outer->annotation->line));
+        g_ptr_array_remove_index(p->kernels, k);
+    }
 }
 
 /* Fusing saves a launch and what the second loop reads again, so the model always favours it. */
@@ -322,6 +324,13 @@ static bool splits_fused(const Patcher *p, const GPtrArray *statements, guint at
                g_hash_table_lookup(p->kernel_at, statements->pdata[at - 1]);
 }
 
+/* In a long block, a run is one statement, or reaches from one end to one of a few places. */
+static bool is_worth_trying(guint from, guint end, guint count) {
+    const guint step = (count + MOST_CUTS - 1) / MOST_CUTS;
+    return count <= MOST_FREE_ENDS || from + 1 == end ||
+           (from == 0 && (end == count || end % step == 0)) || (end == count && from % step == 0);
+}
+
 /* The runs of a block's statements that save most together. `best[i]` ends just before the i-th. */
 static void choose_runs(Patcher *p, const IrFunction *function, const GPtrArray *statements) {
     const guint count = statements->len;
@@ -331,9 +340,11 @@ static void choose_runs(Patcher *p, const IrFunction *function, const GPtrArray 
     for (guint end = 1; end <= count; end++) {
         saving[end] = saving[start[end] = end - 1];
         for (guint from = end; from-- > 0;) {
+            if (count > MOST_FREE_ENDS && end < count && from + 1 < end)
+                from = 0;
             const bool is_whole = from == 0 && end == count, is_single = from + 1 == end;
             if (splits_fused(p, statements, from) || splits_fused(p, statements, end) ||
-                (count > MOST_FREE_ENDS && !is_single && from > 0 && end < count))
+                !is_worth_trying(from, end, count))
                 continue;
             Region *region = try_region(p, function, statements->pdata[from],
                                         statements->pdata[end - 1], is_whole || is_single);

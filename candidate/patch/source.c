@@ -62,7 +62,8 @@ bool statement_is_placed(Patcher *p, const IrFunction *function, const IrNode *s
         around->span.begins_in_macro ||
         !strchr(";}", span->file->text[statement_end(statement) - 1]))
         return false;
-    for (unsigned k = 0; k < around->kid_count; k++) {
+    const Neighbours near = node_neighbours(statement);
+    for (unsigned k = near.first; k < near.end; k++) {
         const IrNode *other = around->kids[k];
         if (other && other != statement && other->span.begin < span->end &&
             span->begin < other->span.end && other->span.begin >= around->span.begin)
