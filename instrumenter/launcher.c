@@ -15,6 +15,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -80,6 +81,7 @@ static void block_interruptions(int how) {
 
 static void prepare_child(void *data) {
     (void)data;
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
     block_interruptions(SIG_UNBLOCK);
 }
 

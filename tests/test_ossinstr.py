@@ -54,10 +54,11 @@ def test_regions(tmp_path, options, expected):
         ("exclude kind omp-implicit-barrier", LOOPS | {("omp-parallel-for", 10)}),
         ("exclude file a.c\ninclude function main kind omp-*", OPENMP),
         ("\ufeff# caf\u00e9\r\n\r\n  EXCLUDE File '*/a.c' Kind OMP-*  # why\r\n", LOOPS),
+        ("exclude function m[a]in\nexclude function *:*e?\udcfa\udcf5", LOOPS | OPENMP),
     ],
 )
 def test_filter(tmp_path, rules, expected):
-    (tmp_path / "rules").write_bytes(rules.encode())
+    (tmp_path / "rules").write_bytes(rules.encode(errors="surrogateescape"))
     assert regions(tmp_path, "--filter", "rules") == expected
 
 

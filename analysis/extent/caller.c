@@ -88,15 +88,19 @@ void traced_free(gpointer data) {
     g_free(traced);
 }
 
+static bool is_only_copy(const Traced *traced, const IrFunction *function) {
+    return !g_hash_table_contains(traced->viewed, &function->key) ||
+           g_hash_table_lookup(traced->viewed, &function->key) == function;
+}
+
 static void index_view(const Traced *traced, TraceView *view) {
     GPtrArray *list = g_hash_table_lookup(traced->views, view->at.node);
     if (!list)
         g_hash_table_insert(traced->views, (gpointer)view->at.node, list = g_ptr_array_new());
     g_ptr_array_add(list, view);
     const IrFunction *function = view->at.call->function;
-    gpointer known = (gpointer)function;
-    g_hash_table_lookup_extended(traced->viewed, &function->key, NULL, &known);
-    g_hash_table_insert(traced->viewed, (gpointer)&function->key, known == function ? known : NULL);
+    g_hash_table_insert(traced->viewed, (gpointer)&function->key,
+                        is_only_copy(traced, function) ? (gpointer)function : NULL);
 }
 
 static const Traced *trace_of(Extents *extents, const IrFunction *entry) {
@@ -121,9 +125,7 @@ static const Traced *trace_of(Extents *extents, const IrFunction *entry) {
 
 static bool add_contexts(Stretch *stretch, const IrFunction *entry, GArray *contexts) {
     const Traced *traced = trace_of(stretch->extents, entry);
-    gpointer viewed = (gpointer)stretch->function;
-    g_hash_table_lookup_extended(traced->viewed, &stretch->function->key, NULL, &viewed);
-    if (!traced->trace || viewed != stretch->function)
+    if (!traced->trace || !is_only_copy(traced, stretch->function))
         return false;
     const GPtrArray *firsts = g_hash_table_lookup(traced->views, stretch->first),
                     *lasts = g_hash_table_lookup(traced->views, stretch->last);

@@ -1,0 +1,192 @@
+"""Whole builds: the cache, the cores, and the budgets that a large program shares."""
+
+import json
+import shutil
+import xml.etree.ElementTree as ET
+
+import pytest
+from support import CASES, EXAMPLES, OSSCAND, run
+
+SHIFT = """#include "shift.h"
+#if __has_include("more.h")
+#undef SHIFT
+#define SHIFT 1
+#endif
+void shift(int n, double *a) { for (int i = 0; i < n; i++) a[i + SHIFT] = a[i] + MORE; }
+"""
+CALLER = (
+    "void touch(double *);\nvoid all(double *a) { for (int i = 0; i < 9; i++) touch(a + i); }\n"
+)
+
+
+class Build:
+    def __init__(self, folder, sources, flags=""):
+        self.folder, self.cache = folder, folder / ".osscand-cache"
+        for name, text in sources.items():
+            self.write(name, text)
+        self.configure([name for name in sources if name.endswith((".c", ".cpp"))], flags)
+
+    def write(self, name, text):
+        (self.folder / name).parent.mkdir(exist_ok=True)
+        (self.folder / name).write_text(text)
+
+    def configure(self, names, flags):
+        entries = [
+            {"directory": str(self.folder), "file": name, "command": f"cc {flags} -c {name}"}
+            for name in names
+        ]
+        self.write("compile_commands.json", json.dumps(entries))
+
+    def report(self, *options, status=0):
+        return run(OSSCAND, "-p", ".", *options, cwd=self.folder, status=status).stdout
+
+    def verdicts(self, *options, status=0):
+        root = ET.fromstring(self.report("--format", "xml", *options, status=status))
+        return {loop.get("function"): loop[0].get("verdict") for loop in root.iter("loop")}
+
+    def stamps(self, pattern="*.unit"):
+        return {(path.name, path.stat().st_mtime_ns) for path in self.cache.glob(pattern)}
+
+
+@pytest.fixture
+def build(tmp_path):
+    sources = {
+        "shift.c": SHIFT,
+        "late/shift.h": "#define SHIFT 0\n",
+        "all.c": CALLER,
+        "touch.c": "void touch(double *x) { *x += 1; }\n",
+    }
+    made = Build(tmp_path, sources, "-Iearly -Ilate -DMORE=1")
+    assert made.verdicts() == {"shift": "parallel", "all": "parallel"}
+    return made
+
+
+def test_a_second_run_parses_and_analyses_nothing(build):
+    before = build.stamps("*")
+    assert len(build.stamps()) == 3
+    build.write("all.c", CALLER)
+    assert build.report("--format", "xml") == build.report("--format", "xml", "--no-cache")
+    assert build.stamps("*.unit") | build.stamps("*.xml") <= before
+
+
+@pytest.mark.parametrize(
+    "name, text, function",
+    [
+        ("late/shift.h", "#define SHIFT 1\n", "shift"),
+        ("early/shift.h", "#define SHIFT 1\n", "shift"),
+        ("shift.h", "#define SHIFT 1\n", "shift"),
+        ("late/more.h", "", "shift"),
+        ("touch.c", "void touch(double *x) { x[1] += *x; }\n", "all"),
+    ],
+)
+def test_a_change_reaches_the_verdict_and_only_its_file_is_parsed(build, name, text, function):
+    before = build.stamps()
+    build.write(name, text)
+    assert build.verdicts() == {"shift": "parallel", "all": "parallel", function: "serial"}
+    assert len(build.stamps() - before) == 1
+
+
+def test_other_flags_are_parsed_anew(build):
+    build.configure(["shift.c", "all.c", "touch.c"], "-Ilate -DMORE=a[i+1]")
+    assert build.verdicts()["shift"] == "serial"
+
+
+def test_other_options_are_analysed_anew(build):
+    choices = [[], ["--param", "n=77"], ["--device", "v100"], ["--threads", "4"], ["all.c"]]
+    reports = [build.report(*options) for options in choices]
+    assert reports == [build.report(*options, "--no-cache") for options in choices]
+    assert len(set(reports)) == len(choices)
+
+
+def test_an_error_is_reported_each_time_until_it_is_mended(build):
+    (build.folder / "late" / "shift.h").unlink()
+    for _ in range(2):
+        assert build.verdicts(status=1)["all"] == "parallel"
+    build.write("late/shift.h", "#define SHIFT 1\n")
+    assert build.verdicts()["shift"] == "serial"
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:200] + bytes(200) + data[400:],
+    ],
+)
+def test_a_damaged_cache_changes_nothing(build, damage):
+    expected = build.report("--format", "xml")
+    for path in [*build.cache.glob("*.unit"), *build.cache.glob("*.xml")]:
+        path.write_bytes(damage(path.read_bytes()))
+    assert build.report("--format", "xml") == expected
+
+
+def test_a_cache_that_cannot_be_written_costs_a_note(build):
+    result = run(OSSCAND, "-p", ".", "--cache", "all.c/cache", cwd=build.folder)
+    assert "--no-cache" in result.stderr and result.stdout == build.report()
+
+
+@pytest.mark.parametrize("form", ["text", "xml", "sarif", "listing"])
+def test_neither_the_cache_nor_the_cores_change_a_report(tmp_path, form):
+    sources = [*(CASES / "verdicts").glob("*.c"), EXAMPLES / "particles.cpp"]
+    for source in sources:
+        shutil.copy(source, tmp_path)
+    build = Build(tmp_path, {})
+    build.configure(sorted(source.name for source in sources), "-w")
+    expected = build.report("--format", form, "--no-cache", "-j1", status=None)
+    assert expected and not build.cache.exists()
+    for _ in range(2):
+        assert build.report("--format", form, "-j5", status=None) == expected
+    next(build.cache.glob("*.xml")).unlink()
+    assert build.report("--format", form, status=None) == expected
+
+
+def test_every_construct_can_be_kept(tmp_path):
+    sources = sorted((CASES / "frontend").glob("*.c*"))
+    run(OSSCAND, "--cache", tmp_path, *sources, status=None)
+    clean = [source for source in sources if run(OSSCAND, source, status=None).returncode == 0]
+    assert len(list(tmp_path.glob("*.unit"))) == len(clean) > 0
+
+
+def test_an_unused_copy_of_a_helper_hides_no_caller(tmp_path):
+    helper = (
+        "static inline void add(double *a, double *b) "
+        "{ for (int i = 0; i < 8; i++) a[i] += b[i]; }\n"
+        "static inline void twice(double *a, double *b) { add(a, b); }\n"
+    )
+    head = '#include "add.h"\nstatic double x[9], y[9];\n'
+    sources = {
+        "add.h": helper,
+        "a.c": head + "void f(void) { twice(x, y); }\n",
+        "b.c": head,
+    }
+    assert Build(tmp_path, sources).verdicts() == {"add": "parallel"}
+    for use in ("void g(void) { twice(x + 1, x); }", "void (*g)(double *, double *) = twice;"):
+        assert Build(tmp_path, sources | {"b.c": head + use}).verdicts() == {"add": "conditional"}
+
+
+def test_costly_loops_share_a_budget_and_one_file_gets_it_all(tmp_path):
+    levels = "static inline void f0(double *x) { *x += 1; }\n" + "".join(
+        f"static inline void f{k + 1}(double *x) {{ f{k}(x); f{k}(x); }}\n" for k in range(12)
+    )
+    loop = "void {}(double *a) {{ for (int i = 0; i < 99; i++) f12(a + i); }}\n"
+    sources = {
+        "levels.h": levels,
+        "one.c": '#include "levels.h"\n' + loop.format("one"),
+        "many.c": '#include "levels.h"\n' + "".join(loop.format(f"m{k}") for k in range(300)),
+    }
+    build = Build(tmp_path, sources)
+    assert set(build.verdicts().values()) == {"unknown"}
+    assert "name only its file" in " ".join(build.report("--explain", "one.c:2").split())
+    assert build.verdicts("one.c") == {"one": "parallel"}
+
+
+def test_a_declared_length_bounds_an_assumed_size(tmp_path):
+    text = """typedef int Index[3];
+    struct box { Index low; int dimensions; };
+    void in_record(struct box *b) { for (int d = 0; d < b->dimensions; d++) b->low[d] = 0; }
+    void in_parameter(Index at, int n) { for (int d = 0; d < n; d++) at[d] = 0; }
+    void unbounded(int *at, int n) { for (int d = 0; d < n; d++) at[d] = 0; }"""
+    root = ET.fromstring(Build(tmp_path, {"a.c": text}).report("--format", "xml"))
+    trips = [loop.find("quantity[@name='iterations']").get("value") for loop in root.iter("loop")]
+    assert trips == ["3", "3", str(2**24)]
