@@ -5,10 +5,10 @@
 #include "candidate/patch/patch.h"
 #include "candidate/plan/plan.h"
 #include "candidate/result.h"
+#include "common/write.h"
 #include "report/annotations/diff.h"
 #include "report/annotations/source.h"
 #include "report/words.h"
-#include "report/write.h"
 
 #include <locale.h>
 #include <malloc.h>

@@ -2,7 +2,7 @@
 #include "candidate/result.h"
 
 #include "analysis/frontend/frontend.h"
-#include "report/write.h"
+#include "common/write.h"
 
 #include <glib/gstdio.h>
 #include <inttypes.h>

@@ -1,6 +1,7 @@
 /* Repairs depfiles and diagnostics. */
 #include "instrumenter/depfile.h"
 
+#include "common/write.h"
 #include "instrumenter/instrument.h"
 
 #include <string.h>
@@ -39,7 +40,7 @@ static bool repair(const char *path, const GPtrArray *copies, const char *includ
     g_autoptr(GRegex) ours = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE, 0, error);
     g_autofree char *after =
         ours ? g_regex_replace_literal(ours, text->str, -1, 0, "", 0, error) : NULL;
-    return after && file_write(path, after, strlen(after), error);
+    return after && write_bytes(path, after, strlen(after), error);
 }
 
 static char *without_suffix(const char *path) {

@@ -1,4 +1,5 @@
 /* Runs the stages of job.h on one unit, and writes what comes of them. */
+#include "common/write.h"
 #include "instrumenter/copies.h"
 
 #include <errno.h>
@@ -55,12 +56,6 @@ void instrumented_free(Instrumented *result) {
     g_free(result);
 }
 
-bool files_are_same(const char *a, const char *b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 bool file_is_instrumented(const char *path) {
     char start[sizeof MARK] = "";
     FILE *file = fopen(path, "rb");
@@ -70,23 +65,13 @@ bool file_is_instrumented(const char *path) {
     return marked;
 }
 
-bool file_write(const char *path, const char *text, size_t size, GError **error) {
-    FILE *file = fopen(path, "wb");
-    bool written = file && fwrite(text, 1, size, file) == size;
-    if (file && fclose(file) == 0 && written)
-        return true;
-    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno), "cannot write %s: %s", path,
-                g_strerror(errno));
-    return false;
-}
-
 bool instrumented_write(const Instrumented *result, GError **error) {
     for (unsigned i = result->copies->len; i-- > 0;) {
         const Copy *copy = result->copies->pdata[i];
         g_autofree char *folder = g_path_get_dirname(copy->path);
         if (i > 0)
             mkdir(folder, 0777);
-        if (!file_write(copy->path, copy->text->str, copy->text->len, error))
+        if (!write_bytes(copy->path, copy->text->str, copy->text->len, error))
             return false;
     }
     return true;

@@ -33,9 +33,4 @@ bool instrumented_write(const Instrumented *result, GError **error);
 /* Whether ossinstr wrote this file. */
 bool file_is_instrumented(const char *path);
 
-bool files_are_same(const char *a, const char *b);
-
-/* Writes in place, as a compiler does, so the file may be a device or a link. */
-bool file_write(const char *path, const char *text, size_t size, GError **error);
-
 #endif

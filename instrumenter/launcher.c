@@ -6,12 +6,14 @@
 #include "instrumenter/launcher.h"
 
 #include "analysis/ir/region.h"
+#include "common/staging.h"
+#include "common/write.h"
 #include "instrumenter/depfile.h"
 #include "instrumenter/instrument.h"
 #include "instrumenter/mpi_link.h"
 
 #include <errno.h>
-#include <ftw.h>
+
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
@@ -146,7 +148,7 @@ static GPtrArray *instrumented_words(const Launch *launch, GError **error) {
             response_file_text((char **)words->pdata + first, words->len - first);
         g_ptr_array_set_size(words, (int)first);
         g_ptr_array_add(words, g_strconcat("@", launch->scratch, "/arguments", NULL));
-        if (!file_write((char *)words->pdata[first] + 1, text, strlen(text), error))
+        if (!write_bytes((char *)words->pdata[first] + 1, text, strlen(text), error))
             return NULL;
     }
     g_ptr_array_add(words, NULL);
@@ -251,11 +253,6 @@ static int report_refusals(const Launch *launch, const char *fault) {
     return failed;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
 /* The same name on every run, since sanitizers and clang's bitcode keep the path of what was
  * compiled, and ccache hashes it. Only a folder that this process has made is ever used. */
 static char *make_scratch(const Launch *launch, GError **error) {
@@ -281,7 +278,7 @@ static int compile(Launch *launch) {
             fprintf(stderr, "ossinstr: warning: sizes are not recorded, since %s\n", fault);
     }
     if (scratch)
-        nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+        tree_remove(scratch);
     block_interruptions(SIG_UNBLOCK);
     g_autoptr(GPtrArray) words = original_words(launch);
     int status = done ? 0 : run(words, NULL);

@@ -1,4 +1,5 @@
 /* ossinstr: reads its options, and runs the pre-compile step or the launcher. */
+#include "common/write.h"
 #include "instrumenter/instrument.h"
 #include "instrumenter/launcher.h"
 
@@ -75,7 +76,7 @@ static int write_original(const Command *command, const char *output) {
     g_autofree char *text = NULL;
     size_t size;
     if (!g_file_get_contents(command->path, &text, &size, &error) ||
-        !file_write(output, text, size, &error))
+        !write_bytes(output, text, size, &error))
         return fail(STATUS_FAILED, "%s", error->message);
     return STATUS_DONE;
 }

@@ -1,6 +1,7 @@
 /* MPI libraries differ in their handles and constants, so the module suits only its own. */
 #include "instrumenter/mpi_link.h"
 
+#include "common/write.h"
 #include "instrumenter/instrument.h"
 
 #include <stdio.h>

@@ -179,3 +179,23 @@ def test_a_locale_with_decimal_commas(tmp_path, clean):
     assert run(shutil.which("printf"), "%.1f", "1", env=variables).stdout == "1,0"
     (tmp_path / "heat.c").write_bytes(localised(HEAT.read_bytes()))
     assert whole_path(tmp_path, variables) == clean
+
+
+@pytest.fixture(scope="module")
+def traced(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("traced")
+    run(OSSINSTR, "cc", "-O1", HEAT, "-o", folder / "heat")
+    words = (OSSPROF, "run", "--trace", "-o", folder / "run", "--", folder / "heat", 3, 1000000)
+    run(*words, env={"OSS_THROTTLE": "0"})
+    return folder / "run"
+
+
+@pytest.mark.parametrize("form", ["chrome", "otf2"])
+def test_an_interrupted_export_leaves_nothing(tmp_path, traced, form):
+    words = (OSSPROF, "export", traced, "--format", form, "-o", tmp_path / "trace.otf2")
+    process = subprocess.Popen(words)
+    wait_until(lambda: names(tmp_path))
+    process.send_signal(signal.SIGINT)
+    assert process.wait() in (-signal.SIGINT, 0)
+    whole = ["trace.otf2"] if form == "chrome" else ["trace", "trace.def", "trace.otf2"]
+    assert names(tmp_path) == [] or (process.returncode, names(tmp_path)) == (0, whole)

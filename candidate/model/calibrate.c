@@ -1,7 +1,7 @@
 /* `osscand calibrate`: measures this machine, and says where the files went. */
 #include "candidate/model/calibrate.h"
 
-#include "report/write.h"
+#include "common/write.h"
 
 #include "candidate/model/machine_file.h"
 

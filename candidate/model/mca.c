@@ -2,11 +2,11 @@
  * far it was unrolled and vectorised is the ratio of the flops in the two. */
 #include "candidate/model/mca.h"
 
-#include <glib/gstdio.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 /* The instructions between a label and a jump back to it, with no other such loop among them. */
@@ -161,17 +161,16 @@ static GArray *compile(Mca *mca, const IrUnit *unit) {
 
 static double analyse(Mca *mca, const CompiledLoop *loop) {
     enum { PASSES = 100 };
-    g_autofree char *path = NULL;
-    int file = mca->error ? -1 : g_file_open_tmp("osscand-XXXXXX.s", &path, &mca->error);
+    const int file = mca->error ? -1 : memfd_create("loop.s", MFD_CLOEXEC);
     if (file < 0)
         return 0;
     dprintf(file, "%s", loop->text);
-    close(file);
+    g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getpid(), file);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     add_words(mca, words, "OSS_MCA", "llvm-mca");
     g_strv_builder_addv(words, (const char *[]){"-iterations=100", path, NULL});
     g_autofree char *report = run(mca, NULL, words);
-    g_unlink(path);
+    close(file);
     const char *total = report ? strstr(report, "Total Cycles:") : NULL;
     return total ? g_ascii_strtod(total + strlen("Total Cycles:"), NULL) / PASSES : 0;
 }

@@ -1,8 +1,8 @@
 /* Options, messages and output, as every subcommand needs them. */
 #include "report/ossprof/ossprof.h"
 
+#include "common/write.h"
 #include "report/words.h"
-#include "report/write.h"
 
 #include <stdio.h>
 

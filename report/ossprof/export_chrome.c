@@ -3,11 +3,11 @@
  *
  * Visits are complete events. An arrow is a flow from inside one of them to inside another, since a
  * viewer binds each end to the innermost event around its time. */
+#include "common/write.h"
 #include "report/ossprof/export.h"
 #include "report/ossprof/ossprof.h"
 #include "report/ossprof/view.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <math.h>
@@ -167,20 +167,20 @@ static void put_process(Writer *writer, Timeline *timeline, const TimelineProces
     put_tracks(writer, tracks, false, calls);
 }
 
-int export_chrome(Timeline *timeline, const char *path) {
+static void put_timeline(FILE *file, void *data) {
+    Timeline *timeline = data;
     g_autoptr(GHashTable) members = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Writer writer = {.file = path ? fopen(path, "w") : stdout, .members = members};
-    bool is_written = writer.file;
-    if (writer.file) {
-        fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", writer.file);
-        for (guint i = 0; i < timeline->processes->len && !ferror(writer.file); i++)
-            put_process(&writer, timeline, timeline->processes->pdata[i]);
-        put_messages(&writer, timeline->steps);
-        fputs("\n]}\n", writer.file);
-        is_written = !ferror(writer.file);
-        is_written &= (path ? fclose(writer.file) : fflush(writer.file)) == 0;
-    }
-    return is_written ? STATUS_DONE
-                      : complain(STATUS_FAILED, "cannot write %s: %s",
-                                 path ? path : "to standard output", g_strerror(errno));
+    Writer writer = {.file = file, .members = members};
+    fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", file);
+    for (guint i = 0; i < timeline->processes->len && !ferror(file); i++)
+        put_process(&writer, timeline, timeline->processes->pdata[i]);
+    put_messages(&writer, timeline->steps);
+    fputs("\n]}\n", file);
+}
+
+int export_chrome(Timeline *timeline, const char *path) {
+    g_autoptr(GError) error = NULL;
+    return write_printed(path, put_timeline, timeline, &error)
+               ? STATUS_DONE
+               : complain(STATUS_FAILED, "%s", error->message);
 }

@@ -1,4 +1,5 @@
 /* Writes a timeline as an OTF2 archive, one location at a time. */
+#include "common/staging.h"
 #include "report/ossprof/export.h"
 #include "report/ossprof/ossprof.h"
 #include "report/ossprof/otf2.h"
@@ -63,8 +64,33 @@ static void write_archive(Timeline *timeline, OTF2_Archive *handle, const OTF2_E
     otf2_write_definitions(&archive);
 }
 
-int export_otf2(Timeline *timeline, const char *path) {
+typedef struct {
+    Timeline *timeline;
+    const char *name, *anchor;
+} Export;
+
+static bool produce(const char *stage, void *data, GError **failure) {
     static const OTF2_FlushCallbacks flushing = {always_flush, NULL};
+    const Export *export = data;
+    static OTF2_ErrorCode error;
+    OTF2_Error_RegisterCallback(note_error, &error);
+    OTF2_Archive *archive =
+        OTF2_Archive_Open(stage, export->name, OTF2_FILEMODE_WRITE, EVENT_CHUNK_BYTES,
+                          DEFINITION_CHUNK_BYTES, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+    OTF2_Archive_SetFlushCallbacks(archive, &flushing, NULL);
+    OTF2_Archive_SetSerialCollectiveCallbacks(archive);
+    OTF2_Archive_SetCreator(archive, "Offload Scout " OSS_VERSION);
+    if (!error)
+        write_archive(export->timeline, archive, &error);
+    OTF2_Archive_Close(archive);
+    if (error)
+        g_set_error(failure, G_FILE_ERROR, G_FILE_ERROR_FAILED, "cannot write %s: %s",
+                    export->anchor, OTF2_Error_GetDescription(error));
+    return !error;
+}
+
+int export_otf2(Timeline *timeline, const char *path) {
+
     bool names_anchor = g_str_has_suffix(path, ".otf2");
     g_autofree char *folder = names_anchor ? g_path_get_dirname(path) : g_strdup(path);
     g_autofree char *name = g_path_get_basename(names_anchor ? path : "traces.otf2");
@@ -78,19 +104,8 @@ int export_otf2(Timeline *timeline, const char *path) {
     if (g_mkdir_with_parents(folder, 0777) != 0 || access(folder, W_OK) != 0)
         return complain(STATUS_FAILED, "cannot write to %s: %s", folder, g_strerror(errno));
 
-    static OTF2_ErrorCode error;
-    OTF2_Error_RegisterCallback(note_error, &error);
-    OTF2_Archive *archive =
-        OTF2_Archive_Open(folder, name, OTF2_FILEMODE_WRITE, EVENT_CHUNK_BYTES,
-                          DEFINITION_CHUNK_BYTES, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
-    OTF2_Archive_SetFlushCallbacks(archive, &flushing, NULL);
-    OTF2_Archive_SetSerialCollectiveCallbacks(archive);
-    OTF2_Archive_SetCreator(archive, "Offload Scout " OSS_VERSION);
-    if (!error)
-        write_archive(timeline, archive, &error);
-    OTF2_Archive_Close(archive);
-    if (error)
-        return complain(STATUS_FAILED, "cannot write %s: %s", anchor,
-                        OTF2_Error_GetDescription(error));
-    return complain(STATUS_DONE, "the archive is %s", anchor);
+    g_autoptr(GError) error = NULL;
+    return staging_run(folder, produce, &(Export){timeline, name, anchor}, &error)
+               ? complain(STATUS_DONE, "the archive is %s", anchor)
+               : complain(STATUS_FAILED, "%s", error->message);
 }
