@@ -6,7 +6,8 @@ add_executable(osscand
     main.c options.c parallel.c progress.c project.c result.c study.c
     patch/callees.c patch/check.c patch/clauses.c patch/directive.c patch/edits.c patch/existing.c
     patch/kernel.c patch/lift.c patch/maps.c patch/patch.c patch/region.c patch/reshape.c
-    patch/search.c patch/site.c patch/source.c patch/team.c patch/update.c patch/write.c
+    patch/search.c patch/site.c patch/source.c patch/team.c patch/tenant.c patch/update.c
+    patch/write.c
     plan/advice.c plan/break_even.c plan/choose.c plan/fusion.c plan/plan.c plan/region_steps.c
     plan/ranks.c plan/regions.c plan/summary.c plan/timing.c plan/transfers.c plan/tree.c plan/uses.c)
 target_link_libraries(osscand PRIVATE oss_model oss_annotations)

@@ -107,7 +107,8 @@ static bool is_long_sweep(const Reference *reference, const Level *top) {
            !array_is_private(reference->array, top);
 }
 
-bool level_repeats(Survey *survey, const Level *level) {
+/* Whether a loop runs the same sweeps again and again, as a time loop does. */
+static bool level_repeats(Survey *survey, const Level *level) {
     GPtrArray *references = survey_references(survey);
     void **slot = MEMO(survey, MEMO_REPEATS, level, 0);
     if (!*slot) {

@@ -282,9 +282,6 @@ double symbol_default(Survey *survey, const Atom *symbol);
 /* What a symbol's place held before the program read its options into it, or 0. */
 double symbol_preset(Survey *survey, const Atom *symbol);
 
-/* Whether a loop runs the same sweeps again and again, as a time loop does. */
-bool level_repeats(Survey *survey, const Level *level);
-
 /* reference.c */
 GPtrArray *survey_references(Survey *survey);
 const Path *survey_array_of(Survey *survey, const Path *path);

@@ -54,7 +54,3 @@ set_property(SOURCE ${CMAKE_CURRENT_LIST_DIR}/parse.c TARGET_DIRECTORY oss_analy
              PROPERTY COMPILE_DEFINITIONS OSS_MPI_FLAGS="${mpi_flags}")
 find_package(Threads REQUIRED)
 target_link_libraries(oss_analysis PRIVATE ${libclang} PkgConfig::JANSSON Threads::Threads)
-
-add_executable(irdump irdump.c)
-target_link_libraries(irdump PRIVATE oss_analysis)
-set_target_properties(irdump PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)

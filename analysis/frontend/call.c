@@ -97,7 +97,8 @@ static IrNode *fold_call(Lower *l, const Call *call) {
                : lower_constant(l, call->cursor);
 }
 
-IrNode *call_resolve(Lower *l, const Call *call) {
+/* A call, unless the callee is one that the IR spells out. */
+static IrNode *call_resolve(Lower *l, const Call *call) {
     if (call->callee.kind == CXCursor_ConversionFunction &&
         cursor_is_closure(clang_getCursorSemanticParent(call->callee)))
         return lambda_as_pointer(l, call);

@@ -213,8 +213,6 @@ IrNode *call_default_argument(Lower *l, CXCursor callee, unsigned position);
 IrNode *lower_construction(Lower *l, CXCursor cursor, IrNode *place);
 /* The plain IR_CALL, and the place that it gives if it returns a reference. */
 IrNode *call_emit(Lower *l, const Call *call);
-/* The same, unless the callee is one that the IR spells out. */
-IrNode *call_resolve(Lower *l, const Call *call);
 
 /* initializer.c */
 IrNode *lower_list(Lower *l, CXCursor list);

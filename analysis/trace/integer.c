@@ -38,7 +38,7 @@ static const Poly *wrap(Walk *walk, const Poly *a, const IrType *type) {
     return poly_wrap(walk->symbols, a, type);
 }
 
-const Poly *integer_exact(Walk *walk, const Poly *a, const IrType *type) {
+static const Poly *integer_exact(Walk *walk, const Poly *a, const IrType *type) {
     return may_wrap(walk, type) ? wrap(walk, a, type) : a;
 }
 

@@ -77,11 +77,6 @@ bool uses_changes_between(Uses *uses, const IrVar *var, const IrNode *from, cons
 bool uses_memory_changes(Uses *uses, const IrFunction *function, const IrType *type,
                          const IrNode *from, const IrNode *to);
 
-/* Whether a jump may land after the start of `from` and before `to`, or inside a loop around `to`
- * that `from` is not in. */
-bool uses_lands_between(Uses *uses, const IrFunction *function, const IrNode *from,
-                        const IrNode *to);
-
 /* Whether a function has no label, no `try` and no opaque code. */
 bool uses_is_structured(Uses *uses, const IrFunction *function);
 

@@ -46,8 +46,10 @@ bool uses_changes_between(Uses *uses, const IrVar *var, const IrNode *from, cons
     return any_between(changes, from, to);
 }
 
-bool uses_lands_between(Uses *uses, const IrFunction *function, const IrNode *from,
-                        const IrNode *to) {
+/* Whether a jump may land after the start of `from` and before `to`, or inside a loop around `to`
+ * that `from` is not in. */
+static bool uses_lands_between(Uses *uses, const IrFunction *function, const IrNode *from,
+                               const IrNode *to) {
     const Index *index = uses_index(uses, function);
     unsigned at = uses_from(index->landings, from->order);
     for (uint32_t last = reach_of(from, to); at < index->landings->len; at++) {

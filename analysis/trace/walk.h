@@ -184,7 +184,6 @@ Value context_past(Walk *walk, const Path *path);
 const Cond *context_facts(Walk *walk);
 
 /* integer.c */
-const Poly *integer_exact(Walk *walk, const Poly *a, const IrType *type);
 const Poly *integer_unwrapped(Walk *walk, const Poly *a);
 const Poly *integer_convert(Walk *walk, const Poly *a, const IrType *from, const IrType *to);
 const Poly *integer_apply(Walk *walk, IrOp op, const Poly *a, const Poly *b, const IrType *type);

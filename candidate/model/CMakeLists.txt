@@ -27,7 +27,3 @@ add_library(oss_model STATIC calibrate.c calibrate_device.c calibrate_host.c cor
 set_source_files_properties(kernels.c PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 target_link_libraries(oss_model PUBLIC oss_analysis
                       PRIVATE oss_report PkgConfig::HWLOC PkgConfig::JANSSON ${CMAKE_DL_LIBS})
-
-add_executable(modeldump modeldump.c)
-target_link_libraries(modeldump PRIVATE oss_model PkgConfig::JANSSON)
-set_target_properties(modeldump PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tools)

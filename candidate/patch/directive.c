@@ -26,7 +26,7 @@ static const char *lines_of(Patcher *p, const GPtrArray *clauses, const char *in
     return TEXT(p, "%s\n", text->str);
 }
 
-const char *map_item(Patcher *p, const Map *map) {
+static const char *map_item(Patcher *p, const Map *map) {
     const Section *section = &map->section;
     return section->length ? TEXT(p, "%s[%s:%s]", map->base, section->lower, section->length)
                            : map->base;

@@ -142,7 +142,6 @@ int statement_rank(const IrNode *statement, Layer layer);
 /* Puts lines around a run of statements, with braces if it needs them. */
 void statement_wrap(Patcher *p, const Stretch *stretch, Layer layer, const char *above,
                     const char *below, bool needs_block);
-void statement_brace(Patcher *p, GPtrArray *edits, const IrNode *statement);
 /* A jump out of the statements from `first` to `last`, or a label or a case in them; or NULL. */
 const IrNode *statements_jump(const IrNode *first, const IrNode *last);
 /* Calls `visit` on a node and all in it that can run, until it returns something. */
@@ -208,7 +207,6 @@ double estimate_value(const Patcher *p, const Poly *number, double otherwise);
 double map_seconds(const Patcher *p, const Map *map);
 
 /* reshape.c: collapse, interchange, split and fuse. */
-const IrLoop *loop_nested(const IrLoop *loop);
 const IrLoop *loop_at_depth(const IrLoop *loop, unsigned depth);
 Reason collapse_guard(Patcher *p, const Kernel *kernel, unsigned depth);
 Reason interchange_guard(Patcher *p, const Kernel *kernel);
@@ -226,7 +224,6 @@ bool node_launches(const Patcher *p, const IrNode *node);
 Region *region_new(Patcher *p, const IrFunction *function, const IrNode *first, const IrNode *last,
                    Reason *refusal);
 void region_free(gpointer data);
-bool region_encloses(const Region *region, const IrFunction *function, const IrNode *node);
 
 /* update.c: the site of the host statement that makes an access in a region, or NULL. */
 MapSite *host_site(Patcher *p, const TraceAccess *access, const TraceCall **frame);
@@ -235,7 +232,6 @@ Map *host_map(MapSite *site, const Storage *storage);
 bool function_is_editable(const Patcher *p, const IrFunction *function);
 
 /* directive.c: lines of either dialect, each ending in a newline. */
-const char *map_item(Patcher *p, const Map *map);
 typedef enum { DATA_REGION, DATA_ENTER, DATA_EXIT, DATA_TO_HOST, DATA_TO_DEVICE } DataKind;
 const char *directive_data(Patcher *p, DataKind kind, const GPtrArray *maps, const char *condition,
                            const char *indent);

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-const IrLoop *loop_nested(const IrLoop *loop) {
+static const IrLoop *loop_nested(const IrLoop *loop) {
     const IrNode *body = loop->node->kids[IR_LOOP_BODY];
     if (body->kind == IR_BLOCK && body->kid_count == 1)
         body = body->kids[0];

@@ -120,7 +120,7 @@ int statement_rank(const IrNode *statement, Layer layer) {
     return depth * LAYER_COUNT + (int)layer;
 }
 
-void statement_brace(Patcher *p, GPtrArray *edits, const IrNode *statement) {
+static void statement_brace(Patcher *p, GPtrArray *edits, const IrNode *statement) {
     const IrFile *file = statement->span.file;
     const uint32_t before = gap_before(statement);
     g_autofree char *indent = text_indent(file, before - 1);

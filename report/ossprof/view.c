@@ -195,7 +195,8 @@ Sheet *view_flat(const Run *run) {
     return view.sheet;
 }
 
-GPtrArray *nodes_in_order(const Run *run) {
+/* Every node but the root, each before its children and after its longer siblings' subtrees. */
+static GPtrArray *nodes_in_order(const Run *run) {
     GPtrArray *nodes = g_ptr_array_new();
     g_autoptr(GPtrArray) stack = g_ptr_array_new();
     g_ptr_array_add(stack, run->root);

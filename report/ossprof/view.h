@@ -23,9 +23,6 @@ char *place_label(const char *path, unsigned line);
 void view_add_identity(Sheet *sheet, const RunRegion *region);
 void view_add_labels(Sheet *sheet, const RunRegion *region, unsigned depth);
 
-/* Every node but the root, each before its children and after its longer siblings' subtrees. */
-GPtrArray *nodes_in_order(const Run *run);
-
 /* view_samples.c: a row for each function, or for each line, in each region. */
 Sheet *view_functions(const Run *run);
 Sheet *view_lines(const Run *run);
