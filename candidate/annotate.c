@@ -196,11 +196,11 @@ void annotate_setting(Study *study, const char *folder) {
         annotations_add_run(model, study->run, folder);
 }
 
-void annotate_loops(Study *study, unsigned jobs) {
+void annotate_loops(Study *study) {
     for (guint f = 0; f < study->files->len; f++) {
         const SourceFile *file = study->files->pdata[f];
         for (guint l = 0; l < file->loops->len; l++)
             annotate_loop(study, file->loops->pdata[l]);
     }
-    annotate_costs(study, jobs);
+    annotate_costs(study);
 }

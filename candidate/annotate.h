@@ -9,14 +9,14 @@ void annotate_setting(Study *study, const char *folder);
 
 /* Gives every loop its annotation: verdict, counts, measurement, prediction and projection. Sets
  * `is_violated` where the run contradicts an assumption. */
-void annotate_loops(Study *study, unsigned jobs);
+void annotate_loops(Study *study);
 
 /* The parts of that: a verdict on one copy, with its assumptions checked against the run; */
 AnnotationParallelism *annotate_verdict(Study *study, SourceLoop *loop, const IrLoop *copy);
 
-/* all else of one loop, and, in counting.c, of every loop on so many threads; */
+/* all else of one loop, and, in counting.c, of every loop; */
 void annotate_cost(Study *study, const SourceLoop *loop);
-void annotate_costs(Study *study, unsigned jobs);
+void annotate_costs(Study *study);
 
 /* and the loop's measurement, or NULL. Its counts must be in its annotation already. */
 AnnotationMeasured *annotate_measured(Study *study, const SourceLoop *loop);

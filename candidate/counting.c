@@ -1,4 +1,4 @@
-/* Counts a study's loops on all cores.
+/* Counts a study's loops and functions on all cores.
  *
  * Loops that take their sizes from one function share its trace, so they go in one part. The first
  * part has those of `main`, and the study's own counter. A run ties any loop to any other, and
@@ -9,7 +9,7 @@
 
 #include <stdatomic.h>
 
-enum { LEAST_PART_LOOPS = 16 };
+enum { LEAST_PART_SIZE = 16 };
 
 typedef struct {
     GPtrArray *loops;
@@ -58,10 +58,10 @@ static void count_part(unsigned number, void *data) {
     }
 }
 
-void annotate_costs(Study *study, unsigned jobs) {
+void annotate_costs(Study *study) {
     g_autoptr(GPtrArray) groups = group_loops(study);
     g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(Part));
-    const guint least = MAX(study->loops->len / MOST_PARTS, LEAST_PART_LOOPS);
+    const guint least = MAX(study->loops->len / MOST_PARTS, LEAST_PART_SIZE);
     for (guint g = 0; g < groups->len; g++) {
         GPtrArray *last = g > 1 ? g_array_index(parts, Part, parts->len - 1).loops : NULL;
         if (last && last->len < least) {
@@ -72,7 +72,37 @@ void annotate_costs(Study *study, unsigned jobs) {
         part.study.counter = g ? counter_fork(study->counter) : study->counter;
         g_array_append_val(parts, part);
     }
-    parallel_run(parts->len, jobs, count_part, &(Counting){parts, 0});
+    parallel_run(parts->len, study->jobs, count_part, &(Counting){parts, 0});
     for (guint p = 1; p < parts->len; p++)
         counter_join(study->counter, g_array_index(parts, Part, p).study.counter);
+}
+
+typedef struct {
+    const GPtrArray *functions;
+    Counter **forks; /* function f is for fork f % count */
+    unsigned count;
+} Preparing;
+
+static void prepare_part(unsigned part, void *data) {
+    const Preparing *preparing = data;
+    for (guint f = part; f < preparing->functions->len; f += preparing->count) {
+        const Counts *counts =
+            count_function(preparing->forks[part], preparing->functions->pdata[f]);
+        for (guint l = 0; counts->trace && l < counts->trace->loops->len; l++)
+            count_reached(counts, &((const TraceLoop *)counts->trace->loops->pdata[l])->at);
+    }
+}
+
+void study_prepare_counts(Study *study, const GPtrArray *functions) {
+    const unsigned count = MIN(functions->len / LEAST_PART_SIZE, MOST_PARTS);
+    if (study->run || count < 2)
+        return;
+    g_autofree Counter **forks = g_new(Counter *, count);
+    for (unsigned p = 0; p < count; p++)
+        forks[p] = counter_fork(study->counter);
+    for (guint f = 0; f < functions->len; f++)
+        counter_lend(study->counter, forks[f % count], functions->pdata[f]);
+    parallel_run(count, study->jobs, prepare_part, &(Preparing){functions, forks, count});
+    for (unsigned p = 0; p < count; p++)
+        counter_join(study->counter, forks[p]);
 }

@@ -15,6 +15,9 @@ enum { FIRST_EFFORT = EFFORT_FULL / 64, EFFORT_FACTOR = 4 };
 /* The effort for all further tries: a full one takes up to a second. */
 enum { BUDGET = 16 * EFFORT_FULL, BUDGET_IF_HOPELESS = 8 * EFFORT_FULL };
 
+/* More effort gives a hopeless loop better reasons, but no better verdict. */
+enum { MOST_LOOPS_FOR_REASONS = 2000 };
+
 enum { LEAST_PART_EFFORT = EFFORT_FULL, PARTS_OF_FUNCTION = 8 };
 
 typedef struct {
@@ -62,12 +65,12 @@ static GArray *split(const GPtrArray *tasks, unsigned effort) {
     return ends;
 }
 
-static void run_round(const Study *study, const GPtrArray *tasks, unsigned effort, unsigned jobs) {
+static void run_round(const Study *study, const GPtrArray *tasks, unsigned effort) {
     g_autoptr(GArray) ends = split(tasks, effort);
-    parallel_run(ends->len, jobs, judge_part, &(Round){study, tasks, effort, ends, 0});
+    parallel_run(ends->len, study->jobs, judge_part, &(Round){study, tasks, effort, ends, 0});
 }
 
-static void try_again(const Study *study, const GPtrArray *all, bool is_hopeless, unsigned jobs) {
+static void try_again(const Study *study, const GPtrArray *all, bool is_hopeless) {
     g_autoptr(GPtrArray) tasks = g_ptr_array_new();
     for (guint t = 0; t < all->len; t++)
         if (((Task *)all->pdata[t])->verdict->is_hopeless == is_hopeless)
@@ -83,7 +86,7 @@ static void try_again(const Study *study, const GPtrArray *all, bool is_hopeless
         if ((uint64_t)kept * effort > left)
             break;
         left -= (uint64_t)kept * effort;
-        run_round(study, tasks, effort, jobs);
+        run_round(study, tasks, effort);
     }
 }
 
@@ -103,16 +106,17 @@ static void choose_weakest(Study *study, SourceLoop *loop) {
     }
 }
 
-void study_judge(Study *study, unsigned jobs) {
+void study_judge(Study *study) {
     g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(g_free);
     for (guint l = 0; l < study->loops->len; l++) {
         const SourceLoop *loop = study->loops->pdata[l];
         for (guint c = 0; c < loop->copies->len; c++)
             g_ptr_array_add(tasks, g_memdup2(&(Task){loop->copies->pdata[c], NULL}, sizeof(Task)));
     }
-    run_round(study, tasks, FIRST_EFFORT, jobs);
-    try_again(study, tasks, true, jobs);
-    try_again(study, tasks, false, jobs);
+    run_round(study, tasks, FIRST_EFFORT);
+    if (tasks->len <= MOST_LOOPS_FOR_REASONS)
+        try_again(study, tasks, true);
+    try_again(study, tasks, false);
     for (guint t = 0; t < tasks->len; t++) {
         const Task *task = tasks->pdata[t];
         g_hash_table_insert(study->verdicts, (gpointer)task->copy, task->verdict);

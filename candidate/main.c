@@ -152,6 +152,7 @@ static int study_project(const Project *project, const Inputs *inputs, const Opt
     study->device = inputs->device;
     study->run = inputs->run;
     study->threads = options->threads;
+    study->jobs = options->jobs;
     study->traffic = options->traffic;
     study->mca = mca;
     study->counter =
@@ -160,12 +161,12 @@ static int study_project(const Project *project, const Inputs *inputs, const Opt
         if (!counter_add_parameter(study->counter, *text, &error))
             return complain(error, STATUS_USAGE);
 
-    study_judge(study, options->jobs);
+    study_judge(study);
     project_annotate_errors(project, study);
     annotate_setting(study, options->profile);
     if (study->run)
         join_run(study);
-    annotate_loops(study, options->jobs);
+    annotate_loops(study);
     annotate_kernels(study);
     plan_make(study);
     if (!add_patch(study, options, &error))

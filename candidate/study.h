@@ -47,8 +47,8 @@ typedef struct {
     bool is_partial; /* the loops of some of its units are left out */
     const Host *host;
     const Device *device;
-    const Run *run;   /* or NULL */
-    unsigned threads; /* as in Options */
+    const Run *run;         /* or NULL */
+    unsigned threads, jobs; /* as in Options */
     TrafficMethod traffic;
     Mca *mca; /* or NULL */
     Annotations *model;
@@ -72,8 +72,11 @@ Study *study_new(const Program *program, const GPtrArray *units, Annotations *mo
 void study_free(Study *study);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Study, study_free)
 
-/* judging.c: gives every loop its `weakest` copy and its `verdict`, on so many threads. */
-void study_judge(Study *study, unsigned jobs);
+/* judging.c: gives every loop its `weakest` copy and its `verdict`. */
+void study_judge(Study *study);
+
+/* counting.c: makes count_function quick for these IrFunctions, of which none is `main`. */
+void study_prepare_counts(Study *study, const GPtrArray *functions);
 
 /* The file with this absolute path, which is added if it is new. */
 SourceFile *study_file(Study *study, const char *path);

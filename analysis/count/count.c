@@ -41,8 +41,16 @@ Counter *counter_fork(const Counter *counter) {
     fork->tracer = tracer_fork(counter->tracer, EFFORT_FULL);
     fork->parameters = g_array_copy(counter->parameters);
     fork->surveys = g_hash_table_new_full(NULL, NULL, NULL, survey_free);
-    g_hash_table_ref(fork->callers);
+    fork->callers = counter->callers ? g_hash_table_ref(counter->callers) : NULL;
     return fork;
+}
+
+void counter_lend(Counter *counter, Counter *fork, const IrFunction *function) {
+    gpointer survey = NULL;
+    if (g_hash_table_steal_extended(counter->surveys, function, NULL, &survey)) {
+        ((Survey *)survey)->counter = fork;
+        g_hash_table_insert(fork->surveys, (gpointer)function, survey);
+    }
 }
 
 void counter_join(Counter *counter, Counter *fork) {

@@ -88,9 +88,12 @@ const Counts *count_loop(Counter *counter, const IrLoop *loop);
 const IrFunction *counter_context(Counter *counter, const IrLoop *loop);
 
 /* A counter for another thread, with a tracer of its own, for loops that `main` does not reach.
- * Call counter_context first. Joining frees the fork, and keeps what it has of functions. */
+ * Joining frees the fork, and keeps what it has of functions. */
 Counter *counter_fork(const Counter *counter);
 void counter_join(Counter *counter, Counter *fork);
+
+/* Hands a fork what the counter has of a function, until they are joined. */
+void counter_lend(Counter *counter, Counter *fork, const IrFunction *function);
 
 /* May free what count_loop returned for this loop. Asked again, it gives the same. */
 void counter_forget(Counter *counter, const IrLoop *loop);

@@ -266,12 +266,17 @@ const char *cursor_name(CXCursor cursor) {
 Spelling spelling_of(CXCursor cursor) {
     CXFile file = NULL;
     unsigned offset = 0;
-    size_t size = 0;
     CXSourceLocation start = clang_getRangeStart(clang_getCursorExtent(cursor));
     clang_getSpellingLocation(start, &file, NULL, NULL, &offset);
-    const char *text =
-        file ? clang_getFileContents(clang_Cursor_getTranslationUnit(cursor), file, &size) : NULL;
-    if (!text)
+    /* Finding a file's text is a linear search, and a process parses one unit. */
+    static CXFile last_file;
+    static const char *text;
+    static size_t size;
+    if (file && file != last_file) {
+        text = clang_getFileContents(clang_Cursor_getTranslationUnit(cursor), file, &size);
+        last_file = file;
+    }
+    if (!file || !text)
         return (Spelling){.text = ""};
     return (Spelling){text, (uint32_t)size, token_next(text, (uint32_t)size, offset)};
 }

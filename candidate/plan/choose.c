@@ -21,8 +21,9 @@ enum { MOST_ROUNDS = 6 };
 enum { MOST_USES_RETRIED = 2000 };
 
 /* A loop that many nests call has arrays in each, so trying all nests may cost the square of their
- * number. One round stops after this many arrays, and so many more for each that there is. */
-enum { ARRAYS_RETRIED = 100000, RETRIES_PER_ARRAY = 10 };
+ * number. One round stops after this many uses of arrays, and so many more for each that there is.
+ */
+enum { USES_RETRIED = 100000, RETRIES_PER_USE = 4 };
 
 /* Reverses the decision on each of these, and returns what that adds to the transfers' time. */
 static double flip(const Planner *planner, Choice *const *choices, guint count) {
@@ -107,9 +108,16 @@ static void add_chosen_in(const Node *node, GHashTable *seen, GPtrArray *group) 
         add_chosen_in(node->children->pdata[c], seen, group);
 }
 
+static int64_t count_uses(const GPtrArray *arrays) {
+    int64_t count = 0;
+    for (guint a = 0; a < arrays->len; a++)
+        count += ((const Array *)arrays->pdata[a])->uses->len;
+    return count;
+}
+
 static bool try_nests(const Planner *planner, double least_gain) {
     bool has_changed = false;
-    int64_t left = ARRAYS_RETRIED + (int64_t)RETRIES_PER_ARRAY * planner->arrays->len;
+    int64_t left = USES_RETRIED + RETRIES_PER_USE * count_uses(planner->arrays);
     for (guint n = 0; n < planner->nodes->len && left > 0; n++) {
         const Node *node = planner->nodes->pdata[n];
         if (node->role != ROLE_AROUND || !node->loop)
@@ -118,7 +126,7 @@ static bool try_nests(const Planner *planner, double least_gain) {
         g_autoptr(GPtrArray) group = g_ptr_array_new();
         add_chosen_in(node, seen, group);
         for (guint c = 0; c < group->len && group->len > 1; c++)
-            left -= ((const Choice *)group->pdata[c])->arrays->len;
+            left -= count_uses(((const Choice *)group->pdata[c])->arrays);
         has_changed |= group->len > 1 && try_without(planner, group, least_gain);
     }
     return has_changed;

@@ -128,7 +128,9 @@ const TraceCall *call_shared(const TraceCall *a, const TraceCall *b);
 /* timing.c: finds the candidates, and gives nodes their times. */
 void timing_assign(Planner *planner);
 
-bool node_is_kernel(const Node *node);
+static inline bool node_is_kernel(const Node *node) {
+    return node->choice && node->choice->is_chosen;
+}
 
 /* What a whole node's times rest on: its counts as its probe saw them, or else in its place. */
 const Counts *node_timed_counts(const Planner *planner, const Node *node);

@@ -21,10 +21,6 @@ static const double MOST_CORRECTION = 4;
 /* See may_have_run. */
 static const double TINY_SECONDS = 2e-7, OPEN_SHARE = 0.2, ROUGH_ERROR = 10;
 
-bool node_is_kernel(const Node *node) {
-    return node->choice && node->choice->is_chosen;
-}
-
 static double own_seconds(const Planner *planner, const Node *node) {
     const Host *host = planner->study->host;
     return (node->operations + 1) * node->iterations /

@@ -11,6 +11,7 @@ enum { MOST_ALTERNATIVES = 200 };
 typedef struct {
     const IrFunction *function;
     bool leads_to_loops;
+    bool is_called;
     bool is_pointed_to; /* its address is taken */
     bool is_seen;       /* a tree has loops that it leads to */
 } Callee;
@@ -67,10 +68,12 @@ static void visit_calls(Forest *forest, Callee *caller, const IrNode *node) {
         return;
     if ((node->kind == IR_CALL || node->kind == IR_FUNCTION) && node->function) {
         Callee *callee = visit_function(forest, node->function);
-        if (callee && node->kind == IR_CALL)
+        if (callee && node->kind == IR_CALL) {
             caller->leads_to_loops |= callee->leads_to_loops;
-        else if (callee)
+            callee->is_called = true;
+        } else if (callee) {
             callee->is_pointed_to = true;
+        }
     }
     for (unsigned k = 0; k < node->kid_count; k++)
         visit_calls(forest, caller, node->kids[k]);
@@ -252,6 +255,20 @@ static void apply_visits(Planner *planner) {
     }
 }
 
+/* A function that nothing calls is nearly sure to be a tree, so those can be counted side by side.
+ */
+static void prepare_roots(const Forest *forest) {
+    Study *study = forest->planner->study;
+    g_autoptr(GPtrArray) roots = g_ptr_array_new();
+    for (guint c = 0; c < forest->order->len; c++) {
+        const Callee *callee = forest->order->pdata[c];
+        if (!callee->is_called && callee->function != study->program->main &&
+            may_run(forest, callee))
+            g_ptr_array_add(roots, (gpointer)callee->function);
+    }
+    study_prepare_counts(study, roots);
+}
+
 void tree_build(Planner *planner) {
     const Study *study = planner->study;
     g_autoptr(GHashTable) callees =
@@ -263,6 +280,7 @@ void tree_build(Planner *planner) {
     for (guint f = 0; f < study->program->functions->len; f++)
         visit_function(&forest, study->program->functions->pdata[f]);
     add_main(&forest);
+    prepare_roots(&forest);
     for (guint c = order->len; c-- > 0;) {
         const Callee *callee = order->pdata[c];
         if (callee->function != study->program->main && may_run(&forest, callee))
