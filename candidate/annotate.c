@@ -6,6 +6,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { MOST_INSTANTIATIONS_COUNTED = 8 };
+
 void annotate_quantity(Annotations *model, GPtrArray *list, const Counts *counts, const char *name,
                        Quantity quantity) {
     AnnotationQuantity *to = annotation_add(model, list, ANNOTATION_QUANTITY);
@@ -156,14 +158,23 @@ static void annotate_loop(Study *study, SourceLoop *loop) {
     add_instantiations(study, loop);
 }
 
+static void count_instantiations(Study *study, const SourceLoop *loop) {
+    for (guint c = 0, made = 0; c < loop->copies->len && made < MOST_INSTANTIATIONS_COUNTED; c++) {
+        const IrLoop *copy = loop->copies->pdata[c];
+        if (!is_instantiation(loop, copy))
+            continue;
+        const AnnotationInstantiation *instance = loop->annotation->instantiations->pdata[made++];
+        if (study_verdict(copy, study)->shortfall != SHORT_OF_TRACE)
+            add_quantities(study->model, instance->quantities, count_loop(study->counter, copy));
+        if (copy != loop->weakest)
+            counter_forget(study->counter, copy);
+    }
+}
+
 void annotate_cost(Study *study, const SourceLoop *loop) {
     Annotations *model = study->model;
     AnnotationLoop *to = loop->annotation;
-    for (guint c = 0, made = 0; c < loop->copies->len; c++)
-        if (is_instantiation(loop, loop->copies->pdata[c]))
-            add_quantities(
-                model, ((AnnotationInstantiation *)to->instantiations->pdata[made++])->quantities,
-                count_loop(study->counter, loop->copies->pdata[c]));
+    count_instantiations(study, loop);
     const Counts *counts = study_may_count(loop) ? count_loop(study->counter, loop->weakest) : NULL;
     if (counts)
         add_quantities(model, to->quantities, counts);
@@ -174,8 +185,7 @@ void annotate_cost(Study *study, const SourceLoop *loop) {
     to->measured = annotate_measured(study, loop);
     if (counts && counts->trace && study_may_offload(loop))
         add_projection(study, to, counts);
-    for (guint c = 0; c < loop->copies->len; c++)
-        counter_forget(study->counter, loop->copies->pdata[c]);
+    counter_forget(study->counter, loop->weakest);
 }
 
 void annotate_setting(Study *study, const char *folder) {

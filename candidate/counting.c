@@ -56,6 +56,8 @@ static void count_part(unsigned number, void *data) {
         annotate_cost(&part->study, part->loops->pdata[l]);
         progress_show("counting loop", ++counting->done, part->study.loops->len);
     }
+    if (number > 0)
+        counter_forget_callees(part->study.counter);
 }
 
 void annotate_costs(Study *study) {

@@ -45,6 +45,15 @@ Counter *counter_fork(const Counter *counter) {
     return fork;
 }
 
+static gboolean is_of_callee(G_GNUC_UNUSED gpointer key, gpointer value, gpointer callers) {
+    const Survey *survey = value;
+    return survey->loop || g_hash_table_contains(callers, &survey->function->key);
+}
+
+void counter_forget_callees(Counter *fork) {
+    g_hash_table_foreach_remove(fork->surveys, is_of_callee, fork->callers);
+}
+
 void counter_lend(Counter *counter, Counter *fork, const IrFunction *function) {
     gpointer survey = NULL;
     if (g_hash_table_steal_extended(counter->surveys, function, NULL, &survey)) {

@@ -92,6 +92,9 @@ const IrFunction *counter_context(Counter *counter, const IrLoop *loop);
 Counter *counter_fork(const Counter *counter);
 void counter_join(Counter *counter, Counter *fork);
 
+/* Frees what it has of functions that others call. A fork that is done with its loops may do so. */
+void counter_forget_callees(Counter *fork);
+
 /* Hands a fork what the counter has of a function, until they are joined. */
 void counter_lend(Counter *counter, Counter *fork, const IrFunction *function);
 

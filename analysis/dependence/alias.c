@@ -151,6 +151,12 @@ static bool is_constant(const Path *path) {
     return var && var->is_const && innermost(var->type)->kind != IR_TYPE_RECORD;
 }
 
+/* A plain element of a container, which no scalar with a name of its own can be. */
+static bool is_owned_element(const Path *path) {
+    return owner_of(path) && !member_of(path) && path->type && !path->type->aliases_all &&
+           path->type->kind != IR_TYPE_RECORD;
+}
+
 static bool may_meet(Case *c, const Array *a, const Ref *x, const Array *b, const Ref *y) {
     const Path *first = x->path, *second = y->path;
     if (is_constant(first) || is_constant(second) || is_owned_from(first, second) ||
@@ -168,10 +174,8 @@ static bool may_meet(Case *c, const Array *a, const Ref *x, const Array *b, cons
              one->field->key != other->field->key))
             return false;
     }
-    if ((owner_of(x->path) && is_lone_scalar(y->path) && !member_of(x->path) &&
-         !x->path->type->aliases_all && x->path->type->kind != IR_TYPE_RECORD) ||
-        (owner_of(y->path) && is_lone_scalar(x->path) && !member_of(y->path) &&
-         !y->path->type->aliases_all && y->path->type->kind != IR_TYPE_RECORD))
+    if ((is_owned_element(x->path) && is_lone_scalar(y->path)) ||
+        (is_owned_element(y->path) && is_lone_scalar(x->path)))
         return false;
     return origins_may_meet(c->judge->origins, c->loop, x->path, y->path) &&
            !is_array_pointer(c, a, y->path) && !is_array_pointer(c, b, x->path);

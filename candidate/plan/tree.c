@@ -7,11 +7,15 @@
 /* Among more loops side by side than this, branches are not compared. */
 enum { MOST_ALTERNATIVES = 200 };
 
+/* A library's tables may hold a hundred instantiations of a template, of which a run uses few. */
+enum { MOST_TREES_OF_TEMPLATE = 4 };
+
 /* A function of the user's, in the call graph. */
 typedef struct {
     const IrFunction *function;
     bool leads_to_loops;
     bool is_called;
+    bool is_surplus;    /* an instantiation with enough others before it */
     bool is_pointed_to; /* its address is taken */
     bool is_seen;       /* a tree has loops that it leads to */
 } Callee;
@@ -20,6 +24,7 @@ typedef struct {
     Planner *planner;
     GHashTable *callees;
     GPtrArray *order;      /* of Callee, each after those that it calls */
+    GHashTable *instances; /* how many there are of a template, by its place */
     GHashTable *has_nodes; /* the SourceLoops that do */
     bool is_partial;       /* main does not show which functions run */
     bool calls_out;        /* main calls functions of the user's whose source was not given */
@@ -79,6 +84,13 @@ static void visit_calls(Forest *forest, Callee *caller, const IrNode *node) {
         visit_calls(forest, caller, node->kids[k]);
 }
 
+static unsigned count_instance(Forest *forest, const IrFunction *function) {
+    char *place = g_strdup_printf("%u %s", function->span.begin, function->span.file->path);
+    const unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(forest->instances, place)) + 1;
+    g_hash_table_insert(forest->instances, place, GUINT_TO_POINTER(count));
+    return count;
+}
+
 static Callee *visit_function(Forest *forest, const IrFunction *function) {
     function = program_definition(forest->planner->study->program, function);
     if (!function || function->is_system || function->is_pattern || function->is_kernel)
@@ -88,6 +100,8 @@ static Callee *visit_function(Forest *forest, const IrFunction *function) {
         return callee;
     callee = g_new0(Callee, 1);
     callee->function = function;
+    callee->is_surplus =
+        function->pattern && count_instance(forest, function) > MOST_TREES_OF_TEMPLATE;
     callee->leads_to_loops = function->loop_count > 0;
     g_hash_table_insert(forest->callees, (gpointer)&function->key, callee);
     visit_calls(forest, callee, function->body);
@@ -178,7 +192,8 @@ static bool may_run(const Forest *forest, const Callee *callee) {
     const IrFunction *function = callee->function;
     const bool has_unseen_callers =
         forest->calls_out && function->is_external && !forest->planner->study->program->is_closed;
-    return callee->leads_to_loops && !callee->is_seen && !function->is_device &&
+    return callee->leads_to_loops && !callee->is_seen && !callee->is_surplus &&
+           !function->is_device &&
            (forest->is_partial || has_unseen_callers || callee->is_pointed_to ||
             function->is_virtual || function->enclosing);
 }
@@ -275,8 +290,12 @@ void tree_build(Planner *planner) {
         g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     g_autoptr(GHashTable) has_nodes = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) order = g_ptr_array_new();
-    Forest forest = {
-        .planner = planner, .callees = callees, .order = order, .has_nodes = has_nodes};
+    g_autoptr(GHashTable) instances = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Forest forest = {.instances = instances,
+                     .planner = planner,
+                     .callees = callees,
+                     .order = order,
+                     .has_nodes = has_nodes};
     for (guint f = 0; f < study->program->functions->len; f++)
         visit_function(&forest, study->program->functions->pdata[f]);
     add_main(&forest);
