@@ -80,7 +80,8 @@ static void extend(const Check *check, const TraceAccess *access, Extent *extent
     Survey *survey = check->survey;
     const Path *path = access->path;
     const Poly *low = path_offset(survey->symbols, path, path_prefix(path, 0)), *high = low;
-    bool is_known = poly_is_smooth(low) && !access->is_partial && path->step != STEP_ANYWHERE;
+    bool is_known =
+        poly_is_smooth(low) && path->type && !access->is_partial && path->step != STEP_ANYWHERE;
     for (const Term *term = low->terms; term < low->terms + low->count; term++)
         is_known &= term->degree < 2 || !term->factors[term->degree - 2]->scope;
     bool is_inside = true;

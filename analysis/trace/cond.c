@@ -2,7 +2,7 @@
  * guard by a new test costs one node. */
 #include "analysis/trace/table.h"
 
-enum { SMALL_WEIGHT = 64 };
+enum { SMALL_WEIGHT = 64, FIRST_COMBINED = 64 };
 
 static const Cond constants[2];
 const Cond *const COND_FALSE = &constants[0], *const COND_TRUE = &constants[1];
@@ -35,6 +35,40 @@ static const Cond *branch(const Cond *a, const Cond *top, bool yes) {
     return a->rank != top->rank ? a : yes ? a->yes : a->no;
 }
 
+struct Combined {
+    const Cond *f, *g, *h, *result;
+};
+
+/* The entry for these three, or else the empty one where it belongs. */
+static Combined *find_combined(const Symbols *symbols, const Cond *f, const Cond *g,
+                               const Cond *h) {
+    uint64_t hash = ((uintptr_t)f * 31 + (uintptr_t)g) * 0x9E3779B97F4A7C15U;
+    hash = ((hash >> 29 ^ hash) + (uintptr_t)h) * 0x9E3779B97F4A7C15U;
+    for (size_t at = hash >> 32;; at++) {
+        Combined *entry = &symbols->combined[at & (symbols->combined_count - 1)];
+        if (!entry->f || (entry->f == f && entry->g == g && entry->h == h))
+            return entry;
+    }
+}
+
+static void keep_combined(Symbols *symbols, Combined entry) {
+    const size_t count = symbols->combined_count;
+    if (++symbols->used_combined * 2 > count) {
+        g_autofree Combined *old = symbols->combined;
+        symbols->combined_count = MAX(4 * count, FIRST_COMBINED);
+        symbols->combined = g_new0(Combined, symbols->combined_count);
+        for (size_t i = 0; i < count; i++)
+            if (old[i].f)
+                *find_combined(symbols, old[i].f, old[i].g, old[i].h) = old[i];
+    }
+    *find_combined(symbols, entry.f, entry.g, entry.h) = entry;
+}
+
+void symbols_shrink(Symbols *symbols) {
+    g_clear_pointer(&symbols->combined, g_free);
+    symbols->combined_count = symbols->used_combined = 0;
+}
+
 static const Cond *ite(Symbols *symbols, const Cond *f, const Cond *g, const Cond *h) {
     g = g == f ? COND_TRUE : g;
     h = h == f ? COND_FALSE : h;
@@ -47,17 +81,18 @@ static const Cond *ite(Symbols *symbols, const Cond *f, const Cond *g, const Con
     symbols->is_exhausted |= ++symbols->cond_steps > symbols->most_cond_steps;
     if (symbols->is_exhausted)
         return f;
-    void **slot = SYMBOLS_SLOT(symbols, KEY_ITE, (uintptr_t)f, (uintptr_t)g, (uintptr_t)h);
-    if (!*slot) {
+    const Cond *result = symbols->combined ? find_combined(symbols, f, g, h)->result : NULL;
+    if (!result) {
         const Cond *top = g->rank > f->rank ? g : f;
         top = h->rank > top->rank ? h : top;
         const Cond *sides[2];
         for (int yes = 0; yes < 2; yes++)
             sides[yes] =
                 ite(symbols, branch(f, top, yes), branch(g, top, yes), branch(h, top, yes));
-        *slot = (void *)node(symbols, top, sides[1], sides[0]);
+        result = node(symbols, top, sides[1], sides[0]);
+        keep_combined(symbols, (Combined){f, g, h, result});
     }
-    return *slot;
+    return result;
 }
 
 const Cond *cond_not(Symbols *symbols, const Cond *a) {

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { BLOCK_BYTES = 32 * 1024, FIRST_SLOTS = 256 };
+enum { BLOCK_BYTES = 16 * 1024, FIRST_SLOTS = 256 };
 
 typedef struct {
     void *value;
@@ -31,6 +31,7 @@ void symbols_free(Symbols *symbols) {
     if (!symbols)
         return;
     g_ptr_array_unref(symbols->blocks);
+    symbols_shrink(symbols);
     g_free(symbols->slots);
     g_free(symbols);
 }
@@ -49,7 +50,7 @@ void *symbols_alloc(Symbols *symbols, size_t bytes) {
 }
 
 static void grow_slots(Symbols *symbols) {
-    size_t count = symbols->slot_count * 4;
+    size_t count = symbols->slot_count * 2;
     Slot *slots = g_new0(Slot, count);
     for (size_t i = 0; i < symbols->slot_count; i++) {
         if (!symbols->slots[i].entry)
@@ -65,7 +66,7 @@ static void grow_slots(Symbols *symbols) {
 }
 
 void **symbols_slot(Symbols *symbols, const uintptr_t *key, size_t words) {
-    if (symbols->used_slots * 2 > symbols->slot_count)
+    if (symbols->used_slots * 3 > symbols->slot_count * 2)
         grow_slots(symbols);
     uint64_t hash = words;
     for (size_t i = 0; i < words; i++) {

@@ -10,6 +10,7 @@ enum { MAX_WEIGHT = 400 };
 enum { MAX_COND_STEPS = 2000000 };
 
 typedef struct Slot Slot;
+typedef struct Combined Combined;
 
 struct Symbols {
     GPtrArray *blocks;
@@ -17,17 +18,22 @@ struct Symbols {
     size_t free_bytes;
     Slot *slots;
     size_t slot_count, used_slots;
+    Combined *combined; /* see cond.c */
+    size_t combined_count, used_combined;
     unsigned next_id;
     unsigned cond_steps, most_cond_steps;
     bool is_exhausted; /* conditions grew too large, and those made since are wrong */
 };
+
+/* Frees what only saves time. */
+void symbols_shrink(Symbols *symbols);
 
 typedef enum {
     KEY_ATOM = 1,
     KEY_POLY,
     KEY_RANK,
     KEY_COND,
-    KEY_ITE,
+
     KEY_PATH,
     KEY_ROOT,
     KEY_FAMILY,

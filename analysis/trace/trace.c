@@ -163,6 +163,7 @@ static Trace *walk_from(Tracer *tracer, const IrFunction *function, const IrLoop
         trace->is_cut = true;
     }
     trace->symbols->most_cond_steps = MAX_COND_STEPS;
+    symbols_shrink(trace->symbols);
     return trace;
 }
 
