@@ -12,6 +12,7 @@
 
 #include <locale.h>
 #include <malloc.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { STATUS_DONE, STATUS_FAILED, STATUS_USAGE };
@@ -174,7 +175,8 @@ static int study_project(const Project *project, const Inputs *inputs, const Opt
     if (!warn_of_unused_parameters(study->counter))
         result_store(result, model);
     const bool has_mca_failed = mca && mca_error(mca) && complain(mca_error(mca), STATUS_FAILED);
-    return show(model, options, project->has_failed || has_mca_failed);
+    /* Freeing a large study piece by piece would take seconds. */
+    exit(show(model, options, project->has_failed || has_mca_failed));
 }
 
 static int analyse(const Options *options) {
