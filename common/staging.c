@@ -7,6 +7,9 @@
 #include <signal.h>
 #include <stdio.h>
 
+/* It tells the watcher that all is done. */
+#define WAKING_SIGNAL SIGRTMIN
+
 typedef struct {
     const char *path;
     sigset_t interrupts;
@@ -27,7 +30,8 @@ static void *await_interrupt(void *data) {
     const Stage *stage = data;
     int number = 0;
     sigwait(&stage->interrupts, &number);
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    if (number == WAKING_SIGNAL)
+        return NULL;
     g_autofree char *doomed = g_strconcat(stage->path, "-", NULL);
     rename(stage->path, doomed);
     tree_remove(doomed);
@@ -57,6 +61,7 @@ bool staging_run(const char *folder, Producer *produce, void *data, GError **err
     g_autofree char *path = g_build_filename(folder, ".oss-XXXXXX", NULL);
     Stage stage = {.path = path};
     sigemptyset(&stage.interrupts);
+    sigaddset(&stage.interrupts, WAKING_SIGNAL);
     for (const int *number = (const int[]){SIGHUP, SIGINT, SIGQUIT, SIGTERM, 0}; *number;
          number++) {
         struct sigaction action;
@@ -70,7 +75,7 @@ bool staging_run(const char *folder, Producer *produce, void *data, GError **err
         pthread_t watcher;
         const bool is_watched = pthread_create(&watcher, NULL, await_interrupt, &stage) == 0;
         is_done = produce(path, data, error);
-        if (is_watched && pthread_cancel(watcher) == 0)
+        if (is_watched && pthread_kill(watcher, WAKING_SIGNAL) == 0)
             pthread_join(watcher, NULL);
         is_done = is_done && move_all(path, folder, error);
         tree_remove(path);

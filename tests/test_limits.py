@@ -75,6 +75,15 @@ def members(group):
     return found
 
 
+def start(words, **options):
+    """In a process group of its own. A shell's background job would ignore SIGINT."""
+
+    def heed():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    return subprocess.Popen(words, process_group=0, preexec_fn=heed, **options)
+
+
 def wait_until(holds):
     deadline = time.monotonic() + 60
     while not holds():
@@ -87,7 +96,7 @@ def test_an_interrupt_leaves_no_parser_and_the_old_output(tmp_path, number):
     os.mkfifo(tmp_path / "never.h")
     (tmp_path / "a.c").write_text('#include "never.h"\n')
     (tmp_path / "out").write_text("old")
-    process = subprocess.Popen((OSSCAND, "a.c", "-o", "out"), cwd=tmp_path, process_group=0)
+    process = start((OSSCAND, "a.c", "-o", "out"), cwd=tmp_path)
     wait_until(lambda: len(members(process.pid)) > 1)
     process.send_signal(number)
     assert process.wait() == -number
@@ -102,7 +111,7 @@ def test_an_interrupted_build_leaves_no_copy_of_the_source(tmp_path, number):
     compiler.write_text('#!/bin/sh\ncase "$*" in *ossinstr-*) : >started; exec sleep 99; esac\n')
     compiler.chmod(0o755)
     words, variables = (OSSINSTR, compiler, "-c", HEAT), {**os.environ, "TMPDIR": str(scratch)}
-    process = subprocess.Popen(words, cwd=tmp_path, env=variables, process_group=0)
+    process = start(words, cwd=tmp_path, env=variables)
     wait_until((tmp_path / "started").exists)
     assert names(scratch)
     os.killpg(process.pid, number)
@@ -193,7 +202,7 @@ def traced(tmp_path_factory):
 @pytest.mark.parametrize("form", ["chrome", "otf2"])
 def test_an_interrupted_export_leaves_nothing(tmp_path, traced, form):
     words = (OSSPROF, "export", traced, "--format", form, "-o", tmp_path / "trace.otf2")
-    process = subprocess.Popen(words)
+    process = start(words)
     wait_until(lambda: names(tmp_path))
     process.send_signal(signal.SIGINT)
     assert process.wait() in (-signal.SIGINT, 0)
