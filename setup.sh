@@ -82,8 +82,9 @@ choose_llvm() {
 
 install_for_tests() {
     install_missing "libclang-$llvm-dev" "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" \
-        "clang-$llvm" "llvm-$llvm" "libomp-$llvm-dev" "libclang-rt-$llvm-dev"
-    ((llvm < 22)) || install_missing "liboffload-$llvm-dev" "clang-tools-$llvm"
+        "clang-$llvm" "llvm-$llvm" "libomp-$llvm-dev" "libclang-rt-$llvm-dev" \
+        "clang-tools-$llvm"
+    ((llvm < 22)) || install_missing "liboffload-$llvm-dev"
 }
 
 build() {
