@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from profiles import INCLUDE, PROGRAMS, report
-from support import BUILD, CASES, OSSINSTR, OSSPROF, run
+from support import BUILD, CASES, IS_CLANG_OLD, OSSINSTR, OSSPROF, run
 
 GPU_CASES = CASES / "gpu"
 DOUBLE = BUILD / "tests" / "double"
@@ -31,9 +31,10 @@ def offloading_clang():
 
 CLANG = offloading_clang()
 NVCC = configured("OSS_NVCC")
-needs_offload = pytest.mark.skipif(
-    not CLANG or not (BUILD / "lib" / "libossrt-ompt.so").exists(),
-    reason="needs clang's OpenMP offload runtime",
+needs_offload = pytest.mark.skipif(not CLANG, reason="needs clang's OpenMP offload runtime")
+needs_ompt = pytest.mark.skipif(
+    not CLANG or IS_CLANG_OLD or not (BUILD / "lib" / "libossrt-ompt.so").exists(),
+    reason="needs the OpenMP offload runtime of clang 22, which reports to tools",
 )
 needs_cuda = pytest.mark.skipif(
     not shutil.which(NVCC) or not (BUILD / "lib" / "libossrt-cupti.so").exists(),

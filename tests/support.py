@@ -21,6 +21,7 @@ def llvm_tool(name):
 
 
 CLANG = llvm_tool("clang") or "clang"
+IS_CLANG_OLD = CLANG in ("clang-19", "clang-20", "clang-21")
 
 
 def run(*command, cwd=None, env=None, status=0, timeout=300, stdin=None):

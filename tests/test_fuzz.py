@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 from annotated import line_of, measure
-from devices import GPU_CASES, needs_offload, profile, target_program
+from devices import GPU_CASES, needs_ompt, profile, target_program
 from profiles import SOURCES, play
 from ranks import HALO, launch, mpi_program, needs_mpi
 from support import BUILD, CASES, EXAMPLES, OSSCAND, ROOT, run
@@ -114,7 +114,7 @@ def test_profiles_and_traces(fuzz, tmp_path):
     fuzz("run", 400, [stored, *map(packed, runs)])
 
 
-@needs_offload
+@needs_ompt
 def test_device_files(fuzz, tmp_path):
     profile(tmp_path / "run", target_program(GPU_CASES / "target.c"), OSS_TRACE=1)
     fuzz("run", 200, [packed(tmp_path / "run")])

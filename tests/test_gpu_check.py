@@ -1,7 +1,7 @@
 """The command that checks a real GPU, here on the test double, so that it is known to work."""
 
 import pytest
-from devices import CLANG, GPU_CASES, LINK_DOUBLE, NVCC, needs_cuda, needs_offload
+from devices import CLANG, GPU_CASES, LINK_DOUBLE, NVCC, needs_cuda, needs_ompt
 from support import EXAMPLES, OSSCAND, ROOT, run
 
 pytestmark = [needs_cuda, pytest.mark.plain]
@@ -21,7 +21,7 @@ def test_the_check_builds_from_bare_sources_and_tells_right_from_wrong():
         assert lines[-1] == "1 checks failed"
 
 
-@needs_offload
+@needs_ompt
 def test_the_check_runs_the_patch_that_osscand_writes():
     written = run(OSSCAND, "heat.c", "--patch", "omp", cwd=EXAMPLES).stdout
     assert written == (GPU_CASES / "heat.diff").read_text()

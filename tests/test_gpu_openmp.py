@@ -11,7 +11,7 @@ from devices import (
     findings,
     marked,
     marks,
-    needs_offload,
+    needs_ompt,
     profile,
     target_program,
     totals,
@@ -19,7 +19,7 @@ from devices import (
 from profiles import build_plugin, measure, report
 from support import BUILD, EXAMPLES, OSSCAND, OSSINSTR, OSSPROF, run
 
-pytestmark = needs_offload
+pytestmark = needs_ompt
 SOURCE = GPU_CASES / "target.c"
 ARRAY = 8 * 200000
 NAIVE = (12, 24, 12 * ARRAY, 12 * ARRAY)

@@ -8,7 +8,7 @@ import re
 
 import pytest
 from instrumenting import command_for, measure, visits
-from support import CASES, OSSINSTR, run
+from support import CASES, IS_CLANG_OLD, OSSINSTR, run
 
 SOURCES = sorted(
     path for folder in ("instrument", "constructs") for path in (CASES / folder).glob("*.c*")
@@ -49,7 +49,10 @@ def warnings(result):
 @pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.name)
 def test_case(source, family, tmp_path):
     command = [*command_for(source, family), "-O1", source.name, "-o"]
-    plain = run(*command, tmp_path / "plain", cwd=source.parent)
+    may_fail = family == "clang" and IS_CLANG_OLD
+    plain = run(*command, tmp_path / "plain", cwd=source.parent, status=None if may_fail else 0)
+    if may_fail and (plain.returncode or run(tmp_path / "plain", status=None).returncode):
+        pytest.skip("this clang gets the program wrong even without probes")
     probed = run(OSSINSTR, "--strict", *command, tmp_path / "probed", cwd=source.parent)
     assert set(warnings(probed)) <= set(warnings(plain))
     for threads in (1, 4):

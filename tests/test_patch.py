@@ -7,7 +7,7 @@ import xml.etree.ElementTree as ET
 
 import pytest
 from annotated import annotate, serve
-from devices import needs_offload, profile
+from devices import needs_offload, needs_ompt, profile
 from porting import (
     PATCH_CASES,
     ask,
@@ -90,7 +90,7 @@ def test_nothing_is_proposed_twice(source, dialect, tmp_path):
     assert ask(copy, dialect, marked_loops(copy)).stdout == ""
 
 
-@needs_offload
+@needs_ompt
 def test_a_stencil_copies_each_array_once_and_as_the_plan_says(tmp_path):
     program = built(patched(STENCIL, tmp_path, "omp"), tmp_path, "omp")
     printed = profile(tmp_path / "run", program, 3).stdout

@@ -5,7 +5,7 @@ import json
 import signal
 import struct
 
-from devices import GPU_CASES, needs_offload, profile, target_program
+from devices import GPU_CASES, needs_ompt, profile, target_program
 from profiles import environment, flat, play, report, start_script, tell
 from ranks import HALO, launch, mpi_program, needs_mpi, needs_otf2, otf2_events
 from support import OSSPROF, run
@@ -70,7 +70,7 @@ def test_messages_arrive_after_they_are_sent_when_the_hosts_clocks_disagree(tmp_
     assert len(aligned) == len(true) == 120 and min(true) > 0 and min(aligned) >= 0
 
 
-@needs_offload
+@needs_ompt
 @needs_otf2
 def test_device_work_is_exported_with_an_arrow_from_each_launch(tmp_path):
     folder = tmp_path / "run"

@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from devices import CLANG, needs_offload
+from devices import CLANG, needs_ompt
 from support import BUILD, EXAMPLES, ROOT, run
 
 TEXT = (ROOT / "docs" / "tutorial.md").read_text()
@@ -15,7 +15,7 @@ def blocks(kind):
     return re.findall(rf"^```{kind}\n(.*?)^```", TEXT, re.M | re.S)
 
 
-@needs_offload
+@needs_ompt
 @pytest.mark.plain
 def test_the_tutorial(tmp_path):
     shutil.copy(EXAMPLES / "heat.c", tmp_path)
