@@ -165,6 +165,7 @@ def test_an_unused_copy_of_a_helper_hides_no_caller(tmp_path):
         assert Build(tmp_path, sources | {"b.c": head + use}).verdicts() == {"add": "conditional"}
 
 
+@pytest.mark.plain
 def test_costly_loops_share_a_budget_and_one_file_gets_it_all(tmp_path):
     levels = "static inline void f0(double *x) { *x += 1; }\n" + "".join(
         f"static inline void f{k + 1}(double *x) {{ f{k}(x); f{k}(x); }}\n" for k in range(12)
