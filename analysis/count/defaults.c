@@ -156,6 +156,9 @@ static int64_t parameter_length(const TraceAccess *access) {
 /* The least declared length among the arrays that a loop's counter alone subscripts, or 0. A length
  * of 1 is how older code ends a record with a longer array. */
 static double shortest_array(Survey *survey, const Level *level) {
+    void **slot = MEMO(survey, MEMO_ROOM, level, 0);
+    if (*slot)
+        return *(double *)*slot;
     GPtrArray *references = survey_references(survey);
     int64_t shortest = 0;
     for (unsigned i = level->first_reference; i < level->end_reference; i++) {
@@ -170,17 +173,12 @@ static double shortest_array(Survey *survey, const Level *level) {
                 shortest = shortest ? MIN(shortest, length) : length;
         }
     }
-    return (double)shortest;
+    return *(double *)(*slot = SURVEY_NEW(survey, double)) = (double)shortest;
 }
 
 /* The symbol may be the bound of other loops than the one that has the array. */
 static void note_room(Survey *survey, const Level *level, Role *role) {
-    void **slot = MEMO(survey, MEMO_ROOM, level, 0);
-    if (!*slot) {
-        const double room = shortest_array(survey, level);
-        *(double *)(*slot = SURVEY_NEW(survey, double)) = room;
-    }
-    const double room = *(double *)*slot;
+    const double room = shortest_array(survey, level);
     if (room > 0)
         role->most = role->most > 0 ? fmin(role->most, room) : room;
 }
@@ -423,10 +421,11 @@ static double role_default(Survey *survey, const Atom *symbol, Role role) {
 
 double symbol_default(Survey *survey, const Atom *symbol) {
     const Level *counted = symbol_level(survey, symbol);
-    if (counted && !counted->loop->leaves_early && shortest_array(survey, counted) > 0)
-        return fmin(trips_default(survey, counted), shortest_array(survey, counted));
-    if (counted)
-        return trips_default(survey, counted);
+    if (counted) {
+        const double trips = trips_default(survey, counted);
+        const double room = counted->loop->leaves_early ? 0 : shortest_array(survey, counted);
+        return room > 0 ? fmin(trips, room) : trips;
+    }
     if (is_own_rank(survey, symbol))
         return 0;
     Role role = {.is_few = counts_threads(symbol, NULL)};

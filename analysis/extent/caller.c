@@ -73,9 +73,8 @@ static const GPtrArray *watch(const IrFunction *function, const IrNode *statemen
     return scope_places(scope_at(extents, function, statement));
 }
 
-/* NULL if the trace leaves out code that may change what it follows. */
 typedef struct {
-    Trace *trace;       /* NULL if it cannot be relied on */
+    Trace *trace;       /* NULL if it leaves out code that may change what it follows */
     GHashTable *views;  /* arrays of TraceView pointers, by statement */
     GHashTable *viewed; /* by key: the one copy of a function that has views, or NULL for several */
 } Traced;

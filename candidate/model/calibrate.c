@@ -6,21 +6,21 @@
 #include "candidate/model/machine_file.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static bool save_as_local(const char *kind, const char *text, GError **error) {
-    g_autoptr(GString) whole = g_string_new(text);
     g_autofree char *path = machine_local_path(kind);
     g_autofree char *folder = g_path_get_dirname(path);
     g_mkdir_with_parents(folder, 0777);
-    if (!write_result(whole, path, error))
+    if (!write_bytes(path, text, strlen(text), error))
         return false;
     fprintf(stderr, "osscand: saved %s; it is `--%s local`\n", path, kind);
     return true;
 }
 
 static bool deliver(const char *kind, const char *text, const char *output, GError **error) {
-    g_autoptr(GString) result = g_string_new(text);
-    return write_result(result, output, error) && (output || save_as_local(kind, text, error));
+    return write_bytes(output, text, strlen(text), error) &&
+           (output || save_as_local(kind, text, error));
 }
 
 /* With no options, a GPU is measured too if there is one. */
