@@ -155,6 +155,12 @@ static bool add_plan(Study *study, const Options *options, GError **error) {
             return false;
         loop->is_left_out = true;
     }
+    for (guint l = 0; options->shaped && l < options->shaped->len; l++) {
+        SourceLoop *loop = find_loop(study, &g_array_index(options->shaped, Place, l), error);
+        if (!loop)
+            return false;
+        loop->shape = options->shapes[l];
+    }
     SourceLoop *explained =
         options->explained.file ? find_loop(study, &options->explained, NULL) : NULL;
     g_autoptr(GPtrArray) wanted = g_ptr_array_copy(named, NULL, NULL);
@@ -231,13 +237,14 @@ static bool load_machines(Inputs *inputs, const Options *options, GError **error
                 device_load(options->device ? options->device : MACHINE_DEFAULT_DEVICE, error));
 }
 
-static bool check_planning(const GPtrArray *planning, GError **error) {
+static bool check_planning(const GPtrArray *planning, bool *outlines, GError **error) {
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     g_ptr_array_add(words, "osscand");
     g_ptr_array_add(words, "--profile=run");
     g_ptr_array_extend(words, (GPtrArray *)planning, NULL, NULL);
     g_autoptr(Options) options = options_parse((int)words->len, (char **)words->pdata, error);
     g_auto(Inputs) inputs = {0};
+    *outlines = options && dialect_named(options->patch)->abilities.outlines;
     return options && load_machines(&inputs, options, error);
 }
 
@@ -248,6 +255,7 @@ static int analyse(const Options *options) {
         return complain(error, STATUS_USAGE);
     if (options->memory)
         inputs.device->is_unified = strcmp(options->memory, "unified") == 0;
+    inputs.device->is_unified &= !dialect_named(options->patch)->abilities.outlines;
     const bool is_run_whole = !options->profile || read_run(&inputs, options->profile);
     g_autoptr(Project) project = project_load(options, inputs.run, &error);
     if (!project)

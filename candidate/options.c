@@ -1,6 +1,7 @@
 /* Reads and checks osscand's command line. */
 #include "candidate/options.h"
 
+#include "candidate/emit/dialect.h"
 #include "report/annotations/redact.h"
 #include "report/words.h"
 
@@ -39,7 +40,7 @@ static const char EXAMPLES[] =
 typedef struct {
     char *format, *sort, *top, *jobs, *threads, *explain, *traffic, *patch, *memory, *compiler,
         *steps, *scale;
-    GStrv loops, left_out;
+    GStrv loops, left_out, shapes;
     gboolean version, omits_source;
 } Raw;
 
@@ -116,16 +117,41 @@ static bool read_scale(const char *text, double *scale, GError **error) {
     return false;
 }
 
+static bool read_shapes(Options *options, GStrv texts, GError **error) {
+    options->shapes = texts ? g_new0(char *, g_strv_length(texts) + 1) : NULL;
+    for (guint t = 0; texts && texts[t]; t++) {
+        char *shape = g_strrstr(texts[t], "=collapse=");
+        if (!shape || !variant_parse(shape + 1, &(Variant){0})) {
+            g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                        "--shape takes a loop and a shape, such as "
+                        "heat.c:14=collapse=2,block=32x8, not '%s'",
+                        texts[t]);
+            return false;
+        }
+        options->shapes[t] = g_strdup(shape + 1);
+        *shape = 0;
+    }
+    return read_places("--shape", texts, &options->shaped, error);
+}
+
 static bool read_patch(Options *options, const Raw *raw, GError **error) {
-    static const char *const dialects[] = {"omp", "acc", NULL};
+    static const char *const dialects[] = {"omp", "acc", "cuda", "hip", "opencl", NULL};
     unsigned dialect = 0;
     if (!choose("--patch", raw->patch, dialects, &dialect, error))
         return false;
     options->patch = raw->patch ? dialects[dialect] : NULL;
     options->prints_diff = raw->patch && !raw->format && !raw->explain;
     if (raw->loops && !raw->patch)
-        return fail(error, "--loop chooses what to patch, so it needs --patch omp or --patch acc");
+        return fail(error, "--loop chooses what to patch, so it needs --patch");
+    const bool outlines = dialect_named(options->patch)->abilities.outlines;
+    if (raw->shapes && !outlines)
+        return fail(error, "--shape is for --patch cuda, hip and opencl");
+    if (outlines && raw->memory && g_ascii_strcasecmp(raw->memory, "unified") == 0)
+        return fail(
+            error,
+            "--memory unified is for --patch omp and acc: the others always copy their arrays");
     return read_places("--loop", raw->loops, &options->loops, error) &&
+           read_shapes(options, raw->shapes, error) &&
            read_places("--without", raw->left_out, &options->left_out, error);
 }
 
@@ -258,7 +284,7 @@ static bool split(Options *options, Raw *raw, GStrv *words, GError **error) {
          NULL},
         TEXT_OPTION("explain", 0, &raw->explain, "Tell one loop's whole story", "FILE:LINE"),
         TEXT_OPTION("patch", 0, &raw->patch, "Print a diff that offloads the plan's loops",
-                    "omp|acc"),
+                    "omp|acc|cuda|hip|opencl"),
         TEXT_OPTION("memory", 0, &raw->memory,
                     "Whether arrays are mapped (as the device file says)", "separate|unified"),
         TEXT_OPTION("compiler", 0, &raw->compiler,
@@ -267,6 +293,8 @@ static bool split(Options *options, Raw *raw, GStrv *words, GError **error) {
          "Patch this loop instead; may be repeated", "FILE:LINE"},
         {"without", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &raw->left_out,
          "Keep this loop out of the plan and the patch; may be repeated", "FILE:LINE"},
+        {"shape", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &raw->shapes,
+         "Map this kernel to threads in this way; may be repeated", "FILE:LINE=SHAPE"},
         TEXT_OPTION("format", 0, &raw->format,
                     "text (the default), xml, json, diagnostics, sarif, listing or html", "FORMAT"),
         TEXT_OPTION("output", 'o', &options->output, "Write it to a file", "FILE"),
@@ -324,6 +352,7 @@ Options *options_parse(int argc, char **argv, GError **error) {
     char *texts[] = {raw.format,  raw.sort,  raw.top,    raw.jobs,     raw.threads, raw.explain,
                      raw.traffic, raw.patch, raw.memory, raw.compiler, raw.steps,   raw.scale};
     g_strfreev(raw.loops);
+    g_strfreev(raw.shapes);
     g_strfreev(raw.left_out);
     for (unsigned t = 0; t < G_N_ELEMENTS(texts); t++)
         g_free(texts[t]);
@@ -337,6 +366,8 @@ void options_free(Options *options) {
     g_strfreev(options->compiler_flags);
     g_strfreev(options->parameters);
     g_strfreev(options->models);
+    g_strfreev(options->shapes);
+    g_clear_pointer(&options->shaped, g_array_unref);
     g_clear_pointer(&options->loops, g_array_unref);
     g_clear_pointer(&options->left_out, g_array_unref);
     char *texts[] = {options->build,  options->output, options->profile,        options->host,

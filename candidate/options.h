@@ -18,7 +18,9 @@ typedef struct {
     Place explained;
     GArray *loops;                 /* of Place: those of --loop, or NULL */
     GArray *left_out;              /* the same for --without */
-    const char *patch;             /* "omp" or "acc", or NULL */
+    GArray *shaped;                /* and for --shape, */
+    GStrv shapes;                  /* with what it gives for each */
+    const char *patch;             /* a dialect's word, or NULL */
     const char *memory, *compiler; /* as given, or NULL */
     bool prints_diff;
     unsigned jobs;

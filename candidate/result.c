@@ -1,6 +1,7 @@
 #include "candidate/result.h"
 
 #include "analysis/frontend/frontend.h"
+#include "candidate/emit/dialect.h"
 #include "common/cache_file.h"
 #include "common/digest.h"
 #include "report/annotations/pack.h"
@@ -32,10 +33,12 @@ static void describe_options(GString *text, const Options *options) {
                                options->explained.column);
 }
 
-/* A run's files, the user's models and the compiler that --mca calls are not compared. */
+/* A run's files, the user's models, the compiler that --mca calls, and the build files that a patch
+ * with kernel files changes are not compared. */
 uint64_t result_key(const Project *project, const Options *options, const Host *host,
                     const Device *device) {
-    if (!project->cache || options->profile || options->uses_mca || options->models)
+    if (!project->cache || options->profile || options->uses_mca || options->models ||
+        dialect_named(options->patch)->abilities.outlines)
         return 0;
     g_autoptr(GString) text = g_string_new(NULL);
     describe_options(text, options);

@@ -9,3 +9,6 @@ target_link_libraries(modeldump PRIVATE oss_model PkgConfig::JANSSON)
 
 add_executable(sectiondump sectiondump.c)
 target_link_libraries(sectiondump PRIVATE oss_analysis)
+
+add_executable(tuningdump tuningdump.c)
+target_link_libraries(tuningdump PRIVATE oss_tune)

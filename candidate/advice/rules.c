@@ -108,6 +108,18 @@ static void tell_mends(const Teller *t, const Kernel *kernel) {
                                 own->line));
 }
 
+static void tell_variants(const Teller *t, AnnotationRule *rule, const Kernel *kernel) {
+    g_autofree char *chosen = variant_text(&kernel->variant);
+    for (guint v = 0; v < kernel->variants->len; v++) {
+        const Variant *variant = &g_array_index(kernel->variants, Variant, v);
+        g_autofree char *shape = variant_text(variant);
+        *(AnnotationVariant *)annotation_add(t->model, rule->variants, ANNOTATION_VARIANT) =
+            (AnnotationVariant){annotation_text(t->model, shape), variant->seconds,
+                                variant->threads, variant->strided_share,
+                                strcmp(shape, chosen) == 0};
+    }
+}
+
 static void tell_kernel(const Teller *t, const Kernel *kernel) {
     Sources *sources = t->legality->sources;
     const IrSpan *own = &kernel->range.first->span;
@@ -121,7 +133,9 @@ static void tell_kernel(const Teller *t, const Kernel *kernel) {
                                 kernel->serial_last->span.end_line));
     for (guint l = 0; l < kernel->loops->len; l++) {
         const IrSpan *span = &KERNEL_LOOP(kernel, l)->loop->node->span;
-        add_rule(t, "offload", span, NULL, text);
+        AnnotationRule *rule = add_rule(t, "offload", span, NULL, text);
+        if (rule && !l)
+            tell_variants(t, rule, kernel);
         if (l)
             add_rule(t, "fuse", span, NULL,
                      sources_printf(sources, "it joins the loop at line %u", own->line));

@@ -28,7 +28,8 @@ static void write_directives(Emitter *emitter, const DataRegion *region) {
     const Outline *outline =
         sources_outline(emitter->sources, range.function, range.first->span.file);
     /* A loop whose braces are under a conditional may be no single statement in another build. */
-    bool is_structured = range.first == range.last && range.first->kind != IR_DECLARE &&
+    bool is_structured = !emitter->dialect->language && range.first == range.last &&
+                         range.first->kind != IR_DECLARE &&
                          outline_branch_at(outline, range.first->span.begin) ==
                              outline_branch_at(outline, range.last->span.end - 1);
     for (guint a = 0; a < region->arrays->len; a++)
@@ -41,6 +42,8 @@ static void write_directives(Emitter *emitter, const DataRegion *region) {
                                          array->follows_name);
         g_array_append_val(items, item);
     }
+    if (emitter->dialect->language)
+        support_need(emitter, range.function, SUPPORT_PRESENT);
     const char *above =
         directive_data(emitter, is_structured ? DATA_REGION : DATA_ENTER, items, NULL, indent);
     statement_wrap(
@@ -89,6 +92,8 @@ static void write_updates(Emitter *emitter, const HostSite *site) {
         if (writes)
             g_array_append_val(after, item);
     }
+    if (emitter->dialect->language)
+        support_need(emitter, site->function, SUPPORT_PRESENT);
     statement_wrap(emitter->sources, emitter->edits,
                    (StatementRange){site->function, site->statement, site->statement},
                    (Wrapping){LAYER_UPDATE,

@@ -34,11 +34,13 @@ static void write_message(const Writer *w, const IrNode *statement, unsigned num
     const char *indent = statement_indent(emitter->sources, statement),
                *count = TEXT(emitter, "%s[%u]", w->counts, number);
     const bool is_alone = !statement_is_braced(statement) && statement->parent->kind != IR_CASE;
-    g_autofree char *text =
-        text_indented(TEXT(emitter, "%s\n#pragma %s atomic update\n%s++;%s",
-                           is_alone ? "{" : "/* The host prints the message. */",
-                           emitter->dialect->word, count, is_alone ? "\n}" : ""),
-                      indent);
+    g_autofree char *text = text_indented(
+        TEXT(emitter, "%s\n%s%s", is_alone ? "{" : "/* The host prints the message. */",
+             emitter->dialect->language
+                 ? TEXT(emitter, "OSS_ATOMIC(%s, +, 1);", count)
+                 : TEXT(emitter, "#pragma %s atomic update\n%s++;", emitter->dialect->word, count),
+             is_alone ? "\n}" : ""),
+        indent);
     g_string_append_printf(w->iteration->after, "for (; %s > 0; %s--)\n%s", count, count,
                            replayed(w, statement, "    "));
     edits_replace(w->inside, statement->span.file, statement->span.begin, statement_end(statement),
@@ -54,8 +56,9 @@ static const char *save_variables(const Writer *w, const Deferred *deferred, GSt
                *number = w->ends > 1 ? TEXT(emitter, "%s / %u", w->failure, w->ends) : w->failure;
     for (guint v = 0; v < deferred->variables->len; v++) {
         const IrVar *var = deferred->variables->pdata[v];
-        const char *pool = iteration_add_pool(it, w->preamble, var->name,
-                                              TEXT(emitter, "(%s *)0", var->type->name), it->count);
+        const char *pool =
+            iteration_add_pool(it, w->preamble, var->name,
+                               TEXT(emitter, "(%s *)0", var->type->name), var->type, it->count);
         saves = TEXT(emitter, "%s%s[%s] = %s; ", saves, pool, it->number, var->name);
         g_string_append_printf(recalls, "    %s %s = OSS_RECALL(%s, %s);\n", var->type->name,
                                var->name, pool, number);
@@ -124,16 +127,12 @@ void deferred_write(Iteration *iteration, Preamble *preamble, const Kernel *kern
     if (w.ends) {
         w.failure = preamble_name(preamble, "first_failure", NULL);
         g_string_append_printf(iteration->before, "long %s = __LONG_MAX__;\n", w.failure);
-        g_ptr_array_add(iteration->clauses,
-                        (gpointer)TEXT(w.emitter, "reduction(min: %s)", w.failure));
-        g_array_append_vals(iteration->items,
-                            &(Item){.base = w.failure, .goes_in = true, .comes_out = true}, 1);
+        iteration_pass(iteration, (Passed){CAPTURE_REDUCED, w.failure, "long", "min", false});
     }
     if (w.messages) {
         w.counts = preamble_name(preamble, "message_counts", NULL);
         g_string_append_printf(iteration->before, "int %s[%u] = {0};\n", w.counts, w.messages);
-        g_array_append_vals(iteration->items,
-                            &(Item){.base = w.counts, .goes_in = true, .comes_out = true}, 1);
+        iteration_pass(iteration, (Passed){CAPTURE_ARRAY, w.counts, "int", NULL, false});
     }
     for (guint d = 0, ends = 0, messages = 0; d < kernel->deferred->len; d++) {
         const Deferred *deferred = &g_array_index(kernel->deferred, Deferred, d);

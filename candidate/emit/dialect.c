@@ -1,5 +1,9 @@
 #include "candidate/emit/dialect.h"
 
 const Dialect *dialect_named(const char *word) {
-    return g_strcmp0(word, DIALECT_ACC.word) == 0 ? &DIALECT_ACC : &DIALECT_OMP;
+    const Dialect *const others[] = {&DIALECT_ACC, &DIALECT_CUDA, &DIALECT_HIP, &DIALECT_OPENCL};
+    for (size_t d = 0; d < G_N_ELEMENTS(others); d++)
+        if (g_strcmp0(word, others[d]->word) == 0)
+            return others[d];
+    return &DIALECT_OMP;
 }

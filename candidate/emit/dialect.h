@@ -1,4 +1,4 @@
-/* A dialect of directives: what it can express, and how it spells that. */
+/* A dialect: what it can express, and how it spells that. */
 #ifndef OSS_CANDIDATE_EMIT_DIALECT_H
 #define OSS_CANDIDATE_EMIT_DIALECT_H
 
@@ -12,10 +12,23 @@ typedef struct {
     const Kernel *kernel;
 } Declaring;
 
+/* What the kernel files of an outlining dialect are written in. */
+typedef struct {
+    const char *extension;
+    const char *header[2]; /* the parts of oss_kernels.h that follow the common one */
+    const char *keywords;  /* that a C program may use as names */
+    const char *builtins;  /* a pattern of the names that it has at file scope */
+    const char *build;     /* in words, with %s for the files */
+    const char *make_variables, *make_compiler;
+    const char *cmake; /* its lines, with @TARGET@, @FILES@ and @HOST@, the program's language, to
+                          fill in */
+} KernelLanguage;
+
 typedef struct {
     const char *word; /* for --patch, and after #pragma */
     Abilities abilities;
     KernelKind priced_as;
+    const KernelLanguage *language; /* NULL for directives, which most of the rest is for */
 
     const char *kernel;          /* the directive above a loop */
     const char *teams, *threads; /* the same for an outer loop, and for the loops inside it */
@@ -44,9 +57,9 @@ typedef struct {
     const char *gcc_flags, *gcc_warning, *other_compilers;
 } Dialect;
 
-extern const Dialect DIALECT_OMP, DIALECT_ACC;
+extern const Dialect DIALECT_OMP, DIALECT_ACC, DIALECT_CUDA, DIALECT_HIP, DIALECT_OPENCL;
 
-/* For "omp" or "acc"; OpenMP for NULL. */
+/* By its word; OpenMP for NULL. */
 const Dialect *dialect_named(const char *word);
 
 #endif

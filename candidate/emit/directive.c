@@ -57,6 +57,34 @@ void directive_add_maps(Emitter *emitter, GPtrArray *clauses, DataKind kind, con
     }
 }
 
+const char *directive_way(const Item *item, bool may_go_in, bool may_come_out) {
+    static const char *const ways[] = {"ALLOC", "TO", "FROM", "TOFROM"};
+    return ways[(item->goes_in && may_go_in) + 2 * (item->comes_out && may_come_out)];
+}
+
+const char *directive_section(Emitter *emitter, const Item *item) {
+    return item->length ? TEXT(emitter, "%s, %s, %s", item->base, item->lower, item->length)
+                        : TEXT(emitter, "&%s, 0, 1", item->base);
+}
+
+/* An outlining dialect has calls in place of data directives. */
+static const char *data_calls(Emitter *emitter, DataKind kind, const GArray *items) {
+    const char *lines = "";
+    for (guint i = 0; i < items->len; i++) {
+        const Item *item = &g_array_index(items, Item, i);
+        lines = TEXT(emitter, "%sOSS_%s(%s, %s);\n", lines,
+                     kind == DATA_ENTER  ? "ENTER"
+                     : kind == DATA_EXIT ? "EXIT"
+                                         : "UPDATE",
+                     kind == DATA_TO_HOST ? "FROM"
+                     : kind == DATA_TO_DEVICE
+                         ? "TO"
+                         : directive_way(item, kind == DATA_ENTER, kind == DATA_EXIT),
+                     directive_section(emitter, item));
+    }
+    return lines;
+}
+
 static const char *data_lines(Emitter *emitter, DataKind kind, const GArray *items,
                               const char *condition, const char *indent) {
     static const char *const names[] = {"data", "enter data", "exit data", "update", "update"};
@@ -79,6 +107,8 @@ const char *directive_data(Emitter *emitter, DataKind kind, const GArray *items,
                            const char *condition, const char *indent) {
     g_autoptr(GArray) together = g_array_new(FALSE, FALSE, sizeof(Item));
     const char *alone = "";
+    if (emitter->dialect->language)
+        return data_calls(emitter, kind, items);
     for (guint i = 0; i < items->len; i++) {
         Item *item = &g_array_index(items, Item, i);
         const bool is_tested =

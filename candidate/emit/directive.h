@@ -16,4 +16,8 @@ void directive_add_maps(Emitter *emitter, GPtrArray *clauses, DataKind kind, con
 const char *directive_data(Emitter *emitter, DataKind kind, const GArray *items,
                            const char *condition, const char *indent);
 
+/* For the macros of an outlining dialect: "TOFROM", and "grid, 0, n". */
+const char *directive_way(const Item *item, bool may_go_in, bool may_come_out);
+const char *directive_section(Emitter *emitter, const Item *item);
+
 #endif

@@ -16,7 +16,9 @@ typedef enum {
     SUPPORT_LAUNCH = 8,
     SUPPORT_ASSERTIONS = 16,
     SUPPORT_RANKS = 32,
-    SUPPORT_SPARES = 64
+    SUPPORT_SPARES = 64,
+    SUPPORT_PRESENT = 128,
+    SUPPORT_VIEWS = 256
 } SupportPart;
 
 typedef struct {
@@ -30,6 +32,8 @@ typedef struct {
     unsigned support_parts;
     const char *lanes; /* what follows a loop's directive so that all lanes of a warp work; or "" */
     bool needs_libatomic;
+    GPtrArray *kernel_files; /* see outlined/file.h */
+    AnnotationPatch *patch;
 } Emitter;
 
 #define TEXT(emitter, ...) sources_printf((emitter)->sources, __VA_ARGS__)

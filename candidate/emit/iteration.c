@@ -3,6 +3,7 @@
 #include "analysis/symexec/uses.h"
 #include "candidate/emit/deferred.h"
 #include "candidate/emit/directive.h"
+#include "candidate/emit/outlined/call.h"
 #include "candidate/legality/counting.h"
 #include "candidate/legality/form.h"
 #include "candidate/transform/nest.h"
@@ -30,11 +31,27 @@ static const char *operand(Emitter *emitter, const char *text) {
     return is_simple(text) ? text : TEXT(emitter, "(%s)", text);
 }
 
+const char *iteration_pass(Iteration *iteration, Passed passed) {
+    for (guint p = 0; p < iteration->passed->len; p++)
+        if (strcmp(g_array_index(iteration->passed, Passed, p).name, passed.name) == 0)
+            return passed.name;
+    g_array_append_val(iteration->passed, passed);
+    return passed.name;
+}
+
+static void pass(const Writer *w, CaptureKind kind, const char *name, const char *type,
+                 const char *operation) {
+    iteration_pass(w->iteration, (Passed){kind, name, type, operation, false});
+}
+
 /* A number that the device uses too is read once, by the host. */
 static const char *named(const Writer *w, const char *stem, const char *suffix, const char *value) {
     g_assert(value);
     return value[strspn(value, "-" G_CSET_DIGITS)]
-               ? preamble_constant(w->preamble, "const long ", stem, suffix, value)
+               ? iteration_pass(w->iteration, (Passed){CAPTURE_VALUE,
+                                                       preamble_constant(w->preamble, "const long ",
+                                                                         stem, suffix, value),
+                                                       .type = "long"})
                : value;
 }
 
@@ -60,6 +77,7 @@ static void write_induction(const Writer *w, const Induction *induction, const c
                    emitter, induction->steps_first ? TEXT(emitter, "%s + 1", index) : index, step),
                *all = times(emitter,
                             induction->steps_first ? TEXT(emitter, "%s + 1", count) : count, step);
+    pass(w, CAPTURE_VALUE, first, base ? "long" : induction->var->type->name, NULL);
     if (base) {
         LINE(it->before, "const long %s = %s%s - %s;", first,
              induction->var->is_iterator ? "&*" : "", name, base);
@@ -88,6 +106,8 @@ static void write_new_header(const Writer *w) {
     it->number = preamble_name(w->preamble, "iteration", NULL);
     it->count = kernel->count ? named(w, "iteration", "count", kernel->count)
                               : preamble_name(w->preamble, "iteration", "count");
+    if (!kernel->count)
+        pass(w, CAPTURE_VALUE, it->count, "long", NULL);
     LINE(it->before, "{");
     if (is_for && *g_strstrip(parts[0]))
         LINE(it->before, "%s;", parts[0]);
@@ -130,7 +150,7 @@ static void write_numbers(const Writer *w) {
 }
 
 const char *iteration_add_pool(Iteration *iteration, Preamble *preamble, const char *stem,
-                               const char *like, const char *count) {
+                               const char *like, const IrType *element, const char *count) {
     const char *name = preamble_name(preamble, stem, "pool");
     LINE(preamble->lines, "%s%s = OSS_POOL(%u, %s, %s);",
          preamble->stretch->function->unit->is_cxx
@@ -138,7 +158,7 @@ const char *iteration_add_pool(Iteration *iteration, Preamble *preamble, const c
              : TEXT(preamble->emitter, "__typeof__(&*%s) ", like),
          name, iteration->pools->len, like, count);
     g_ptr_array_add(iteration->pools, (gpointer)name);
-    return name;
+    return iteration_pass(iteration, (Passed){CAPTURE_ARRAY, name, element->name, NULL, true});
 }
 
 static void write_expansion(const Writer *w, const Expansion *expansion) {
@@ -152,7 +172,7 @@ static void write_expansion(const Writer *w, const Expansion *expansion) {
                          section->length ? section->length
                                          : TEXT(emitter, "sizeof %s / sizeof *%s", array, array)),
                *lower = named(w, stem, "first", section->length ? section->lower : "0");
-    const char *pool = iteration_add_pool(it, w->preamble, stem, array,
+    const char *pool = iteration_add_pool(it, w->preamble, stem, array, expansion->storage->type,
                                           TEXT(emitter, "%s * %s", it->count, length));
     const char *part = TEXT(
                    emitter, "%s + (long)%s * %s%s", pool, it->number, length,
@@ -180,11 +200,6 @@ static void write_expansion(const Writer *w, const Expansion *expansion) {
          var->name, outer, var->name, var->name, var->name, outer, array, own);
 }
 
-static void add_item(Iteration *iteration, const char *name) {
-    g_array_append_vals(iteration->items, &(Item){.base = name, .goes_in = true, .comes_out = true},
-                        1);
-}
-
 static void write_complex_sum(const Writer *w, const IrVar *var) {
     Iteration *it = w->iteration;
     const char *part = var->type->target->name;
@@ -195,9 +210,21 @@ static void write_complex_sum(const Writer *w, const IrVar *var) {
         LINE(it->before, "%s %s = 0;", part, name);
         LINE(it->epilogue, "%s += %s;", name, place);
         LINE(it->after, "%s += %s;", place, name);
-        g_ptr_array_add(it->clauses, (gpointer)TEXT(w->emitter, "reduction(+: %s)", name));
-        add_item(it, name);
+        pass(w, CAPTURE_REDUCED, name, part, "+");
     }
+}
+
+static const char *search_directive(const Writer *w, const char *values, const char *winner) {
+    Emitter *emitter = w->emitter;
+    const Dialect *dialect = emitter->dialect;
+    const char *clauses[] = {
+        TEXT(emitter, "%s%s", dialect->kernel, emitter->lanes),
+        TEXT(emitter, "%sOSS_IS_LAUNCHED)", dialect->kernel_if),
+        TEXT(emitter, "reduction(min: %s)", winner),
+        TEXT(emitter, "%s%s)", dialect->maps[3], winner),
+        dialect->presence ? TEXT(emitter, "%s%s[0:1])", dialect->presence, values) : NULL};
+    return directive_lines(emitter, &(GPtrArray){(gpointer *)clauses, dialect->presence ? 5 : 4},
+                           statement_indent(emitter->sources, w->loop->node));
 }
 
 /* The second launch finds the first iteration that has the best value. Its variables win. */
@@ -212,34 +239,33 @@ static void write_extreme(const Writer *w, const Clause *extreme) {
                *index = preamble_name(w->preamble, "candidate", NULL), *values = NULL, *stores = "";
     LINE(it->before, "%s %s = %s;", extreme->var->type->name, all, name);
     LINE(it->epilogue, "%s = %s %s %s ? %s : %s;", all, name, order, all, name, all);
-    g_ptr_array_add(it->clauses,
-                    (gpointer)TEXT(emitter, "reduction(%s: %s)", extreme->operation, all));
-    add_item(it, all);
+    pass(w, CAPTURE_REDUCED, all, extreme->var->type->name, extreme->operation);
     for (guint s = 0; s < w->kernel->shadows->len; s++) {
         const Shadow *shadow = &g_array_index(w->kernel->shadows, Shadow, s);
         const IrVar *var = shadow->var;
         if (!shadow->extreme)
             continue;
-        const char *pool = iteration_add_pool(it, w->preamble, var->name,
-                                              TEXT(emitter, "(%s *)0", var->type->name), it->count);
+        const char *pool =
+            iteration_add_pool(it, w->preamble, var->name,
+                               TEXT(emitter, "(%s *)0", var->type->name), var->type, it->count);
         values = var == extreme->var ? pool : values;
         LINE(it->epilogue, "%s[%s] = %s;", pool, it->number, var->name);
         stores =
             TEXT(emitter, "%s%s%s = OSS_RECALL(%s, %s);\n", stores, step, var->name, pool, winner);
     }
-    const Dialect *dialect = emitter->dialect;
-    const char *clauses[] = {
-        TEXT(emitter, "%s%s", dialect->kernel, emitter->lanes),
-        TEXT(emitter, "%sOSS_IS_LAUNCHED)", dialect->kernel_if),
-        TEXT(emitter, "reduction(min: %s)", winner),
-        TEXT(emitter, "%s%s)", dialect->maps[3], winner),
-        dialect->presence ? TEXT(emitter, "%s%s[0:1])", dialect->presence, values) : NULL};
-    LINE(it->recalls, "long %s = %s;\n%sfor (long %s = 0; %s < %s; %s++)", winner, it->count,
-         directive_lines(emitter, &(GPtrArray){(gpointer *)clauses, dialect->presence ? 5 : 4},
-                         statement_indent(emitter->sources, w->loop->node)),
-         index, index, it->count, index);
-    LINE(it->recalls, "%sif (%s[%s] == %s && %s < %s)\n%s%s%s = %s;", step, values, index, all,
-         index, winner, step, step, winner, index);
+    const char *search = TEXT(
+        emitter, "for (long %s = 0; %s < %s; %s++)\n%sif (%s[%s] == %s && %s < %s)\n%s%s%s = %s;\n",
+        index, index, it->count, index, step, values, index, all, index, winner, step, step, winner,
+        index);
+    const Passed passed[] = {{CAPTURE_ARRAY, values, extreme->var->type->name, NULL, true},
+                             {CAPTURE_VALUE, it->count, "long", NULL, false},
+                             {CAPTURE_VALUE, all, extreme->var->type->name, NULL, false},
+                             {CAPTURE_REDUCED, winner, "long", "min", false}};
+    LINE(it->recalls, "long %s = %s;", winner, it->count);
+    g_string_append(it->recalls,
+                    emitter->dialect->language
+                        ? call_of_text(emitter, w->kernel, search, passed, G_N_ELEMENTS(passed))
+                        : TEXT(emitter, "%s%s", search_directive(w, values, winner), search));
     LINE(it->recalls, "if (%s %s %s) {\n%s}", all, order, name, stores);
 }
 
@@ -261,6 +287,7 @@ static void write_shadow(const Writer *w, const Shadow *shadow) {
                *first = preamble_name(w->preamble, var->name, "first");
     LINE(it->before, "const %s %s = %s;", type, first, var->name);
     LINE(it->prologue, "%s %s = %s;", type, var->name, first);
+    pass(w, CAPTURE_VALUE, first, var->type->name, NULL);
     if (!shadow->keeps_last)
         return;
     const char *last = preamble_name(w->preamble, var->name, "last");
@@ -268,7 +295,7 @@ static void write_shadow(const Writer *w, const Shadow *shadow) {
     LINE(it->epilogue, "if (%s == %s - 1)\n%s%s = %s;", it->number, it->count,
          statement_step(w->emitter->sources, w->loop->node), last, var->name);
     LINE(it->after, "%s = %s;", var->name, last);
-    add_item(it, last);
+    pass(w, CAPTURE_OBJECT, last, var->type->name, NULL);
 }
 
 /* Collapsed loops may have nothing between them. A counter's declaration goes into its header. */
@@ -383,8 +410,7 @@ Iteration iteration_write(Preamble *preamble, const Kernel *kernel, GHashTable *
                     g_string_new(NULL),
                     g_string_new(NULL),
                     g_string_new(NULL),
-                    g_ptr_array_new(),
-                    g_array_new(FALSE, FALSE, sizeof(Item)),
+                    g_array_new(FALSE, FALSE, sizeof(Passed)),
                     g_ptr_array_new(),
                     NULL,
                     NULL,
@@ -430,7 +456,6 @@ void iteration_clear(Iteration *iteration) {
                         iteration->recalls, iteration->after};
     for (size_t t = 0; t < G_N_ELEMENTS(texts); t++)
         g_string_free(texts[t], TRUE);
-    g_ptr_array_unref(iteration->clauses);
     g_ptr_array_unref(iteration->pools);
-    g_array_unref(iteration->items);
+    g_array_unref(iteration->passed);
 }

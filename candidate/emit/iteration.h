@@ -4,16 +4,24 @@
 
 #include "candidate/emit/names.h"
 
-/* Each is whole lines. */
+/* A variable that the patch declares on the host for the kernel's own use. */
+typedef struct {
+    CaptureKind kind;
+    const char *name;
+    const char *type;      /* of it, or of an element */
+    const char *operation; /* of a reduction */
+    bool is_pool;          /* an array that is on the device already */
+} Passed;
+
+/* Each GString is whole lines. */
 typedef struct {
     GString *before;              /* the directive, after the preamble */
     GString *prologue, *epilogue; /* of an iteration */
     GString *recalls, *after;     /* the kernel: ahead of OSS_FINISH, and then after it */
-    GPtrArray *clauses;           /* that the directive needs for them */
-    GArray *items;                /* of Item: and its maps */
-    GPtrArray *pools;             /* their names */
-    const char *number, *count;   /* of the iteration, from 0; and of all. NULL unless needed */
-    const char *label;            /* at the end of an iteration, or NULL */
+    GArray *passed;
+    GPtrArray *pools;           /* their names */
+    const char *number, *count; /* of the iteration, from 0; and of all. NULL unless needed */
+    const char *label;          /* at the end of an iteration, or NULL */
 } Iteration;
 
 /* Also adds to `inside` the edits of the loop. `names` is from body_write_lifts. */
@@ -31,6 +39,9 @@ bool iteration_declares(const Emitter *emitter, const Kernel *kernel, const IrVa
 
 /* Declares a pool of `count` elements of the type of `like`, and returns its name. */
 const char *iteration_add_pool(Iteration *iteration, Preamble *preamble, const char *stem,
-                               const char *like, const char *count);
+                               const char *like, const IrType *element, const char *count);
+
+/* Returns its name. */
+const char *iteration_pass(Iteration *iteration, Passed passed);
 
 #endif

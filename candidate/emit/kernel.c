@@ -2,6 +2,8 @@
 
 #include "candidate/emit/body.h"
 #include "candidate/emit/launch.h"
+#include "candidate/emit/outlined/call.h"
+#include "candidate/emit/outlined/code.h"
 
 #include <string.h>
 
@@ -41,48 +43,124 @@ static const char *version_text(const Writing *w, const char *above, const char 
                 *tail ? deeper : "", tail);
 }
 
-/* The loop as a kernel if its tests hold, and otherwise as it was. */
-static void write_versions(const Writing *w) {
+/* `on_device` if the kernel's tests hold, and otherwise the loop as it was, which is `original`.
+ * The first is the inside of a block. */
+static const char *versions_text(const Writing *w, const char *on_device, const char *original) {
     Emitter *emitter = w->emitter;
-    const Kernel *kernel = w->kernel;
-    const IrNode *node = kernel->range.first;
-    const IrFile *file = node->span.file;
-    const IrDirective *own = own_directive(kernel);
+    const IrNode *node = w->kernel->range.first;
+    const IrDirective *own = own_directive(w->kernel);
     const char *indent = statement_indent(emitter->sources, node),
                *deeper = TEXT(emitter, "%s%s", indent, statement_step(emitter->sources, node));
-    const uint32_t end = statement_end(node);
-    uint32_t edited_end = end;
+    g_autofree char *condition = text_indented(launch_condition(w->launch, "if (", indent), indent);
+    const char *kept = own && !w->kernel->teams->len
+                           ? TEXT(emitter, "%s\n", sources_text(emitter->sources, &own->span))
+                           : "";
+    const char *on_host = version_text(
+        w, TEXT(emitter, "%s%s", launch_on_host(w->launch, deeper), kept), original, "");
+    return TEXT(emitter, "%s) {\n%s%s} else {\n%s%s}", condition, on_device, indent, on_host,
+                indent);
+}
+
+/* The kernel's statements with the edits that the host's code has got, which it takes over. */
+static const char *take_original(const Writing *w) {
+    const IrSpan *span = &w->kernel->range.first->span;
+    const uint32_t end = statement_end(w->kernel->range.last);
+    g_autofree char *inner =
+        edits_text(w->emitter->edits, span->file, span->begin + 1, end - 1, true);
+    return TEXT(w->emitter, "%c%s%c", span->file->text[span->begin], inner,
+                span->file->text[end - 1]);
+}
+
+static void replace_statements(const Writing *w, const char *text) {
+    Emitter *emitter = w->emitter;
+    const StatementRange range = w->kernel->range;
+    const IrDirective *own = own_directive(w->kernel);
+    edits_replace(emitter->edits, range.first->span.file, range.first->span.begin,
+                  statement_end(range.last), text);
+    if (own)
+        edits_remove(emitter->edits, own->span.file, own->span.begin, own->span.end);
+    statement_wrap(emitter->sources, emitter->edits, range,
+                   (Wrapping){LAYER_KERNEL, preamble_of(w), NULL, true});
+}
+
+/* The kernel's statements with the edits of its device version, which it takes over. */
+static const char *take_edited(const Writing *w) {
+    const IrSpan *span = &w->kernel->range.first->span;
+    uint32_t end = statement_end(w->kernel->range.last);
     for (guint e = 0; e < w->inside->len; e++)
-        edited_end = MAX(edited_end, ((const Edit *)w->inside->pdata[e])->end);
+        end = MAX(end, ((const Edit *)w->inside->pdata[e])->end);
+    g_autofree char *text =
+        w->loops
+            ? text_indented(w->loops, statement_indent(w->emitter->sources, w->kernel->range.first))
+            : edits_text(w->inside, span->file, span->begin, end, true);
+    return TEXT(w->emitter, "%s", g_strchomp(text));
+}
+
+static void write_versions(const Writing *w) {
+    Emitter *emitter = w->emitter;
+    const IrNode *node = w->kernel->range.first;
+    const char *deeper = TEXT(emitter, "%s%s", statement_indent(emitter->sources, node),
+                              statement_step(emitter->sources, node));
     for (guint e = 0; e < emitter->edits->len; e++) {
         const Edit *edit = emitter->edits->pdata[e];
-        if (edit->file == file && edit->begin > node->span.begin && edit->end < end)
-            edits_replace(w->inside, file, edit->begin, edit->end, edit->text);
+        if (edit->file == node->span.file && edit->begin > node->span.begin &&
+            edit->end < statement_end(node))
+            edits_replace(w->inside, edit->file, edit->begin, edit->end, edit->text);
     }
-    g_autofree char *edited = w->loops ? text_indented(w->loops, indent)
-                                       : g_strchomp(edits_text(w->inside, file, node->span.begin,
-                                                               edited_end, true)),
-                    *original =
-                        edits_text(emitter->edits, file, node->span.begin + 1, end - 1, true),
-                    *condition = text_indented(launch_condition(w->launch, "if (", indent), indent);
+    const char *edited = take_edited(w), *original = take_original(w);
     const char *on_device = version_text(
         w,
         TEXT(emitter, "%s%s%s", launch_on_device(w->launch, deeper),
              w->launch->iteration->before->str, launch_directive(w->launch, NULL, deeper)),
         edited, w->stores);
-    const char *kept = own && !kernel->teams->len
-                           ? TEXT(emitter, "%s\n", sources_text(emitter->sources, &own->span))
-                           : "";
-    const char *on_host = version_text(
-        w, TEXT(emitter, "%s%s", launch_on_host(w->launch, deeper), kept),
-        TEXT(emitter, "%c%s%c", file->text[node->span.begin], original, file->text[end - 1]), "");
-    edits_replace(
-        emitter->edits, file, node->span.begin, end,
-        TEXT(emitter, "%s) {\n%s%s} else {\n%s%s}", condition, on_device, indent, on_host, indent));
-    if (own)
-        edits_remove(emitter->edits, file, own->span.begin, own->span.end);
+    replace_statements(w, versions_text(w, on_device, original));
+}
+
+/* What takes the place of an outlined loop, indented for that place. */
+static const char *call_text(const Writing *w, const char *edited, const char *original) {
+    Emitter *emitter = w->emitter;
+    const IrNode *node = w->kernel->range.first;
+    const bool is_tested = kernel_has_tests(w->kernel);
+    const char *indent = TEXT(emitter, "%s%s", statement_indent(emitter->sources, node),
+                              is_tested ? statement_step(emitter->sources, node) : "");
+    g_autofree char *lines =
+        text_indented(TEXT(emitter, "%s%s%s%s", launch_on_device(w->launch, indent),
+                           w->launch->iteration->before->str,
+                           call_of_kernel(w->launch, edited, indent), w->stores),
+                      indent);
+    return is_tested ? versions_text(w, TEXT(emitter, "%s%s", indent, lines), original)
+                     : TEXT(emitter, "%s", g_strchomp(lines));
+}
+
+/* The loop keeps its serial statements, and the call goes before it or after it. */
+static void write_split_call(const Writing *w) {
+    Emitter *emitter = w->emitter;
+    const Kernel *kernel = w->kernel;
+    const IrNode *node = kernel->range.first, *body = node->kids[IR_LOOP_BODY], *before = NULL;
+    const IrFile *file = node->span.file;
+    const bool is_first = kernel->serial_first != body->kids[0];
+    for (const IrNode *at = body->kids[0]; is_first && at != kernel->serial_first;
+         at = statement_next(at, kernel->serial_first))
+        before = at;
+    const uint32_t cut = statement_end(before ? before : kernel->serial_last),
+                   ends[] = {body->span.begin + 1, cut,
+                             statement_end(body->kids[body->kid_count - 1])};
+    g_autoptr(GPtrArray) rest = edits_new();
+    edits_replace(rest, file, ends[is_first], ends[is_first + 1], "");
+    edits_replace(w->inside, file, ends[is_first], ends[is_first + 1], "");
+    g_autofree char *original =
+        edits_text(rest, file, node->span.begin, statement_end(node), false);
+    const char *call = call_text(w, take_edited(w), original),
+               *indent = statement_indent(emitter->sources, node);
+    g_autofree char *preamble = text_indented(preamble_of(w), indent);
+    const char *lines = TEXT(emitter, "%s%s%s", preamble, *preamble ? indent : "", call);
+    const uint32_t place = is_first ? node->span.begin : statement_end(node);
+    edits_replace(emitter->edits, file, ends[!is_first], ends[!is_first + 1], "");
+    edits_replace(emitter->edits, file, place, place,
+                  is_first ? TEXT(emitter, "%s\n%s", lines, indent)
+                           : TEXT(emitter, "\n%s%s", indent, lines));
     statement_wrap(emitter->sources, emitter->edits, kernel->range,
-                   (Wrapping){LAYER_KERNEL, preamble_of(w), NULL, true});
+                   (Wrapping){LAYER_KERNEL, "", NULL, true});
 }
 
 /* One loop becomes two with the same header, of which the kernel is the first or the second. */
@@ -163,6 +241,8 @@ static const char *bulk_copy_loops(Launch *launch) {
                                            : map->storage->name,
                                  &map->touched, false);
     }
+    if (launch->emitter->dialect->language)
+        return call_bulk_copy_loop(launch, items);
     return body_of_bulk_copy(launch->preamble, kernel, &items[0], sides[1] ? &items[1] : NULL,
                              &launch->depth);
 }
@@ -187,12 +267,22 @@ void emit_kernel(Emitter *emitter, const Kernel *kernel) {
                  NULL};
     if (kernel->copy.to)
         w.loops = bulk_copy_loops(&launch);
-    body_write_atomics(emitter, kernel, inside);
-    for (guint c = 0; c < kernel->copies->len; c++)
-        body_write_atomics(emitter, kernel->copies->pdata[c], inside);
-    body_write_threads(emitter, kernel, inside);
+    if (emitter->dialect->language) {
+        code_adapt(emitter, kernel, NULL,
+                   kernel->instances->len ? kernel->instances->pdata[0] : NULL, inside);
+        code_share_lanes(emitter, kernel, inside);
+    } else {
+        body_write_atomics(emitter, kernel, inside);
+        for (guint c = 0; c < kernel->copies->len; c++)
+            body_write_atomics(emitter, kernel->copies->pdata[c], inside);
+        body_write_threads(emitter, kernel, inside);
+    }
     body_write_shape(emitter, kernel, inside);
-    if (kernel_is_versioned(kernel))
+    if (emitter->dialect->language && kernel->serial_first)
+        write_split_call(&w);
+    else if (emitter->dialect->language)
+        replace_statements(&w, call_text(&w, take_edited(&w), take_original(&w)));
+    else if (kernel_is_versioned(kernel))
         write_versions(&w);
     else
         write_directive(&w);

@@ -44,7 +44,7 @@ Launch launch_new(Preamble *preamble, const Kernel *kernel, GHashTable *lifts,
                      g_array_new(FALSE, FALSE, sizeof(Item)),
                      g_array_new(FALSE, FALSE, sizeof(Item)),
                      kernel->depth,
-                     iteration};
+                     .iteration = iteration};
     for (guint m = 0; m < kernel->maps->len; m++) {
         const Map *map = kernel->maps->pdata[m];
         Item item = item_of(preamble, kernel, map, lifts);
@@ -278,8 +278,15 @@ static void add_reductions(const Launch *launch, GPtrArray *clauses, GArray *ite
         g_array_append_val(items, item);
         emitter->needs_libatomic |= lift->type->size_bytes < 4;
     }
-    g_ptr_array_extend(clauses, launch->iteration->clauses, NULL, NULL);
-    g_array_append_vals(items, launch->iteration->items->data, launch->iteration->items->len);
+    for (guint p = 0; p < launch->iteration->passed->len; p++) {
+        const Passed *passed = &g_array_index(launch->iteration->passed, Passed, p);
+        if (passed->kind == CAPTURE_REDUCED)
+            g_ptr_array_add(clauses, (gpointer)TEXT(emitter, "reduction(%s: %s)", passed->operation,
+                                                    passed->name));
+        if (passed->kind != CAPTURE_VALUE && !passed->is_pool)
+            g_array_append_vals(
+                items, &(Item){.base = passed->name, .goes_in = true, .comes_out = true}, 1);
+    }
     emitter->needs_libatomic |= clauses->len > first + 1 && emitter->dialect->merges_by_libatomic;
 }
 

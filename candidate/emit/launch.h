@@ -13,6 +13,7 @@ typedef struct {
     GArray *clauses;   /* the same, as its clauses name them */
     unsigned depth;
     const Iteration *iteration;
+    Item copied[2]; /* what an outlined bulk copy writes, and reads */
 } Launch;
 
 /* Names the sections in the preamble. */

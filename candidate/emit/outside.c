@@ -140,11 +140,12 @@ static const IrNode *check_in(const Kernel *kernel, const IrFunction *callee) {
 
 static void add_kernel(Emitter *emitter, const Kernel *kernel, GHashTable *takers) {
     const Declaring declaring = {emitter->legality, emitter->edits, kernel};
-    for (guint c = 0; c < kernel->callees->len; c++)
+    const bool is_in_place = !emitter->dialect->language;
+    for (guint c = 0; is_in_place && c < kernel->callees->len; c++)
         if (!emitter->dialect->routine || !check_in(kernel, kernel->callees->pdata[c]))
             emitter->dialect->declare_callee(&declaring, kernel->callees->pdata[c]);
     emit_notes(emitter, kernel);
-    for (guint g = 0; g < kernel->globals->len; g++) {
+    for (guint g = 0; is_in_place && g < kernel->globals->len; g++) {
         declare_global(emitter, kernel->globals->pdata[g]);
         add_takers(takers, kernel->globals->pdata[g]);
     }

@@ -6,6 +6,8 @@
 #include "candidate/emit/kernel.h"
 #include "candidate/emit/names.h"
 #include "candidate/emit/notes.h"
+#include "candidate/emit/outlined/build.h"
+#include "candidate/emit/outlined/file.h"
 #include "candidate/emit/outside.h"
 #include "candidate/emit/setup.h"
 #include "candidate/emit/support.h"
@@ -56,7 +58,12 @@ static void store_edit(Study *study, AnnotationPatch *patch, AnnotationEdit edit
 
 static void store_edits(Emitter *emitter, AnnotationPatch *patch) {
     Study *study = emitter->legality->study;
-    g_autoptr(GArray) files = support_write(emitter);
+    g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(NewFile));
+    g_autoptr(GPtrArray) build_files = g_ptr_array_new_with_free_func(g_free);
+    kernel_files_write(emitter, files);
+    if (emitter->kernel_files->len)
+        patch->build = build_files_write(emitter, build_files);
+    support_write(emitter, files);
     edits_settle(emitter->edits);
     for (guint e = 0; e < emitter->edits->len; e++) {
         const Edit *edit = emitter->edits->pdata[e];
@@ -109,7 +116,7 @@ static const char *build_line(const Emitter *emitter) {
 
 void emit_patch(const Port *port, const Dialect *dialect, AnnotationPatch *patch) {
     const Residency *residency = port->residency;
-    g_autoptr(GPtrArray) edits = edits_new();
+    g_autoptr(GPtrArray) edits = edits_new(), kernel_files = kernel_files_new();
     g_autoptr(GArray) names = names_new(), tasks = tasks_of(residency), users = support_users_new();
     Emitter emitter = {
         .dialect = dialect,
@@ -119,6 +126,8 @@ void emit_patch(const Port *port, const Dialect *dialect, AnnotationPatch *patch
         .edits = edits,
         .names = names,
         .support_users = users,
+        .kernel_files = kernel_files,
+        .patch = patch,
         .lanes = residency->legality->study->compiler->needs_lanes ? dialect->gcc_lanes : ""};
     emit_setup(&emitter);
     emit_outside(&emitter);
@@ -140,6 +149,6 @@ void emit_patch(const Port *port, const Dialect *dialect, AnnotationPatch *patch
         awaken_tell(residency->legality->study, patch);
     if (tasks->len && residency->legality->study->device->is_unified)
         patch->build = dialect->unified_build;
-    else if (tasks->len)
+    else if (tasks->len && !dialect->language)
         patch->build = build_line(&emitter);
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/ir/gap.h"
 #include "analysis/ir/token.h"
+#include "candidate/emit/directive.h"
 #include "candidate/emit/resources.h"
 
 #include <string.h>
@@ -41,9 +42,7 @@ void support_need(Emitter *emitter, const IrFunction *function, unsigned parts) 
 }
 
 const char *support_use(Emitter *emitter, const char *verb, const Item *item) {
-    return item->length
-               ? TEXT(emitter, "OSS_%s(%s, %s, %s)", verb, item->base, item->lower, item->length)
-               : TEXT(emitter, "OSS_%s(&%s, 0, 1)", verb, item->base);
+    return TEXT(emitter, "OSS_%s(%s)", verb, directive_section(emitter, item));
 }
 
 const char *support_call(Emitter *emitter, const char *head, const GPtrArray *texts,
@@ -91,13 +90,19 @@ static void write_include(Emitter *emitter, const User *user, const char *text) 
 
 static const char *header_text(Emitter *emitter) {
     const bool is_unified = emitter->legality->study->device->is_unified;
+    const unsigned present = emitter->dialect->language
+                                 ? SUPPORT_PRESENT | SUPPORT_TABLE | SUPPORT_RANKS
+                                 : 0,
+                   spares = is_unified || present ? 0 : SUPPORT_SPARES;
     const struct {
         unsigned needs;
         const char *text;
     } parts[] = {{~0U, OPENING},
-                 {SUPPORT_SECTIONS | SUPPORT_TABLE | SUPPORT_LISTS, RESOURCE_SECTIONS_H},
-                 {is_unified ? 0 : SUPPORT_LAUNCH | SUPPORT_SPARES, emitter->dialect->mirrors},
-                 {is_unified ? 0 : SUPPORT_SPARES, RESOURCE_SPARES_H},
+                 {SUPPORT_SECTIONS | SUPPORT_TABLE | SUPPORT_LISTS | present, RESOURCE_SECTIONS_H},
+                 {present, RESOURCE_PRESENT_H},
+                 {SUPPORT_VIEWS, RESOURCE_VIEWS_H},
+                 {is_unified ? 0 : SUPPORT_LAUNCH | spares, emitter->dialect->mirrors},
+                 {spares, RESOURCE_SPARES_H},
                  {is_unified ? 0 : SUPPORT_TABLE, emitter->dialect->copies},
                  {is_unified ? SUPPORT_TABLE : 0, RESOURCE_COPIES_UNIFIED_H},
                  {SUPPORT_TABLE, RESOURCE_TABLE_H},
@@ -113,29 +118,33 @@ static const char *header_text(Emitter *emitter) {
                  {SUPPORT_RANKS, RESOURCE_RANKS_H}};
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t p = 0; p < G_N_ELEMENTS(parts); p++)
-        if (parts[p].needs & emitter->support_parts)
+        if (parts[p].needs & emitter->support_parts && *parts[p].text)
             g_string_append_printf(text, "%s\n", parts[p].text);
     return TEXT(emitter, "%s#endif\n", text->str);
 }
 
-/* The header's name in a folder, where another file may have the usual one. Adds it if it is new.
- */
-static const char *header_in(Emitter *emitter, const char *folder, GArray *files) {
-    const char *text = header_text(emitter);
+const char *support_add_file(Emitter *emitter, GArray *files, const char *folder, const char *stem,
+                             const char *extension, const char *text) {
     for (unsigned number = 1;; number++) {
-        const char *name = number > 1 ? TEXT(emitter, "oss_device%u.h", number) : "oss_device.h";
+        const char *name = number > 1 ? TEXT(emitter, "%s%u%s", stem, number, extension)
+                                      : TEXT(emitter, "%s%s", stem, extension);
         const NewFile file = {TEXT(emitter, "%s/%s", folder, name), text};
         g_autofree char *present = NULL;
         for (guint f = 0; f < files->len; f++)
             if (strcmp(g_array_index(files, NewFile, f).path, file.path) == 0)
-                return name;
-        if (!g_file_test(file.path, G_FILE_TEST_EXISTS)) {
+                present = g_strdup(g_array_index(files, NewFile, f).text);
+        if (!present && !g_file_test(file.path, G_FILE_TEST_EXISTS)) {
             g_array_append_val(files, file);
             return name;
         }
-        if (g_file_get_contents(file.path, &present, NULL, NULL) && strcmp(present, text) == 0)
+        if ((present || g_file_get_contents(file.path, &present, NULL, NULL)) &&
+            strcmp(present, text) == 0)
             return name;
     }
+}
+
+const char *support_header_in(Emitter *emitter, const char *folder, GArray *files) {
+    return support_add_file(emitter, files, folder, "oss_device", ".h", header_text(emitter));
 }
 
 /* Where the first function of a function's file begins. */
@@ -157,14 +166,13 @@ void support_write_line(Emitter *emitter, const IrFunction *function, const char
                       line);
 }
 
-GArray *support_write(Emitter *emitter) {
-    GArray *files = g_array_new(FALSE, FALSE, sizeof(NewFile));
+void support_write(Emitter *emitter, GArray *files) {
     for (guint u = 0; u < emitter->support_users->len; u++) {
         const User *user = &g_array_index(emitter->support_users, User, u);
         g_autofree char *folder = g_path_get_dirname(user->span.file->path);
-        const char *line = TEXT(emitter, "#include \"%s\"\n", header_in(emitter, folder, files));
+        const char *line =
+            TEXT(emitter, "#include \"%s\"\n", support_header_in(emitter, folder, files));
         if (!strstr(user->span.file->text, line))
             write_include(emitter, user, line);
     }
-    return files;
 }

@@ -26,7 +26,15 @@ typedef struct {
     const char *path, *text;
 } NewFile;
 
-/* Adds the #include lines. Of NewFile: the headers that do not exist yet. The caller frees it. */
-GArray *support_write(Emitter *emitter);
+/* The name of a file in a folder with this text, which is added to `files` unless it is there. It
+ * has a number if another has the plain name. */
+const char *support_add_file(Emitter *emitter, GArray *files, const char *folder, const char *stem,
+                             const char *extension, const char *text);
+
+/* The name of the header in a folder. */
+const char *support_header_in(Emitter *emitter, const char *folder, GArray *files);
+
+/* Adds the #include lines. The headers that do not exist yet go into `files`, a list of NewFile. */
+void support_write(Emitter *emitter, GArray *files);
 
 #endif

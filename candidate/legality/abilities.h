@@ -13,6 +13,8 @@ typedef struct {
     bool links_globals;        /* a map reaches a global that a device function names */
     bool maps_bytes;           /* an array of an unmappable class can be mapped as bytes */
     bool finds_callees;        /* a callee in the kernel's own unit needs no directive */
+    bool outlines;   /* a kernel is a function in a file of its own, with copies of its callees */
+    bool has_spaces; /* that file is C alone, and each pointer there has an address space */
 } Abilities;
 
 #endif

@@ -123,6 +123,7 @@ Kernel *bulk_copy_kernel(Legality *legality, const IrFunction *function, const I
     if (!kind || !node_is_statement(statement) || statement->span.begins_in_macro ||
         !statement_is_placed(legality->sources, function, statement) ||
         !function_is_editable(legality, function) || function->pattern ||
+        (function->unit->is_cxx && legality->abilities->has_spaces) ||
         directive_around(function, statement, OMP_ANY) || offload_check_place(legality, range) ||
         threads_check(legality, function))
         return NULL;

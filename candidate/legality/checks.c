@@ -230,7 +230,8 @@ const Refusal *checks_add(Legality *legality, Kernel *kernel) {
     const Refusal *refusal = add_overlap_tests(legality, kernel, apart);
     if (refusal)
         return refusal;
-    return kernel_is_versioned(kernel) && kernel_find(kernel, is_unique, NULL)
+    return kernel_is_versioned(kernel) && !legality->abilities->outlines &&
+                   kernel_find(kernel, is_unique, NULL)
                ? refuse(legality, "assumption",
                         "its run-time check needs a second copy of the loop, and it has a label, a "
                         "string or a static variable")

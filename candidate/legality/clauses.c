@@ -21,18 +21,21 @@ static bool is_same_text(Legality *legality, const IrNode *a, const IrNode *b) {
                   sources_text(legality->sources, &b->span)) == 0;
 }
 
-/* `x op= e`, `x++`, `x = x op e` and `x = e op x`; for a plain store, `x = e`. */
-static bool has_atomic_form(Legality *legality, const IrNode *update, bool is_store) {
+const IrNode *atomic_operand(Legality *legality, const IrNode *update) {
+    if (update->kind != IR_ASSIGN || update->span.begins_in_macro)
+        return NULL;
     const IrNode *place = update->kids[0], *value = update->kids[1];
-    if (is_store || update->op)
-        return is_store ? !update->op : update->op <= IR_OP_XOR && update->op != IR_OP_MOD;
+    if (update->op)
+        return update->op <= IR_OP_XOR && update->op != IR_OP_MOD ? value : NULL;
+    const bool commutes =
+        value->op == IR_OP_ADD || value->op == IR_OP_MUL || value->op >= IR_OP_AND;
     for (unsigned k = 0; value->kind == IR_BINARY && value->op <= IR_OP_XOR &&
-                         !value->span.begins_in_macro && k < 2;
+                         !value->span.begins_in_macro && k <= commutes;
          k++)
         if (value->kids[k]->kind == IR_LOAD &&
             is_same_text(legality, value->kids[k]->kids[0], place))
-            return true;
-    return false;
+            return value->kids[!k];
+    return NULL;
 }
 
 static const Refusal *make_atomic(Legality *legality, Kernel *kernel, const TraceAccess *access,
@@ -47,7 +50,7 @@ static const Refusal *make_atomic(Legality *legality, Kernel *kernel, const Trac
         return NULL;
     if (update->kind != IR_ASSIGN || function->is_system || !node_is_statement(update) ||
         update->span.begins_in_macro || !statement_is_placed(legality->sources, function, update) ||
-        !has_atomic_form(legality, update, atomic.is_store) ||
+        (atomic.is_store ? update->op : !atomic_operand(legality, update)) ||
         (type->kind != IR_TYPE_INT && type->kind != IR_TYPE_FLOAT &&
          !(atomic.is_store && type->kind == IR_TYPE_BOOL)))
         return refuse(legality, "atomic",

@@ -7,4 +7,8 @@
 /* Sets the kernel's private variables, reductions and atomics. */
 const Refusal *clauses_check(Legality *legality, Kernel *kernel);
 
+/* The `e` of an update `x op= e`, `x = x op e` or, where the order does not matter, `x = e op x`.
+ * That of `x++` is the constant 1. NULL for any other form. */
+const IrNode *atomic_operand(Legality *legality, const IrNode *update);
+
 #endif

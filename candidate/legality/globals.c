@@ -6,6 +6,7 @@
 #include "analysis/ir/gap.h"
 #include "analysis/symexec/uses.h"
 #include "candidate/legality/existing.h"
+#include "candidate/legality/outlining.h"
 
 #include <string.h>
 
@@ -63,6 +64,10 @@ static bool place_directive(Legality *legality, DeviceGlobal *global) {
     return true;
 }
 
+static bool is_fixed(const IrNode *node, G_GNUC_UNUSED void *unused) {
+    return node->kind != IR_CALL && node->kind != IR_LOAD && node->kind != IR_OPAQUE;
+}
+
 const Refusal *global_check(Legality *legality, Kernel *kernel, const IrFunction *user,
                             const IrVar *var) {
     if (kernel_global(kernel, var))
@@ -76,6 +81,13 @@ const Refusal *global_check(Legality *legality, Kernel *kernel, const IrFunction
     DeviceGlobal *global = g_new(DeviceGlobal, 1);
     *global = (DeviceGlobal){GLOBAL_DECLARED, var, var->name, 0, g_ptr_array_new()};
     g_ptr_array_add(kernel->globals, global);
+    if (legality->abilities->outlines) {
+        global->kind =
+            is_constant && node_all(var->initial, is_fixed, NULL) ? GLOBAL_CONSTANT : GLOBAL_PASSED;
+        return global->kind == GLOBAL_PASSED && var->storage != IR_GLOBAL
+                   ? refuse_global(legality, user, var)
+                   : NULL;
+    }
     if (existing_declares(legality, &var->span, var->name) != DECLARED_NOT ||
         (is_constant && var->storage == IR_STATIC_LOCAL && legality->abilities->finds_callees))
         return NULL;
@@ -116,13 +128,17 @@ static const void *hides(const IrNode *node, void *var) {
                : NULL;
 }
 
-/* Whether a global's name means that global throughout a function. */
-static bool sees(const IrFunction *function, const IrVar *var) {
+static bool is_hidden_in(const IrFunction *function, const IrVar *var) {
     for (unsigned p = 0; p < function->parameter_count; p++)
         if (strcmp(function->parameters[p]->name, var->name) == 0)
-            return false;
+            return true;
+    return function->is_method || node_find(function->body, hides, (void *)var);
+}
+
+/* Whether a global's name means that global throughout a function. */
+static bool sees(const IrFunction *function, const IrVar *var) {
     return function->span.file == var->span.file && function->span.begin > var->span.end &&
-           !function->is_method && !node_find(function->body, hides, (void *)var);
+           !is_hidden_in(function, var);
 }
 
 /* An array is passed as a pointer, and anything else by value. */
@@ -163,6 +179,12 @@ static bool can_take(Legality *legality, const IrFunction *taker, const IrVar *v
     return parameters.end && !strchr(sources_text(legality->sources, &parameters), '=');
 }
 
+/* Only the device's copies change, so the program's other calls do not matter. */
+static bool can_copy_take(Legality *legality, const IrFunction *taker, const IrVar *var) {
+    return callee_is_copied(taker) && !taker->pattern && !is_hidden_in(taker, var) &&
+           means_the_same(legality, taker, var);
+}
+
 const Refusal *globals_check_passing(Legality *legality, Kernel *kernel) {
     for (guint g = 0; g < kernel->globals->len; g++) {
         const DeviceGlobal *global = kernel->globals->pdata[g];
@@ -172,7 +194,8 @@ const Refusal *globals_check_passing(Legality *legality, Kernel *kernel) {
             if (g_ptr_array_find(global->takers, callee, NULL) ||
                 !node_find(callee->body, needs_global, &passing))
                 continue;
-            if (!can_take(legality, callee, global->var))
+            if (!(legality->abilities->outlines ? can_copy_take : can_take)(legality, callee,
+                                                                            global->var))
                 return refuse_global(legality, callee, global->var);
             g_ptr_array_add(global->takers, (gpointer)callee);
             c = G_MAXUINT; /* its callers may be among those that were passed over */

@@ -16,11 +16,16 @@ static void deferred_clear(gpointer data) {
     g_ptr_array_unref(((Deferred *)data)->variables);
 }
 
+static void instance_free(gpointer data) {
+    g_hash_table_unref(((Instance *)data)->spaces);
+    g_free(data);
+}
+
 static void start_findings(Kernel *kernel) {
     GPtrArray **lists[] = {&kernel->privates,   &kernel->firstprivates, &kernel->lastprivates,
                            &kernel->reductions, &kernel->callees,       &kernel->locals,
                            &kernel->dropped,    &kernel->conditions,    &kernel->teams,
-                           &kernel->lambdas,    &kernel->threaded};
+                           &kernel->lambdas,    &kernel->threaded,      &kernel->guarded};
     for (size_t l = 0; l < G_N_ELEMENTS(lists); l++)
         *lists[l] = g_ptr_array_new();
     kernel->maps = g_ptr_array_new_with_free_func(g_free);
@@ -36,19 +41,21 @@ static void start_findings(Kernel *kernel) {
     kernel->shadows = g_array_new(FALSE, FALSE, sizeof(Shadow));
     kernel->inductions = g_array_new(FALSE, FALSE, sizeof(Induction));
     kernel->deferred = g_array_new(FALSE, FALSE, sizeof(Deferred));
+    kernel->captures = g_array_new(FALSE, FALSE, sizeof(Capture));
+    kernel->instances = g_ptr_array_new_with_free_func(instance_free);
     g_array_set_clear_func(kernel->deferred, deferred_clear);
 }
 
 static void free_findings(Kernel *kernel) {
-    GPtrArray *lists[] = {kernel->privates,   kernel->firstprivates, kernel->lastprivates,
-                          kernel->reductions, kernel->maps,          kernel->lifts,
-                          kernel->callees,    kernel->globals,       kernel->locals,
-                          kernel->dropped,    kernel->conditions,    kernel->teams,
-                          kernel->lambdas,    kernel->threaded};
+    GPtrArray *lists[] = {
+        kernel->privates, kernel->firstprivates, kernel->lastprivates, kernel->reductions,
+        kernel->maps,     kernel->lifts,         kernel->callees,      kernel->globals,
+        kernel->locals,   kernel->dropped,       kernel->conditions,   kernel->teams,
+        kernel->lambdas,  kernel->threaded,      kernel->guarded,      kernel->instances};
     GArray *arrays[] = {kernel->range_loops, kernel->atomics,    kernel->overlap_tests,
                         kernel->list_tests,  kernel->removed,    kernel->expansions,
                         kernel->shadows,     kernel->inductions, kernel->deferred,
-                        kernel->notes};
+                        kernel->notes,       kernel->captures};
     for (size_t l = 0; l < G_N_ELEMENTS(lists); l++)
         g_ptr_array_unref(lists[l]);
     for (size_t a = 0; a < G_N_ELEMENTS(arrays); a++)
@@ -63,6 +70,8 @@ Kernel *kernel_new(SourceLoop *source, StatementRange range) {
                        .loops = g_array_new(FALSE, FALSE, sizeof(KernelLoop)),
                        .copies = g_ptr_array_new_with_free_func(kernel_free),
                        .depth = 1,
+                       .variant = VARIANT_PLAIN,
+                       .variants = g_array_new(FALSE, FALSE, sizeof(Variant)),
                        .original = kernel};
     start_findings(kernel);
     return kernel;
@@ -86,6 +95,7 @@ void kernel_free(gpointer data) {
     free_findings(kernel);
     g_ptr_array_unref(kernel->copies);
     g_array_unref(kernel->loops);
+    g_array_unref(kernel->variants);
     verdict_free(kernel->split_verdict);
     g_free(kernel);
 }

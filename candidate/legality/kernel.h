@@ -5,6 +5,7 @@
 #include "analysis/ir/directive.h"
 #include "analysis/ir/walk.h"
 #include "candidate/legality/legality.h"
+#include "candidate/model/variant.h"
 
 /* A part of an array or an object, and the ways in which it must be copied. */
 typedef struct {
@@ -169,6 +170,34 @@ typedef struct {
     const char *value; /* what is stored, if there is no `from` */
 } BulkCopy;
 
+typedef enum {
+    CAPTURE_VALUE,
+    CAPTURE_ARRAY,  /* by a pointer to its elements */
+    CAPTURE_OBJECT, /* by its address */
+    CAPTURE_REDUCED,
+    CAPTURE_PRIVATE,  /* it is declared anew */
+    CAPTURE_CONSTANT, /* and with its value */
+} CaptureKind;
+
+/* A variable from outside the loop, or a lift's, as an outlined kernel gets it. */
+typedef struct {
+    CaptureKind kind;
+    const IrVar *var; /* or else NULL, */
+    const Lift *lift; /* for this */
+    const Map *map;   /* or NULL */
+    const char *operation;
+    bool is_const, is_restrict; /* of an array's elements, and of the pointer to them */
+} Capture;
+
+typedef enum { SPACE_PRIVATE = 1, SPACE_GLOBAL = 2, SPACE_CONSTANT = 4 } Space;
+
+/* The loop itself, or a callee for one choice of its arguments' address spaces. */
+typedef struct {
+    const IrFunction *function; /* NULL for the loop */
+    GHashTable *spaces;         /* the Space that each pointer leads into, by IrVar or IR_CAST */
+    unsigned result;
+} Instance;
+
 typedef struct Kernel {
     SourceLoop *source; /* NULL for a bulk copy */
     StatementRange range;
@@ -210,6 +239,13 @@ typedef struct Kernel {
 
     GArray *overlap_tests, *list_tests;
     GPtrArray *conditions; /* of C texts, such as "n <= stride" */
+
+    /* The rest is for an outlined kernel. */
+    GArray *captures;
+    GPtrArray *instances;
+    GPtrArray *guarded; /* of IrNode: the stores that one thread makes for its team */
+    Variant variant;
+    GArray *variants; /* all that are legal, its own among them */
 } Kernel;
 
 #define KERNEL_LOOP(kernel, index) (&g_array_index((kernel)->loops, KernelLoop, index))

@@ -33,6 +33,7 @@ Legality *legality_new(Study *study, const Abilities *abilities) {
                            .sources = sources_new(),
                            .extents = extents_new(study->tracer),
                            .linked = g_hash_table_new(g_int64_hash, g_int64_equal),
+                           .scopes = g_hash_table_new_full(NULL, NULL, NULL, file_scope_free),
                            .refusals = g_ptr_array_new_with_free_func(g_free)};
     if (study->focus)
         extents_ignore_callers(legality->extents);
@@ -46,6 +47,7 @@ void legality_free(Legality *legality) {
     if (!legality)
         return;
     g_clear_pointer(&legality->allocations, g_array_unref);
+    g_hash_table_unref(legality->scopes);
     threads_free(legality->threads);
     existing_free(legality->existing);
     g_ptr_array_unref(legality->refusals);
@@ -83,6 +85,13 @@ unsigned event_line(const TraceEvent *at) {
          call = call->caller)
         node = call->site;
     return node->span.line;
+}
+
+const FileScope *legality_scope(Legality *legality, const IrUnit *unit) {
+    if (!g_hash_table_contains(legality->scopes, unit))
+        g_hash_table_insert(legality->scopes, (gpointer)unit,
+                            file_scope_new(legality->sources, unit));
+    return g_hash_table_lookup(legality->scopes, unit);
 }
 
 bool function_is_editable(const Legality *legality, const IrFunction *function) {

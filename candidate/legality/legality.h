@@ -8,6 +8,7 @@
 #include "analysis/sections/sections.h"
 #include "candidate/legality/abilities.h"
 #include "candidate/study/study.h"
+#include "rewrite/scope.h"
 #include "rewrite/statement.h"
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
     struct Threads *threads;   /* see threads.h */
     GArray *allocations;       /* see notes.c */
     GHashTable *linked;        /* the keys of globals that are declared for the device */
+    GHashTable *scopes;        /* of FileScope, by IrUnit */
     GPtrArray *refusals;       /* owns them */
 } Legality;
 
@@ -33,6 +35,8 @@ void legality_free(Legality *legality);
 
 const Refusal *refuse(Legality *legality, const char *code, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
+
+const FileScope *legality_scope(Legality *legality, const IrUnit *unit);
 
 /* "file:line". */
 const char *node_location(Legality *legality, const IrNode *node);

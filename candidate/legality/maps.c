@@ -81,7 +81,8 @@ static const Refusal *holder_check(Legality *legality, Kernel *kernel, const Sto
         return refuse_table(legality, storage);
     Map *map = kernel_map(kernel, stretch_storage(kernel->stretch, object->root));
     Section *section = map ? &map->touched.section : NULL;
-    if (!map || holder->field->is_reference || map->lift || map->kind == MAP_LIFTED ||
+    if (!map || legality->abilities->outlines || holder->field->is_reference || map->lift ||
+        map->kind == MAP_LIFTED ||
         (section->length && strcmp(section->length, "1") != 0 && !section->has_tests))
         return refuse(legality, "pointer", "%s is behind an object that cannot be mapped with it",
                       label);

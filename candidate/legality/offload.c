@@ -8,6 +8,7 @@
 #include "candidate/legality/existing.h"
 #include "candidate/legality/form.h"
 #include "candidate/legality/maps.h"
+#include "candidate/legality/outlining.h"
 #include "candidate/legality/scratch.h"
 #include "candidate/legality/team.h"
 #include "candidate/legality/threads.h"
@@ -90,7 +91,7 @@ static const Refusal *data_check(Legality *legality, Kernel *kernel) {
         stretch_gather_rows(kernel->stretch);
     const Refusal *(*const checks[])(Legality *, Kernel *) = {
         deferred_check, scratch_check, counting_check,         callees_check, clauses_check,
-        stack_check,    maps_check,    threads_check_callback, checks_add};
+        stack_check,    maps_check,    threads_check_callback, checks_add,    outlining_check};
     const Refusal *refusal = NULL;
     for (size_t c = 0; !refusal && c < G_N_ELEMENTS(checks); c++)
         refusal = checks[c](legality, kernel);
@@ -101,7 +102,7 @@ static const Refusal *data_check(Legality *legality, Kernel *kernel) {
 const Refusal *offload_check(Legality *legality, Kernel *kernel) {
     const Refusal *refusal = text_check(legality, kernel);
     if (refusal || !(refusal = data_check(legality, kernel)) || kernel->is_listed ||
-        word_in(refusal->code, "device-code loop-form atomic threads message"))
+        word_in(refusal->code, "device-code loop-form atomic threads message language"))
         return refusal;
     kernel_reset(kernel);
     kernel->is_listed = true;

@@ -22,7 +22,7 @@ const char CALIBRATION_PTX[] = ${ptx};
 ")
 
 add_library(oss_model STATIC calibrate.c calibrate_device.c calibrate_host.c compiler.c core.c library.c device.c host.c
-            instructions.c kernels.c layers.c layout.c machine.c mca.c simulator.c
+            instructions.c kernels.c layers.c layout.c machine.c mca.c simulator.c variant.c
             ${CMAKE_CURRENT_BINARY_DIR}/built_in.c)
 set_source_files_properties(kernels.c PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 target_link_libraries(oss_model PUBLIC oss_analysis

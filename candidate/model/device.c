@@ -11,12 +11,12 @@
 #include <string.h>
 
 enum {
-    BLOCK_THREADS = 256,
     LOADS_IN_FLIGHT = 4,    /* iterations of a thread's loop that the compiler unrolls together */
     DEPENDENT_CYCLES = 4,   /* between two instructions of a thread that runs alone */
     SHUFFLES_PER_STEP = 2,  /* of a reduction's tree */
     LEAST_SHARED_TRIPS = 8, /* of a loop that the threads of a team share out */
     FORK_CYCLES = 1000,     /* for those threads to start on it, and to wait for each other */
+    WARP_FORK_CYCLES = 100, /* the same where the team is one warp */
     DIRECTIVE_BLOCK_THREADS = 128, /* nvc's default */
     /* In instructions: a load with its address, a loop's test and step, and what a thread does to
        find its iteration. */
@@ -39,6 +39,7 @@ typedef struct {
     Layers *layers;
     const Stage *stages; /* the first `mapped` of them are mapped to threads */
     unsigned stage_count, mapped;
+    unsigned fastest; /* the mapped stage whose iterations go to neighbouring threads */
     double threads;
     unsigned *
         sharers; /* for each stage, the one at or around it that a team shares out, or 0; or NULL */
@@ -244,7 +245,8 @@ static void find_time(const Kernel *kernel, DeviceEstimate *estimate) {
     double memory =
         bytes_behind(kernel, device->l2_bytes, resident, nest_is_repeated(kernel->counts));
     double second_level = bytes_behind(kernel, device->l1_bytes, BLOCK_THREADS, false);
-    Requests requests = count_requests(kernel, kernel->mapped - 1);
+    Requests requests = count_requests(kernel, kernel->fastest);
+    estimate->strided_share = requests.strided_cycles / fmax(requests.cycles, 1);
     Arithmetic arithmetic = find_arithmetic(kernel);
     double cache = requests.cycles / (device->units * device->clock_hz) +
                    second_level / device->l2_bytes_per_second;
@@ -296,8 +298,8 @@ static bool can_be_threaded(const Kernel *kernel, unsigned s, VerdictOf verdict_
 
 /* Teams take the mapped loops, and their threads the outermost parallel loops inside. The rest of
  * an iteration runs on one thread, while the others wait. */
-static DeviceEstimate estimate_teams(Kernel kernel, DeviceEstimate estimate, VerdictOf verdict_of,
-                                     void *data) {
+static DeviceEstimate estimate_teams(Kernel kernel, DeviceEstimate estimate, unsigned lanes,
+                                     VerdictOf verdict_of, void *data) {
     const Device *device = kernel.device;
     g_autofree unsigned *sharers = g_new0(unsigned, kernel.stage_count);
     double work = 0, steps = 0, forks = 0;
@@ -312,26 +314,25 @@ static DeviceEstimate estimate_teams(Kernel kernel, DeviceEstimate estimate, Ver
         }
         const double own = stage->iterations * (1 + stage->loop->accesses->len);
         work += own;
-        steps +=
-            own / (sharers[s] ? fmin(kernel.stages[sharers[s]].loop->trips, BLOCK_THREADS) : 1);
+        steps += own / (sharers[s] ? fmin(kernel.stages[sharers[s]].loop->trips, lanes) : 1);
     }
     if (!estimate.threaded_count || !(steps > 0))
         return (DeviceEstimate){.seconds = INFINITY};
-    const double teams =
-        fmin(kernel.threads, device->units * device->threads_per_unit / BLOCK_THREADS);
+    const double teams = fmin(kernel.threads, device->units * device->threads_per_unit / lanes);
     kernel.sharers = sharers;
     kernel.width = work / steps * teams / kernel.threads;
     kernel.busy =
         fmin(kernel.threads / device->units, 1) * fmin(work / steps / device->warp_threads, 1);
     estimate.threads = kernel.threads * work / steps;
     find_time(&kernel, &estimate);
-    estimate.seconds += forks / teams * FORK_CYCLES / device->clock_hz;
+    estimate.seconds +=
+        forks / teams * (lanes > WARP_THREADS ? FORK_CYCLES : WARP_FORK_CYCLES) / device->clock_hz;
     return estimate;
 }
 
-DeviceEstimate model_kernel_to_depth(const Device *device, const Counts *counts,
-                                     VerdictOf verdict_of, void *data, unsigned depth) {
-    g_autoptr(Layers) layers = layers_new(counts, device->sector_bytes);
+/* Maps up to `depth` loops to threads, and starts the estimate. */
+static Kernel map_loops(const Device *device, const Counts *counts, Layers *layers,
+                        VerdictOf verdict_of, void *data, unsigned depth, DeviceEstimate *blank) {
     const IrLoop *source = counts->loop ? counts->loop->source : NULL;
     Kernel kernel = {.device = device,
                      .counts = counts,
@@ -343,24 +344,48 @@ DeviceEstimate model_kernel_to_depth(const Device *device, const Counts *counts,
     while (kernel.mapped < MIN(kernel.stage_count, depth) &&
            can_collapse(&kernel, kernel.mapped, verdict_of, data))
         kernel.mapped++;
+    kernel.fastest = kernel.mapped - 1;
     kernel.threads = kernel.stages[kernel.mapped - 1].iterations;
     double block = fmin(BLOCK_THREADS, device->threads_per_unit);
     kernel.busy = fmin(fmax(ceil(kernel.threads / block), 1) / device->units, 1);
-    DeviceEstimate blank = {.launch_seconds = device->launch_seconds,
-                            .launches = 1,
-                            .bound = "launch",
-                            .threads = kernel.threads,
-                            .mapped_count = source ? kernel.mapped : 0};
-    for (unsigned s = 0; s < blank.mapped_count; s++)
-        blank.mapped[s] = kernel.stages[s].loop->loop->source;
+    *blank = (DeviceEstimate){.launch_seconds = device->launch_seconds,
+                              .launches = 1,
+                              .bound = "launch",
+                              .threads = kernel.threads,
+                              .mapped_count = source ? kernel.mapped : 0};
+    for (unsigned s = 0; s < blank->mapped_count; s++)
+        blank->mapped[s] = kernel.stages[s].loop->loop->source;
+    return kernel;
+}
+
+DeviceEstimate model_kernel_to_depth(const Device *device, const Counts *counts,
+                                     VerdictOf verdict_of, void *data, unsigned depth) {
+    g_autoptr(Layers) layers = layers_new(counts, device->sector_bytes);
+    DeviceEstimate blank;
+    const Kernel kernel = map_loops(device, counts, layers, verdict_of, data, depth, &blank);
     DeviceEstimate flat = blank;
     find_time(&kernel, &flat);
     blank.flat_seconds = flat.flat_seconds = flat.seconds;
-    if (!source || (kernel.busy == 1 && strcmp(flat.bound, "strided") != 0) ||
+    if (!blank.mapped_count || (kernel.busy == 1 && strcmp(flat.bound, "strided") != 0) ||
         !(kernel.threads >= 1))
         return flat;
-    const DeviceEstimate teams = estimate_teams(kernel, blank, verdict_of, data);
+    const DeviceEstimate teams = estimate_teams(kernel, blank, BLOCK_THREADS, verdict_of, data);
     return TEAMS_ADVANTAGE * teams.seconds < flat.seconds ? teams : flat;
+}
+
+DeviceEstimate model_kernel_in_form(const Device *device, const Counts *counts,
+                                    VerdictOf verdict_of, void *data, unsigned depth,
+                                    unsigned innermost, unsigned lanes) {
+    g_autoptr(Layers) layers = layers_new(counts, device->sector_bytes);
+    DeviceEstimate blank;
+    Kernel kernel = map_loops(device, counts, layers, verdict_of, data, depth, &blank);
+    DeviceEstimate flat = blank;
+    kernel.fastest = MIN(innermost, kernel.fastest);
+    find_time(&kernel, &flat);
+    blank.flat_seconds = flat.flat_seconds = flat.seconds;
+    return lanes && blank.mapped_count && kernel.threads >= 1
+               ? estimate_teams(kernel, blank, lanes, verdict_of, data)
+               : flat;
 }
 
 DeviceEstimate model_kernel(const Device *device, const Counts *counts, VerdictOf verdict_of,

@@ -9,6 +9,7 @@
 #include "analysis/dependence/verdict.h"
 #include "candidate/model/machine.h"
 #include "candidate/model/mca.h"
+#include "candidate/model/variant.h"
 
 /* What moves between a level and the one nearer the core, write-allocate and evictions included. */
 typedef struct {
@@ -63,6 +64,7 @@ typedef struct {
     double roofline_seconds; /* what a plain roofline says, for comparison */
     double flat_seconds;     /* with one level of threads, whatever was chosen */
     double launches;
+    double strided_share; /* of the first-level caches' work, what coalescing would save */
     /* The rest is about the kernel that takes longest. Its bound is "device-memory", "cache",
      * "compute", "math", "parallelism", "strided", "atomics", "reduction" or "launch". */
     const char *bound;
@@ -86,6 +88,13 @@ DeviceEstimate model_kernel(const Device *device, const Counts *counts, VerdictO
 /* The same, with no more than `depth` loops collapsed. */
 DeviceEstimate model_kernel_to_depth(const Device *device, const Counts *counts,
                                      VerdictOf verdict_of, void *data, unsigned depth);
+
+/* The same in one form: `depth` loops collapsed, the one at level `innermost` from 0 giving
+ * neighbouring threads, and teams of `lanes` threads unless that is 0. It takes infinitely long if
+ * teams would have no loop to share out. */
+DeviceEstimate model_kernel_in_form(const Device *device, const Counts *counts,
+                                    VerdictOf verdict_of, void *data, unsigned depth,
+                                    unsigned innermost, unsigned lanes);
 
 /* Copying `bytes` one way, in `copies` pieces. */
 double model_transfer_seconds(const Device *device, double bytes, double copies);

@@ -46,6 +46,13 @@ static const AnnotationRule *kernel_at(const Proposal *proposal, const GPtrArray
 }
 
 const AnnotationRule *blame_kernel(const Proposal *proposal, const char *message) {
+    for (guint k = 0; k < proposal->kernels->len; k++) {
+        const AnnotationRule *outlined = proposal->kernels->pdata[k];
+        g_autofree char *name =
+            outlined->kernel ? g_strdup_printf("\\b%s\\b", outlined->kernel) : NULL;
+        if (name && g_regex_match_simple(name, message, G_REGEX_RAW, 0))
+            return outlined;
+    }
     g_autoptr(GPtrArray) changes = patch_changes(proposal->model, NULL);
     g_autoptr(GRegex) place = g_regex_new("([^\\s:(]+):([0-9]+)", G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;

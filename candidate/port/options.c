@@ -27,7 +27,7 @@ static const struct {
     {"compiler", "Whose directives to price and write (the build's)", "nvc|clang|gcc"},
 };
 
-enum { PLANNING_COUNT = G_N_ELEMENTS(PLANNING), OWN_COUNT = 5 };
+enum { PLANNING_COUNT = G_N_ELEMENTS(PLANNING), OWN_COUNT = 9, DEFAULT_TRIALS = 8 };
 
 /* The analysis runs in the copy, so a file gets its whole path. */
 static void add_planning(GPtrArray *words, const char *name, GStrv values) {
@@ -47,8 +47,16 @@ bool port_options_parse(PortOptions *options, int argc, char **argv, GError **er
          "A smaller run, for the slow strict device", "COMMAND"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output, "Write the diff to a file",
          "DIFF"},
-        {"patch", 0, 0, G_OPTION_ARG_FILENAME, &options->dialect, "The directives (omp)",
-         "omp|acc"},
+        {"patch", 0, 0, G_OPTION_ARG_FILENAME, &options->dialect, "The dialect (omp)",
+         "omp|acc|cuda|hip|opencl"},
+        {"tune", 0, 0, G_OPTION_ARG_NONE, &options->tunes,
+         "Measure each kernel's variants on the device at hand", NULL},
+        {"trials", 0, 0, G_OPTION_ARG_INT, &options->trials,
+         "Measure at most this many of each (8)", "N"},
+        {"records", 0, 0, G_OPTION_ARG_FILENAME, &options->records,
+         "Keep the measurements here (under ~/.local/share/offload-scout)", "FILE"},
+        {"learned", 0, 0, G_OPTION_ARG_NONE, &options->is_learned,
+         "Try them in the order that is learned from the records", NULL},
         {"work", 0, 0, G_OPTION_ARG_FILENAME, &options->folder,
          "Keep the work here (under ~/.cache/offload-scout)", "DIR"},
         {"fresh", 0, 0, G_OPTION_ARG_NONE, &options->is_fresh, "Use nothing that was kept", NULL}};
@@ -56,6 +64,7 @@ bool port_options_parse(PortOptions *options, int argc, char **argv, GError **er
         entries[OWN_COUNT + p] = (GOptionEntry){
             PLANNING[p].name,    0, 0, G_OPTION_ARG_FILENAME_ARRAY, &values[p], PLANNING[p].help,
             PLANNING[p].argument};
+    options->trials = DEFAULT_TRIALS;
     const bool is_read = verify_options_parse(
         &options->verify, &(VerifyCommand){"port", SUMMARY, EXAMPLES, entries}, argc, argv, error);
     options->planning = g_ptr_array_new_with_free_func(g_free);
@@ -66,6 +75,14 @@ bool port_options_parse(PortOptions *options, int argc, char **argv, GError **er
         g_strfreev(values[p]);
     }
     options->verify.tests_sight = true;
+    const bool has_tuning =
+        options->records || options->is_learned || options->trials != DEFAULT_TRIALS;
+    if (!options->records)
+        options->records =
+            g_build_filename(g_get_user_data_dir(), "offload-scout", "tuning.tsv", NULL);
+    if (is_read && (options->tunes ? options->trials < 1 : has_tuning))
+        return conclude(error, VERDICT_NONE,
+                        "--trials, from 1 up, --records and --learned go with --tune");
     return is_read;
 }
 
@@ -75,5 +92,6 @@ void port_options_clear(PortOptions *options) {
     g_free(options->output);
     g_free(options->folder);
     g_free(options->dialect);
+    g_free(options->records);
     g_clear_pointer(&options->planning, g_ptr_array_unref);
 }

@@ -68,7 +68,7 @@ static bool deliver(Work *work, const Trial *trial, GError **error) {
     if (has_port && !measure_on_gpu(work, trial, closing, &on_gpu))
         g_string_append(closing, "It did not pass on the GPU.\n");
     work->step = "writing the result";
-    if (!write_page(work, trial->proposal->model, error) ||
+    if (!write_page(work, (trial->tuned ? trial->tuned : trial->proposal)->model, error) ||
         (output && !write_result(diff, output, error)))
         return false;
     print_decision(work, trial);
@@ -113,6 +113,7 @@ static Verdict port(const PortOptions *options) {
     g_auto(Trial) trial = {0};
     if (check_output(options->output, &error) && work_open(&work, &error) &&
         measure(&work, &error) && trial_run(&work, &trial, &error) &&
+        (!options->tunes || !trial.verified.report || tune(&work, &trial, &error)) &&
         deliver(&work, &trial, &error))
         return trial.has_faults && !trial.verified.report ? VERDICT_FAULT : VERDICT_VERIFIED;
     g_autofree char *lead = g_strdup_printf("osscand: port: %s failed: ", work.step);
@@ -126,8 +127,13 @@ static Verdict port(const PortOptions *options) {
 int port_main(int argc, char **argv, PlanningCheck *check_planning) {
     g_auto(PortOptions) options = {0};
     g_autoptr(GError) error = NULL;
+    bool outlines = false;
     if (!port_options_parse(&options, argc, argv, &error) ||
-        !check_planning(options.planning, &error)) {
+        !check_planning(options.planning, &outlines, &error) ||
+        (options.tunes && !outlines &&
+         !conclude(&error, VERDICT_NONE,
+                   "--tune needs --patch cuda, hip or opencl, since a compiler maps directives to "
+                   "threads as it likes"))) {
         verify_print(stderr, "osscand: port: ", error->message);
         fputs("See osscand port --help.\n", stderr);
         return VERDICT_NONE;

@@ -5,8 +5,9 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Whether the analysis would take these options, so that a slip is found before the build. */
-typedef bool PlanningCheck(const GPtrArray *words, GError **error);
+/* Whether the analysis would take these options, so that a slip is found before the build.
+ * Also tells whether their dialect has kernel files. */
+typedef bool PlanningCheck(const GPtrArray *words, bool *outlines, GError **error);
 
 int port_main(int argc, char **argv, PlanningCheck *check_planning);
 

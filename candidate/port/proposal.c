@@ -9,7 +9,7 @@ char *kernel_place(const AnnotationRule *kernel) {
 }
 
 /* The strict device has memory of its own, whatever the real one has. */
-static bool analyse(const Work *work, const GPtrArray *left_out, GError **error) {
+static bool analyse(const Work *work, const GPtrArray *more, GError **error) {
     const char *result = work_file(work, "plan.xml");
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, "--profile", work_file(work, "run"), "--cache",
@@ -19,8 +19,8 @@ static bool analyse(const Work *work, const GPtrArray *left_out, GError **error)
         g_strv_builder_add(builder, work->options->planning->pdata[p]);
     if (work->takes_openacc)
         g_strv_builder_add(builder, "--patch=acc");
-    for (guint l = 0; l < left_out->len; l++)
-        g_strv_builder_add_many(builder, "--without", left_out->pdata[l], NULL);
+    for (guint l = 0; l < more->len; l++)
+        g_strv_builder_add(builder, more->pdata[l]);
     g_auto(GStrv) words = g_strv_builder_end(builder);
     Ending ending;
     remove(result);
@@ -35,10 +35,17 @@ static bool analyse(const Work *work, const GPtrArray *left_out, GError **error)
 }
 
 Proposal *proposal_new(Work *work, const GPtrArray *left_out, GError **error) {
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    for (guint l = 0; l < left_out->len; l++)
+        g_ptr_array_add(words, g_strconcat("--without=", left_out->pdata[l], NULL));
     work_begin(work, "planning and patching");
+    return proposal_with(work, words, error);
+}
+
+Proposal *proposal_with(Work *work, const GPtrArray *words, GError **error) {
     g_autoptr(Proposal) proposal = g_new0(Proposal, 1);
     proposal->kernels = g_ptr_array_new();
-    if (!analyse(work, left_out, error) ||
+    if (!analyse(work, words, error) ||
         !(proposal->model = annotations_read(work_file(work, "plan.xml"), error)) ||
         !(proposal->diff = annotations_to_diff(proposal->model, error)))
         return NULL;

@@ -39,8 +39,7 @@ bool trial_verify(Work *work, const Proposal *proposal, const char *run, bool is
                                .has_idle_kernels = kept[1] == '1'};
         return true;
     }
-    work_begin(work,
-               is_on_gpu ? "measuring the port on the GPU" : "verifying on the strict device");
+    work_begin(work, is_on_gpu ? "measuring the port on the GPU" : "verifying");
     if (!write_result(proposal->diff, options.diff, error) ||
         !verify_port(&options, verified, error))
         return false;
@@ -53,7 +52,7 @@ bool trial_verify(Work *work, const Proposal *proposal, const char *run, bool is
 
 /* A verification has one host thread. A program may take other branches with several, as it did
  * in the measured run, or get threads from -fopenmp. Then it is checked with two as well. */
-static bool check(Work *work, const Proposal *proposal, Verified *verified, GError **error) {
+bool trial_check(Work *work, const Proposal *proposal, Verified *verified, GError **error) {
     const char *run = work->options->check ? work->options->check : work->options->verify.run;
     if (!proposal->kernels->len)
         return true;
@@ -92,7 +91,7 @@ static const AnnotationRule *bisect(Work *work, const Proposal *proposal, const 
         g_autoptr(GError) failure = NULL;
         g_autoptr(Proposal) part = proposal_new(work, fewer, &failure);
         Verified verified = {0};
-        *(part && check(work, part, &verified, &failure) ? &sound : &faulty) = taken;
+        *(part && trial_check(work, part, &verified, &failure) ? &sound : &faulty) = taken;
         g_free(verified.report);
         if (failure && verdict_of(failure) != VERDICT_FAULT) {
             g_propagate_error(error, g_steal_pointer(&failure));
@@ -171,7 +170,7 @@ bool trial_run(Work *work, Trial *trial, GError **error) {
             return false;
         if (choose_openacc(work, trial) || leave_out_foreign(work, trial, left_out))
             continue;
-        if (check(work, trial->proposal, &trial->verified, &fault))
+        if (trial_check(work, trial->proposal, &trial->verified, &fault))
             return true;
         if (verdict_of(fault) != VERDICT_FAULT) {
             g_propagate_error(error, g_steal_pointer(&fault));
@@ -199,6 +198,7 @@ bool trial_run(Work *work, Trial *trial, GError **error) {
 
 void trial_clear(Trial *trial) {
     proposal_free(trial->proposal);
+    proposal_free(trial->tuned);
     g_free(trial->verified.report);
     if (trial->omissions) {
         g_string_free(trial->omissions, true);

@@ -10,7 +10,9 @@ typedef struct {
     VerifyOptions verify;
     char *check, *output, *folder, *dialect;
     GPtrArray *planning; /* of char *: the options that go to the analysis as they are */
-    gboolean is_fresh;
+    gboolean is_fresh, tunes, is_learned;
+    int trials;
+    char *records;
 } PortOptions;
 
 bool port_options_parse(PortOptions *options, int argc, char **argv, GError **error);
@@ -59,6 +61,9 @@ typedef struct {
 
 /* Plans and patches without the loops in `left_out`, each a FILE:LINE. */
 Proposal *proposal_new(Work *work, const GPtrArray *left_out, GError **error);
+
+/* The same with more options of the analysis. */
+Proposal *proposal_with(Work *work, const GPtrArray *words, GError **error);
 void proposal_free(Proposal *proposal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Proposal, proposal_free)
 
@@ -75,6 +80,7 @@ const AnnotationRule *blame_kernel(const Proposal *proposal, const char *message
 /* trial.c */
 typedef struct {
     Proposal *proposal;
+    Proposal *tuned;    /* the one that the diff is from, if that is another */
     Verified verified;  /* its report is NULL if nothing is moved */
     GString *omissions; /* names each loop that was left out, with the cause */
     bool has_faults;
@@ -84,10 +90,16 @@ typedef struct {
 /* Proposes and verifies, and leaves out kernels until the rest passes. */
 bool trial_run(Work *work, Trial *trial, GError **error);
 
-/* Verifies a proposal with this command. */
+/* Verifies a proposal with the run that is meant for that. */
+bool trial_check(Work *work, const Proposal *proposal, Verified *verified, GError **error);
+
+/* The same with this command. */
 bool trial_verify(Work *work, const Proposal *proposal, const char *run, bool is_on_gpu,
                   Verified *verified, GError **error);
 void trial_clear(Trial *trial);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trial, trial_clear)
+
+/* tune.c: gives a verified trial the fastest variants that verify, and stores what was measured. */
+bool tune(Work *work, Trial *trial, GError **error);
 
 #endif

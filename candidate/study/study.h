@@ -38,6 +38,7 @@ typedef struct SourceLoop {
     unsigned threads;        /* that shared it in one process of the run */
     bool is_violated;        /* the run contradicts an assumption */
     bool is_left_out;        /* by --without */
+    const char *shape;       /* from --shape, or NULL */
     AnnotationLoop *annotation;
 } SourceLoop;
 

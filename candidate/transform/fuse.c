@@ -42,6 +42,8 @@ static const Refusal *fuse_check(Legality *legality, const Kernel *first, const 
     const IrLoop *earlier = KERNEL_LOOP(first, first->loops->len - 1)->loop,
                  *later = KERNEL_LOOP(second, 0)->loop;
     const Kernel *both[] = {first, second};
+    if (first->variant.is_apart)
+        return refuse(legality, "fuse", "--shape keeps them apart");
     for (int k = 0; k < 2; k++)
         if (kernel_has_tests(both[k]) || kernel_rewrites_iterations(both[k]) ||
             both[k]->threaded->len || both[k]->range.first->span.begins_in_macro ||
@@ -71,6 +73,23 @@ static const Refusal *fuse_check(Legality *legality, const Kernel *first, const 
                         &(Pieces){whole, later->node, NULL, first->depth, {first, second}});
 }
 
+/* It may have other blocks, or fall apart again. */
+static void inherit_variants(Kernel *kernel, const Kernel *first, double launch_seconds) {
+    kernel->variant = first->variant;
+    kernel->variant.seconds = kernel->seconds;
+    for (guint v = 0; v < first->variants->len; v++) {
+        Variant variant = g_array_index(first->variants, Variant, v);
+        variant.seconds = kernel->seconds;
+        if (variant.depth == kernel->depth && !variant.innermost && !variant.lanes &&
+            !variant.is_apart)
+            g_array_append_val(kernel->variants, variant);
+    }
+    Variant apart = kernel->variant;
+    apart.is_apart = true;
+    apart.seconds += launch_seconds;
+    g_array_append_vals(kernel->variants, &apart, first->variants->len > 0);
+}
+
 Kernel *fuse_kernels(Legality *legality, const Kernel *first, const Kernel *second,
                      const Refusal **refusal) {
     const IrNode *end = first->range.last, *start = second->range.first;
@@ -86,6 +105,7 @@ Kernel *fuse_kernels(Legality *legality, const Kernel *first, const Kernel *seco
     kernel->depth = first->depth;
     kernel->host_seconds = first->host_seconds + second->host_seconds;
     kernel->seconds = first->seconds + second->seconds - legality->study->device->launch_seconds;
+    inherit_variants(kernel, first, legality->study->device->launch_seconds);
     *refusal = offload_check(legality, kernel);
     if (!*refusal && kernel_has_tests(kernel))
         *refusal = refuse(legality, "fuse", "their arrays may overlap");

@@ -1,5 +1,5 @@
 /* Runs the user's build with the flags that each target needs. */
-#include "candidate/verify/check.h"
+#include "candidate/verify/outlined.h"
 #include "common/library.h"
 
 #include <stdio.h>
@@ -54,6 +54,8 @@ static const char *target_flags(Target target, bool for_gcc) {
         return for_gcc ? "-foffload=nvptx-none '-foffload-options=-lm%s -misa=sm_80'"
                        : "--offload-arch=sm_80";
     case TARGET_GPU:
+    case TARGET_OWN:
+    case TARGET_ARCHIVE:
         return "";
     }
     g_assert_not_reached();
@@ -126,8 +128,13 @@ static void set_flags(GStrv *variables, const Check *check, Target target, const
 
 static GStrv build_environment(const Check *check, Target target) {
     GStrv variables = workspace_environment(check->space);
-    set_flags(&variables, check, target, FAMILY_GCC);
-    set_flags(&variables, check, target, FAMILY_CLANG);
+    if (target < TARGET_OWN) {
+        set_flags(&variables, check, target, FAMILY_GCC);
+        set_flags(&variables, check, target, FAMILY_CLANG);
+    }
+    for (const char *const *family = (const char *[]){FAMILY_GCC, FAMILY_CLANG, FAMILY_OTHER, NULL};
+         target == TARGET_ARCHIVE && *family; family++)
+        set_part(&variables, *family, PART_LAST, check->link_words);
     set_part(&variables, FAMILY_CLANG, PART_PATH, check->clang ? check->clang : "");
     variables = workspace_preload(check->space, variables, "libossrt-verify-compiler.so");
     g_autofree char *launcher = program_path("ossinstr");
@@ -161,12 +168,11 @@ char *build_excerpt(const Check *check) {
     return g_string_free(excerpt, false);
 }
 
-static bool run_logged(const Check *check, const char *const *words, GStrv variables,
-                       Ending *ending, GError **error) {
+bool build_run_logged(const Check *check, const char *const *words, const char *folder,
+                      GStrv variables, Ending *ending, GError **error) {
     const char *log = workspace_file(check->space, "log");
     const double seconds = check->options->seconds ? check->options->seconds : BUILD_SECONDS;
-    return shell_run(&(ShellCommand){words, check->space->copy, variables, log, log, seconds},
-                     ending, error);
+    return shell_run(&(ShellCommand){words, folder, variables, log, log, seconds}, ending, error);
 }
 
 static bool try_patch(const Check *check, const char *strip, const char *mode, bool is_trial,
@@ -174,13 +180,13 @@ static bool try_patch(const Check *check, const char *strip, const char *mode, b
     g_auto(GStrv) variables = workspace_environment(check->space);
     const char *words[] = {"patch", "--force",   "--no-backup-if-mismatch",     strip, mode,
                            "-i",    check->diff, is_trial ? "--dry-run" : NULL, NULL};
-    return run_logged(check, words, variables, ending, error);
+    return build_run_logged(check, words, check->space->copy, variables, ending, error);
 }
 
 /* osscand and git write a/ and b/ before the paths, and `diff -u` nothing. A diff may have carriage
  * returns because its files do, or because it was saved so. The first way is the one to complain.
  */
-static bool apply_diff(const Check *check, GError **error) {
+bool build_apply_diff(const Check *check, GError **error) {
     static const char *const ways[][2] = {
         {"-p1", "--binary"}, {"-p0", "--binary"}, {"-p1", "--forward"}, {"-p0", "--forward"}};
     Ending ending = {.status = 1};
@@ -205,7 +211,8 @@ static bool apply_diff(const Check *check, GError **error) {
 
 bool build_prepare(Check *check, Target target, GError **error) {
     return workspace_reset(check->space, error) &&
-           (target < TARGET_HOST || !check->diff || apply_diff(check, error));
+           (target < TARGET_HOST || !check->diff || build_apply_diff(check, error)) &&
+           (!check->kernel_files || target == TARGET_OWN || outlined_blank(check, error));
 }
 
 bool build_is_possible(const Check *check, const Compile *compile, Target target) {
@@ -242,8 +249,9 @@ static void set_failure(const Check *check, Target target, const Ending *ending,
                                         [TARGET_HOST] = "the port's build",
                                         [TARGET_STRICT] = "the port's build",
                                         [TARGET_NVPTX] = "the port's build for nvptx",
-
-                                        [TARGET_GPU] = "the port's build"};
+                                        [TARGET_GPU] = "the port's build",
+                                        [TARGET_OWN] = "the port's build",
+                                        [TARGET_ARCHIVE] = "the port's build"};
     g_autofree char *excerpt = build_excerpt(check);
     if (ending->is_late || ending->is_flood)
         g_set_error(error, VERIFY_ERROR, VERDICT_NONE,
@@ -265,7 +273,7 @@ static void set_failure(const Check *check, Target target, const Ending *ending,
  */
 static bool choose_later_clang(Check *check) {
     const Compile *clang = compiles_find(check->compiles, FAMILY_CLANG);
-    if (!clang || check->clang || check->options->is_on_gpu ||
+    if (!clang || check->clang || check->kernel_files || check->options->is_on_gpu ||
         !(check->clang = compile_later_clang(clang)))
         return false;
     g_string_append_printf(check->report,
@@ -279,7 +287,8 @@ bool build_run(Check *check, Target target, GError **error) {
     g_autofree char *command = workspace_into_copy(check->space, check->options->build);
     remove(workspace_file(check->space, "compilers"));
     Ending ending;
-    if (!run_logged(check, (const char *[]){"sh", "-c", command, NULL}, variables, &ending, error))
+    if (!build_run_logged(check, (const char *[]){"sh", "-c", command, NULL}, check->space->copy,
+                          variables, &ending, error))
         return false;
     if (target < TARGET_HOST) {
         g_clear_pointer(&check->compiles, g_ptr_array_unref);

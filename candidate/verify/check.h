@@ -5,6 +5,7 @@
 #include "candidate/verify/compare.h"
 #include "candidate/verify/compilers.h"
 #include "candidate/verify/findings.h"
+#include "candidate/verify/kernel_log.h"
 #include "candidate/verify/shell.h"
 #include "candidate/verify/workspace.h"
 
@@ -46,6 +47,7 @@ typedef struct {
     GPtrArray *streams;     /* of Stream: standard output, standard error, then the named files */
     GPtrArray *passed_over; /* of char *: the binary files that it wrote, and nobody named */
     Findings *findings;
+    KernelLog *log; /* of a port with kernel files */
 } Outcome;
 
 typedef struct {
@@ -55,6 +57,9 @@ typedef struct {
     GPtrArray *compiles; /* of Compile, from the reference's build */
     const char *clang;   /* that stands in for the build's own, or NULL */
     bool is_openacc;
+    GPtrArray *
+        kernel_files; /* of char *: those that the diff creates, if it is for CUDA, HIP or OpenCL */
+    char *link_words; /* for TARGET_ARCHIVE, one on each line */
     char nvptx_options[64];  /* that gcc has turned out to need, each after a space */
     Outcome *first, *second; /* the reference's runs */
     bool needs_optimising;   /* to link for nvptx */
@@ -74,6 +79,12 @@ typedef struct {
 /* Interrupts must be held. The caller frees the report. */
 bool verify_port(const VerifyOptions *options, Verified *verified, GError **error);
 
+/* A Check whose reference has run, for a diff that is given as text. */
+bool check_open(Check *check, const VerifyOptions *options, const char *diff, GError **error);
+bool check_set_diff(Check *check, const char *diff, GError **error);
+void check_clear(Check *check);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Check, check_clear)
+
 /* Prints a report or a message, which may hold any bytes. */
 void verify_print(FILE *stream, const char *lead, const char *text);
 
@@ -84,11 +95,20 @@ typedef enum {
     TARGET_HOST,      /* the port, with offloading off; the rest are of the port too */
     TARGET_STRICT,
     TARGET_NVPTX,
-    TARGET_GPU
+    TARGET_GPU,
+    TARGET_OWN,    /* a port with kernel files, by the user's command alone */
+    TARGET_ARCHIVE /* the same, but we have compiled those files, and the build sees them empty */
 } Target;
 
 /* Makes a fresh copy, with the diff applied unless it is for the reference. */
 bool build_prepare(Check *check, Target target, GError **error);
+
+/* Applies the diff to the copy as it is. */
+bool build_apply_diff(const Check *check, GError **error);
+
+/* Runs a command, with what it prints in the file "log". */
+bool build_run_logged(const Check *check, const char *const *words, const char *folder,
+                      GStrv variables, Ending *ending, GError **error);
 
 /* Builds what was prepared. A failure's message ends with the last of what the build printed. */
 bool build_run(Check *check, Target target, GError **error);
@@ -106,6 +126,8 @@ GStrv build_flags(const Check *check, Target target, const char *family);
 typedef struct {
     Target target;
     bool do_clocks_jump;
+    bool is_on_oclgrind;
+    bool is_timed;         /* an OpenCL port takes the device that it would by itself */
     bool is_spoiled;       /* see STRICT_SPOIL_VARIABLE */
     const char *rounding;  /* "up", "down" or NULL */
     const GArray *omitted; /* of uint64_t, the keys of remedies; NULL for no remedies at all */
@@ -154,7 +176,7 @@ char *order_objection(const Check *check, const Findings *findings, Site kernel)
 
 /* coverage.c: each adds to the report. The last fails if nothing was left to compare. */
 void coverage_tell_kernels(Check *check, const Findings *findings);
-bool coverage_test_sight(Check *check, const Outcome *port, GError **error);
+bool coverage_test_sight(Check *check, Target target, const Outcome *port, GError **error);
 bool coverage_tell_output(Check *check, const Difference *survey, GError **error);
 
 /* link.c: links the port for nvptx if that can be done here, and adds to the report how to build

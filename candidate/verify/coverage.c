@@ -39,9 +39,8 @@ void coverage_tell_kernels(Check *check, const Findings *findings) {
     tell_idle_kernels(check, findings->kernels);
 }
 
-bool coverage_test_sight(Check *check, const Outcome *port, GError **error) {
-    g_autoptr(Outcome) spoiled =
-        outcome_of(check, (RunKind){TARGET_STRICT, .is_spoiled = true}, error);
+bool coverage_test_sight(Check *check, Target target, const Outcome *port, GError **error) {
+    g_autoptr(Outcome) spoiled = outcome_of(check, (RunKind){target, .is_spoiled = true}, error);
     g_autoptr(Difference) difference = spoiled ? outcome_compare(check, port, spoiled) : NULL;
     check->is_blind = spoiled && !difference;
     if (check->is_blind)

@@ -15,6 +15,9 @@ enum { FIRST_SECONDS = 600, SPARE_SECONDS = 20, JUMPING_TIMES = 10, DEVICE_TIMES
 /* A run with spoiled results may never end, and need not. */
 enum { SPOILED_TIMES = 3 };
 
+/* Oclgrind interprets, so it may get through only the start of a run. */
+enum { OCLGRIND_SECONDS = 60 };
+
 enum { PRINTED_STREAMS = 2 };
 
 static void stream_free(gpointer data) {
@@ -30,6 +33,7 @@ void outcome_free(Outcome *outcome) {
     g_ptr_array_unref(outcome->streams);
     g_ptr_array_unref(outcome->passed_over);
     g_clear_pointer(&outcome->findings, findings_free);
+    kernel_log_free(outcome->log);
     g_free(outcome);
 }
 
@@ -94,10 +98,14 @@ static const Stream *stream_named(const Outcome *outcome, const char *name) {
     return NULL;
 }
 
+/* In any 8-bit encoding: it has no control character that text does not. */
 static bool is_text(const Stream *stream) {
     gsize size = 0;
-    const char *bytes = g_bytes_get_data(stream->bytes, &size);
-    return !size || g_utf8_validate_len(bytes, size, NULL);
+    const unsigned char *bytes = g_bytes_get_data(stream->bytes, &size);
+    for (gsize b = 0; b < size; b++)
+        if (bytes[b] < ' ' && (!bytes[b] || !strchr("\t\n\v\f\r\b\033", bytes[b])))
+            return false;
+    return true;
 }
 
 /* Where the user names none, the text files that the first run wrote are compared. */
@@ -130,6 +138,17 @@ static bool is_on_device(Target target) {
     return target != TARGET_REFERENCE && target != TARGET_HOST;
 }
 
+static GStrv outlined_environment(const Check *check, RunKind kind, GStrv variables) {
+    set(&variables, "OSS_KERNEL_LOG", workspace_file(check->space, "findings/kernels"));
+    set(&variables, "POCL_CACHE_DIR", workspace_file(check->space, "pocl"));
+    if (!check->options->is_on_gpu && !kind.is_timed)
+        set(&variables, "OCL_ICD_VENDORS", "pocl.icd");
+    if (!kind.is_spoiled)
+        return variables;
+    set(&variables, STRICT_SPOIL_VARIABLE, "1");
+    return workspace_preload(check->space, variables, "libossrt-verify-spoil.so");
+}
+
 static GStrv run_environment(const Check *check, RunKind kind, const char *findings) {
     const Workspace *space = check->space;
     GStrv variables =
@@ -151,6 +170,8 @@ static GStrv run_environment(const Check *check, RunKind kind, const char *findi
         set(&variables, "ACC_DEVICE_TYPE", "host");
         return variables;
     }
+    if (check->kernel_files)
+        return outlined_environment(check, kind, variables);
     set(&variables, STRICT_FOLDER_VARIABLE, findings);
     if (kind.target != TARGET_STRICT)
         return workspace_preload(space, variables, "libossrt-verify-gpu.so");
@@ -168,12 +189,17 @@ static double time_limit(const Check *check, RunKind kind) {
     const double given = check->options->seconds;
     if (!check->first)
         return given ? given : FIRST_SECONDS;
+    if (kind.is_on_oclgrind)
+        return given ? given : OCLGRIND_SECONDS;
     if (kind.is_spoiled)
         return SPOILED_TIMES * (1 + check->port_seconds);
     if (kind.do_clocks_jump || kind.rounding)
         return MIN(given ? given : G_MAXDOUBLE,
                    SPARE_SECONDS + JUMPING_TIMES * check->first->ending.seconds);
-    return given ? given : SPARE_SECONDS + DEVICE_TIMES * check->first->ending.seconds;
+    /* An OpenCL device first compiles the kernels. */
+    return given ? given
+                 : SPARE_SECONDS * (check->kernel_files ? 10 : 1) +
+                       DEVICE_TIMES * check->first->ending.seconds;
 }
 
 static bool prepare_findings(const char *folder, const GArray *omitted, GError **error) {
@@ -190,7 +216,9 @@ Outcome *outcome_of(const Check *check, RunKind kind, GError **error) {
     const char *findings = workspace_file(space, "findings");
     g_auto(GStrv) variables = run_environment(check, kind, findings);
     g_autofree char *text = workspace_into_copy(space, check->options->run);
-    const ShellCommand command = {(const char *[]){"sh", "-c", text, NULL},
+    const char *const words[] = {"oclgrind", "--data-races", "--max-errors", "1",
+                                 "sh",       "-c",           text,           NULL};
+    const ShellCommand command = {words + (kind.is_on_oclgrind ? 0 : G_N_ELEMENTS(words) - 4),
                                   space->copy,
                                   variables,
                                   workspace_file(space, "output"),
@@ -210,6 +238,7 @@ Outcome *outcome_of(const Check *check, RunKind kind, GError **error) {
     if (!check->options->compared && !add_written(check, outcome, space->copy, error))
         return NULL;
     outcome->findings = findings_read(space, findings);
+    outcome->log = kernel_log_read(workspace_file(space, "findings/kernels"));
     return g_steal_pointer(&outcome);
 }
 
@@ -259,7 +288,8 @@ Difference *outcome_survey(const Check *check, const Comparison *comparison, con
     for (guint s = 0; s < base->streams->len; s++)
         compare_stream(comparison, runs, ((Stream *)base->streams->pdata[s])->name,
                        s < PRINTED_STREAMS &&
-                           (comparison->is_order_free || other->findings->processes > 1),
+                           (comparison->is_order_free || other->findings->processes > 1 ||
+                            other->log->processes > 1),
                        difference);
     for (guint s = 0; s < other->streams->len; s++)
         if (!stream_named(base, ((Stream *)other->streams->pdata[s])->name))

@@ -1,7 +1,7 @@
 /* The steps of a verification, and its report. */
 #include "candidate/verify/verify.h"
 
-#include "candidate/verify/check.h"
+#include "candidate/verify/outlined.h"
 #include "report/words.h"
 
 #include <stdio.h>
@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 static const char SUMMARY[] =
-    "Checks a port to OpenMP or OpenACC offload. In a copy of the current folder it builds and\n"
+    "Checks a port to a GPU. In a copy of the current folder it builds and\n"
     "runs the program with offloading off, then on a device, and compares what the two give.\n"
     "The status is 0 if the port is verified, 1 for a fault, and 2 if it could not be checked.";
 
@@ -35,19 +35,21 @@ static void tell_step(const char *step) {
         fprintf(stderr, "osscand: verify: %s\n", step);
 }
 
-static bool keep_diff(Check *check, const char *text, GError **error) {
+bool check_set_diff(Check *check, const char *text, GError **error) {
     if (!text[strspn(text, " \t\r\n")])
         return conclude(error, VERDICT_NONE, "%s is empty, so there is no port to check.",
                         check->options->diff);
     g_autofree char *moved =
         workspace_into_copy(check->space, g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text);
     check->diff = workspace_file(check->space, "diff");
+    g_clear_pointer(&check->kernel_files, g_ptr_array_unref);
+    check->kernel_files = outlined_files(text);
     return g_file_set_contents_full(check->diff, moved, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
 
 static bool has_directive(const char *path, const char *words) {
     g_autofree char *text = NULL;
-    g_autofree char *pattern = g_strconcat("^\\+?\\s*#\\s*pragma\\s+", words, NULL);
+    g_autofree char *pattern = g_strconcat("^\\+?\\s*#\\s*(pragma\\s+)?", words, NULL);
     return path && g_file_get_contents(path, &text, NULL, NULL) &&
            g_regex_match_simple(pattern, text, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
@@ -75,6 +77,12 @@ static bool is_openacc(const Check *check) {
 static bool check_compilers(Check *check, GError **error) {
     const Compile *other = compiles_find(check->compiles, FAMILY_OTHER);
     const bool has_clang = compiles_find(check->compiles, FAMILY_CLANG);
+    if (check->kernel_files && check->compiles->len)
+        return true;
+    if (do_sources_have(check, "include\\s+\"oss_kernels"))
+        return conclude(error, VERDICT_NONE,
+                        "this port has no version for the host to compare it with. Run this in the "
+                        "original folder, with --diff.");
     check->is_openacc = is_openacc(check);
     if (other)
         return conclude(error, VERDICT_NONE,
@@ -217,9 +225,9 @@ static bool verify_on_strict_device(Check *check, GError **error) {
     coverage_tell_kernels(check, port->findings);
     g_autoptr(Difference) survey =
         outcome_survey(check, &check->options->comparison, check->first, port);
-    if ((survey->text->len
-             ? !explain(check, port, survey, error)
-             : check->options->tests_sight && !coverage_test_sight(check, port, error)) ||
+    if ((survey->text->len ? !explain(check, port, survey, error)
+                           : check->options->tests_sight &&
+                                 !coverage_test_sight(check, TARGET_STRICT, port, error)) ||
         !coverage_tell_output(check, survey, error))
         return false;
     tell_step("linking for nvptx");
@@ -254,15 +262,31 @@ static bool verify_on_gpu(Check *check, GError **error) {
            coverage_tell_output(check, survey, error);
 }
 
-static void check_clear(Check *check) {
+void check_clear(Check *check) {
+    g_clear_pointer(&check->kernel_files, g_ptr_array_unref);
+    g_free(check->link_words);
     g_clear_pointer(&check->compiles, g_ptr_array_unref);
     outcome_free(check->first);
     outcome_free(check->second);
-    g_string_free(check->report, true);
+    if (check->report)
+        g_string_free(check->report, true);
     g_clear_pointer(&check->space, workspace_free);
     sites_forget();
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Check, check_clear)
+
+bool check_open(Check *check, const VerifyOptions *options, const char *diff, GError **error) {
+    *check = (Check){options, workspace_new(NULL, error), .report = g_string_new(NULL)};
+    return check->space &&
+           (!diff ||
+            (check_set_diff(check, diff, error) && build_prepare(check, TARGET_HOST, error))) &&
+           run_reference(check, error);
+}
+
+static const char *device_name(const Check *check) {
+    return check->options->is_on_gpu                                        ? "a GPU"
+           : check->kernel_files && outlined_kind(check) == OUTLINED_OPENCL ? "PoCL"
+                                                                            : "the strict device";
+}
 
 bool verify_port(const VerifyOptions *options, Verified *verified, GError **error) {
     g_autofree char *diff = NULL;
@@ -278,14 +302,14 @@ bool verify_port(const VerifyOptions *options, Verified *verified, GError **erro
                  "Use --on gpu, or verify the patch that --memory separate gives.");
         return false;
     }
-    g_auto(Check) check = {options, workspace_new(NULL, error), .report = g_string_new(NULL)};
-    if (!check.space ||
-        (diff && !(keep_diff(&check, diff, error) && build_prepare(&check, TARGET_HOST, error))) ||
-        !run_reference(&check, error) ||
-        !(options->is_on_gpu ? verify_on_gpu : verify_on_strict_device)(&check, error))
+    g_auto(Check) check = {0};
+    if (!check_open(&check, options, diff, error) ||
+        !(check.kernel_files   ? outlined_verify
+          : options->is_on_gpu ? verify_on_gpu
+                               : verify_on_strict_device)(&check, error))
         return false;
     *verified = (Verified){
-        g_strdup_printf("Verified on %s%s.\n%s", options->is_on_gpu ? "a GPU" : "the strict device",
+        g_strdup_printf("Verified on %s%s.\n%s", device_name(&check),
                         check.is_blind ? ", but only its accesses, and not its results" : "",
                         check.report->str),
         check.can_use_gpu, check.has_idle_kernels, check.first->ending.seconds, check.port_seconds};

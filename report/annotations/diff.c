@@ -166,23 +166,15 @@ static void put_lines(GString *out, char mark, const GPtrArray *lines, guint fir
 
 /* From the model's directory, whatever that takes. A tab ends a name that has spaces. */
 static void put_names(GString *out, const Annotations *model, const Change *change) {
-    g_autofree char *full = source_path(model, change->path);
-    g_autoptr(GString) folder = g_string_new(model->directory), name = g_string_new(NULL);
-    for (g_string_append(folder, g_str_has_suffix(folder->str, "/") ? "" : "/");
-         folder->len > 1 && !g_str_has_prefix(full, folder->str);) {
-        g_string_truncate(
-            folder,
-            (gsize)(g_strrstr_len(folder->str, (gssize)folder->len - 1, "/") - folder->str) + 1);
-        g_string_append(name, "../");
-    }
-    g_string_append(name, full + folder->len);
-    g_autofree char *escaped = g_strescape(name->str, NULL);
-    const bool is_quoted = strpbrk(name->str, "\"\\\t\n\r") != NULL;
+    g_autofree char *full = source_path(model, change->path),
+                    *name = source_path_from(model->directory, full);
+    g_autofree char *escaped = g_strescape(name, NULL);
+    const bool is_quoted = strpbrk(name, "\"\\\t\n\r") != NULL;
     g_string_append(out, change->creates ? "--- /dev/null\n" : "");
     for (const char *side = change->creates ? "+b" : "-a+b"; *side; side += 2)
         g_string_append_printf(out, is_quoted ? "%c%c%c \"%c/%s\"%s\n" : "%c%c%c %c/%s%s\n", *side,
-                               *side, *side, side[1], is_quoted ? escaped : name->str,
-                               strchr(name->str, ' ') ? "\t" : "");
+                               *side, *side, side[1], is_quoted ? escaped : name,
+                               strchr(name, ' ') ? "\t" : "");
 }
 
 /* Takes the changes from `*next` on whose contexts meet. `shift` is what earlier ones added. */
@@ -235,13 +227,17 @@ GString *annotations_to_diff(const Annotations *model, GError **error) {
 }
 
 char *patch_summary(const AnnotationPatch *patch) {
+    static const char *const names[][2] = {
+        {"acc", "OpenACC"}, {"cuda", "CUDA"}, {"hip", "HIP"}, {"opencl", "OpenCL"}};
+    const char *name = "OpenMP";
+    for (size_t n = 0; n < G_N_ELEMENTS(names); n++)
+        name = annotation_is(patch->dialect, names[n][0]) ? names[n][1] : name;
     unsigned count = 0;
     for (guint r = 0; r < patch->rules->len; r++) {
         const AnnotationRule *rule = patch->rules->pdata[r];
         count += annotation_is(rule->name, "offload") && annotation_is(rule->status, "applied");
     }
-    return g_strdup_printf("%u loop%s offloaded with %s", count, count == 1 ? "" : "s",
-                           annotation_is(patch->dialect, "acc") ? "OpenACC" : "OpenMP");
+    return g_strdup_printf("%u loop%s offloaded with %s", count, count == 1 ? "" : "s", name);
 }
 
 char *patch_figures(const AnnotationPatch *patch) {

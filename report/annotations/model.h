@@ -201,12 +201,21 @@ typedef struct {
     GPtrArray *regions, *steps;
 } AnnotationPlan;
 
+/* A legal way to map a kernel to threads, and what the device model says of one launch. */
+typedef struct {
+    const char *shape;
+    double seconds, threads, strided_share;
+    bool is_chosen;
+} AnnotationVariant;
+
 /* One rule of the patch at one place: applied, or refused for the reason in its text. */
 typedef struct {
     const char *name, *status, *file, *text;
     unsigned line;
-    GPtrArray *sites; /* the kernels in a data region */
-    const char *code; /* of a refusal */
+    GPtrArray *sites;   /* the kernels in a data region */
+    const char *code;   /* of a refusal */
+    const char *kernel; /* the function that an offloaded loop has become, or NULL */
+    GPtrArray *variants;
 } AnnotationRule;
 
 /* Takes the place of `length` bytes. See edit_encode for the text. */
@@ -291,6 +300,7 @@ typedef enum {
     ANNOTATION_STEP,
     ANNOTATION_BREAK_EVEN,
     ANNOTATION_PLAN,
+    ANNOTATION_VARIANT,
     ANNOTATION_RULE,
     ANNOTATION_EDIT,
     ANNOTATION_PATCH,

@@ -286,10 +286,22 @@ static const SchemaMember PLAN_MEMBERS[] = {
     LIST("step", Plan, steps, STEP),
 };
 
+static const SchemaMember VARIANT_MEMBERS[] = {
+    TEXT("shape", Variant, shape),       NUMBER("seconds", Variant, seconds),
+    NUMBER("threads", Variant, threads), NUMBER("strided-share", Variant, strided_share),
+    FLAG("chosen", Variant, is_chosen),
+};
+
 static const SchemaMember RULE_MEMBERS[] = {
-    TEXT("name", Rule, name),        TEXT("status", Rule, status), TEXT("code", Rule, code),
-    TEXT("file", Rule, file),        COUNT("line", Rule, line),    CONTENT(Rule),
+    TEXT("name", Rule, name),
+    TEXT("status", Rule, status),
+    TEXT("code", Rule, code),
+    TEXT("file", Rule, file),
+    COUNT("line", Rule, line),
+    TEXT("kernel", Rule, kernel),
+    CONTENT(Rule),
     LIST("site", Rule, sites, SITE),
+    LIST("variant", Rule, variants, VARIANT),
 };
 
 static const SchemaMember EDIT_MEMBERS[] = {
@@ -358,6 +370,7 @@ const SchemaElement *annotation_schema(AnnotationKind kind) {
         ELEMENT(STEP, Step),
         ELEMENT(BREAK_EVEN, BreakEven),
         ELEMENT(PLAN, Plan),
+        ELEMENT(VARIANT, Variant),
         ELEMENT(RULE, Rule),
         ELEMENT(EDIT, Edit),
         ELEMENT(PATCH, Patch),

@@ -124,3 +124,16 @@ void annotations_note_changes(Annotations *model) {
             file->path);
     }
 }
+
+char *source_path_from(const char *folder, const char *path) {
+    g_autoptr(GString) common = g_string_new(folder);
+    GString *name = g_string_new(NULL);
+    for (g_string_append(common, g_str_has_suffix(folder, "/") ? "" : "/");
+         common->len > 1 && !g_str_has_prefix(path, common->str);) {
+        g_string_truncate(
+            common,
+            (gsize)(g_strrstr_len(common->str, (gssize)common->len - 1, "/") - common->str) + 1);
+        g_string_append(name, "../");
+    }
+    return g_string_free(g_string_append(name, path + common->len), FALSE);
+}

@@ -28,4 +28,7 @@ unsigned source_utf16_offset(const SourceText *source, unsigned line, unsigned c
 /* Appends a space, the line made safe for a terminal with its tabs expanded, and a newline. */
 void source_append_line(GString *out, const char *line);
 
+/* An absolute path as seen from an absolute folder, with ".." where needed. The caller frees it. */
+char *source_path_from(const char *folder, const char *path);
+
 #endif

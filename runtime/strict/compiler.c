@@ -154,6 +154,6 @@ __attribute__((constructor)) static void intercept(int count, char **words) {
         return;
     refuse_outside(words);
     log_line(log_path, family, path, count, words);
-    if (strcmp(family, FAMILY_OTHER) != 0)
+    if (strcmp(family, FAMILY_OTHER) != 0 || getenv(COMPILER_PREFIX FAMILY_OTHER PART_LAST))
         restart(family, path, count, words);
 }

@@ -23,7 +23,7 @@ static inline void oss_drop_mirrors(void) {
     while ((mirror = oss_launches.mirrors)) {
         oss_launches.mirrors = mirror->next;
         oss_tdelete(mirror, &oss_launches.tree, oss_by_ends);
-        oss_free_there(mirror->there);
+        oss_free_there(mirror->there, mirror->range.end - mirror->range.begin);
         free(mirror->seen);
         free(mirror);
         oss_table.changes++;
@@ -126,7 +126,7 @@ static inline void oss_place(oss_layout *layout) {
         if (oss_is_array(group))
             oss_adopt(oss_use_of(group));
         else if (group->flags & oss_is_holder)
-            group->there = (uintptr_t)(group->mirror = oss_mirror_of(group->range))->there;
+            group->there = oss_as_pointer((group->mirror = oss_mirror_of(group->range))->there);
     for (; left--; link++) {
         oss_group *holder = oss_group_at(layout, link->slot),
                   *target = oss_group_at(layout, link->target);

@@ -14,7 +14,10 @@ static inline char *oss_allocate_there(size_t count) {
     return (char *)acc_malloc(count);
 }
 
-static inline void oss_free_there(char *there) {
+#define oss_as_pointer(there) ((uintptr_t)(there))
+#define oss_free_there(there, count) oss_free_block(there)
+
+static inline void oss_free_block(char *there) {
     acc_free(there);
 }
 

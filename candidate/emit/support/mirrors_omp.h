@@ -17,7 +17,10 @@ static inline char *oss_allocate_there(size_t count) {
     return (char *)omp_target_alloc(count, omp_get_default_device());
 }
 
-static inline void oss_free_there(char *there) {
+#define oss_as_pointer(there) ((uintptr_t)(there))
+#define oss_free_there(there, count) oss_free_block(there)
+
+static inline void oss_free_block(char *there) {
     omp_target_free(there, omp_get_default_device());
 }
 

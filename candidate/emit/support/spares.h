@@ -15,7 +15,7 @@ __attribute__((weak)) __thread struct oss_spares {
 
 static inline void oss_drop_spares(void) {
     while (oss_spares.count)
-        oss_free_there(oss_spares.blocks[--oss_spares.count].there);
+        oss_free_block(oss_spares.blocks[--oss_spares.count].there);
 }
 
 static inline void oss_allocate(char *bytes, size_t count) {
@@ -40,7 +40,7 @@ static inline void oss_deallocate(char *bytes, size_t count) {
     if (!oss_has_device())
         return;
     if (oss_spares.count == oss_most_spares)
-        oss_free_there(oss_spares.blocks[--oss_spares.count].there);
+        oss_free_block(oss_spares.blocks[--oss_spares.count].there);
     oss_spares.blocks[oss_spares.count].there = (char *)oss_address_there(bytes);
     oss_spares.blocks[oss_spares.count++].count = count;
     oss_dissociate(bytes);
