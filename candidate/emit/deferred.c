@@ -127,12 +127,12 @@ void deferred_write(Iteration *iteration, Preamble *preamble, const Kernel *kern
     if (w.ends) {
         w.failure = preamble_name(preamble, "first_failure", NULL);
         g_string_append_printf(iteration->before, "long %s = __LONG_MAX__;\n", w.failure);
-        iteration_pass(iteration, (Passed){CAPTURE_REDUCED, w.failure, "long", "min", false});
+        iteration_pass(iteration, (Passed){CAPTURE_REDUCED, w.failure, "long", .operation = "min"});
     }
     if (w.messages) {
         w.counts = preamble_name(preamble, "message_counts", NULL);
         g_string_append_printf(iteration->before, "int %s[%u] = {0};\n", w.counts, w.messages);
-        iteration_pass(iteration, (Passed){CAPTURE_ARRAY, w.counts, "int", NULL, false});
+        iteration_pass(iteration, (Passed){CAPTURE_ARRAY, w.counts, .type = "int"});
     }
     for (guint d = 0, ends = 0, messages = 0; d < kernel->deferred->len; d++) {
         const Deferred *deferred = &g_array_index(kernel->deferred, Deferred, d);

@@ -41,7 +41,7 @@ const char *iteration_pass(Iteration *iteration, Passed passed) {
 
 static void pass(const Writer *w, CaptureKind kind, const char *name, const char *type,
                  const char *operation) {
-    iteration_pass(w->iteration, (Passed){kind, name, type, operation, false});
+    iteration_pass(w->iteration, (Passed){kind, name, type, operation, .is_pool = false});
 }
 
 /* A number that the device uses too is read once, by the host. */
@@ -158,7 +158,7 @@ const char *iteration_add_pool(Iteration *iteration, Preamble *preamble, const c
              : TEXT(preamble->emitter, "__typeof__(&*%s) ", like),
          name, iteration->pools->len, like, count);
     g_ptr_array_add(iteration->pools, (gpointer)name);
-    return iteration_pass(iteration, (Passed){CAPTURE_ARRAY, name, element->name, NULL, true});
+    return iteration_pass(iteration, (Passed){CAPTURE_ARRAY, name, element->name, .is_pool = true});
 }
 
 static void write_expansion(const Writer *w, const Expansion *expansion) {
@@ -174,6 +174,8 @@ static void write_expansion(const Writer *w, const Expansion *expansion) {
                *lower = named(w, stem, "first", section->length ? section->lower : "0");
     const char *pool = iteration_add_pool(it, w->preamble, stem, array, expansion->storage->type,
                                           TEXT(emitter, "%s * %s", it->count, length));
+    if (var->type->kind != IR_TYPE_RECORD)
+        g_array_index(it->passed, Passed, it->passed->len - 1).like = var;
     const char *part = TEXT(
                    emitter, "%s + (long)%s * %s%s", pool, it->number, length,
                    strcmp(lower, "0") == 0 ? "" : TEXT(emitter, " - %s", operand(emitter, lower))),
@@ -257,10 +259,10 @@ static void write_extreme(const Writer *w, const Clause *extreme) {
         emitter, "for (long %s = 0; %s < %s; %s++)\n%sif (%s[%s] == %s && %s < %s)\n%s%s%s = %s;\n",
         index, index, it->count, index, step, values, index, all, index, winner, step, step, winner,
         index);
-    const Passed passed[] = {{CAPTURE_ARRAY, values, extreme->var->type->name, NULL, true},
-                             {CAPTURE_VALUE, it->count, "long", NULL, false},
-                             {CAPTURE_VALUE, all, extreme->var->type->name, NULL, false},
-                             {CAPTURE_REDUCED, winner, "long", "min", false}};
+    const Passed passed[] = {{CAPTURE_ARRAY, values, extreme->var->type->name, .is_pool = true},
+                             {CAPTURE_VALUE, it->count, .type = "long"},
+                             {CAPTURE_VALUE, all, .type = extreme->var->type->name},
+                             {CAPTURE_REDUCED, winner, "long", .operation = "min"}};
     LINE(it->recalls, "long %s = %s;", winner, it->count);
     g_string_append(it->recalls,
                     emitter->dialect->language

@@ -11,6 +11,7 @@ typedef struct {
     const char *type;      /* of it, or of an element */
     const char *operation; /* of a reduction */
     bool is_pool;          /* an array that is on the device already */
+    const IrVar *like; /* an array whose elements it has, and whose spelling then counts; or NULL */
 } Passed;
 
 /* Each GString is whole lines. */

@@ -29,12 +29,27 @@ bool callee_is_copied(const IrFunction *callee) {
             !(callee->is_inline || callee->pattern));
 }
 
+/* The kernel tests an assertion's condition, and the host makes the call that fails it. */
+static bool is_asserted(const Kernel *kernel, const IrNode *node) {
+    for (const IrNode *around = node; around; around = around->parent)
+        if (around->kind == IR_CALL && around->function && around->function->never_returns)
+            return false;
+    for (guint d = 0; d < kernel->deferred->len; d++) {
+        const Deferred *deferred = &g_array_index(kernel->deferred, Deferred, d);
+        if (deferred->kind == DEFERRED_ASSERTION && range_holds(deferred->range, node))
+            return true;
+    }
+    return false;
+}
+
 void kernel_each(const Kernel *kernel, void (*act)(const IrNode *node, void *data), void *data) {
     for (const IrNode *statement = kernel->range.first; statement;
          statement = statement_next(statement, kernel->range.last)) {
         g_autoptr(GPtrArray) nodes = nodes_under(statement);
         for (guint n = 0; n < nodes->len; n++)
-            if (kernel_holds(kernel, nodes->pdata[n]))
+            if (kernel_holds(kernel, nodes->pdata[n]) &&
+                (!kernel_leaves_out(kernel, nodes->pdata[n]) ||
+                 is_asserted(kernel, nodes->pdata[n])))
                 act(nodes->pdata[n], data);
     }
 }
@@ -164,6 +179,8 @@ static void check_node(const IrNode *node, void *data) {
     enum { RECORD_DEPTH = 6 };
     Look *look = data;
     const IrNode *viewed = node_viewed(node);
+    if (!look->callee && captures_replace(look->kernel, node))
+        return;
     if (node->type->kind == IR_TYPE_COMPLEX || node->type->kind == IR_TYPE_OTHER)
         complain(look, node, "uses complex numbers or SIMD types");
     else if (node->kind == IR_CALL && node->function)
@@ -179,10 +196,9 @@ static void check_node(const IrNode *node, void *data) {
                  "uses a struct with a bit-field, a long double or a pointer to a function");
     else if (look->legality->abilities->has_spaces && node->kind == IR_STRING)
         complain(look, node, "uses a string");
-    else if (viewed && !captures_replace(look->kernel, node) &&
-             (node->span.begins_in_macro ||
-              !(g_str_has_prefix(viewed->type->name, "std::vector<") ||
-                g_str_has_prefix(viewed->type->name, "std::array<"))))
+    else if (viewed && (node->span.begins_in_macro ||
+                        !(g_str_has_prefix(viewed->type->name, "std::vector<") ||
+                          g_str_has_prefix(viewed->type->name, "std::array<"))))
         complain(look, node, "uses a container through a macro, or one that is no vector or array");
     else if ((node->op == IR_OP_MIN || node->op == IR_OP_MAX) && node->span.begins_in_macro)
         complain(look, node, "uses std::min or std::max through a macro");
@@ -191,13 +207,14 @@ static void check_node(const IrNode *node, void *data) {
         complain(look, node, "names a constant array");
 }
 
-/* The kernel's file has the macros as they are where a function begins. */
+/* OpenCL code is the argument of a macro, and is expanded only once all its lines are read. */
 static void check_lines(Look *look, const IrFunction *function, const IrSpan *span) {
     const Outline *outline = sources_outline(look->legality->sources, function, span->file);
     for (unsigned l = outline_index(outline, span->begin); l < outline_index(outline, span->end);
          l++)
         if (OUTLINE_LINE(outline, l)->kind == LINE_INCLUDE ||
-            token_is(span->file->text, OUTLINE_LINE(outline, l)->keyword, "undef"))
+            (look->legality->abilities->has_spaces &&
+             token_is(span->file->text, OUTLINE_LINE(outline, l)->keyword, "undef")))
             complain(look, look->kernel->range.first, "has an #include or an #undef in it");
 }
 
@@ -265,6 +282,11 @@ static void check_own_text(Look *look) {
             expansion->storage->type->size_bytes < 0)
             complain(look, first,
                      "needs its own scratch array in a struct, or one of variable rows");
+        /* They would be copying, unused, the elements that it writes, which Oclgrind calls a race.
+         */
+        if (expansion->needs_first && expansion->keeps_last && legality->abilities->has_spaces)
+            complain(look, first,
+                     "copies a scratch array for each iteration while the last one writes it");
     }
 }
 

@@ -203,6 +203,11 @@ static void check_node(const IrNode *node, void *data) {
                                       node_location(pass->all->legality, node));
     if (is_mixed(value_space(pass, node)))
         fail(pass, line, "is either to a thread's own variable or to an array");
+    else if (node->kind == IR_CAST && node->span.begins_in_macro && user->kind != IR_CALL &&
+             node->type->target->key !=
+                 (node->kids[0]->type->target ? node->kids[0]->type->target->key : 0) &&
+             value_space(pass, node) & ~(unsigned)SPACE_PRIVATE)
+        fail(pass, line, "is cast by a macro");
     else if ((is_stored && value_space(pass, node) & ~(unsigned)SPACE_GLOBAL) ||
              (node->kind == IR_ADDRESS && node->kids[0]->kind == IR_VAR &&
               bits_of(pass->instance, node->kids[0]->var) & ~(unsigned)SPACE_GLOBAL &&

@@ -25,6 +25,8 @@ static bool refuse_failure(const Check *check, const Outcome *port, GError **err
                         tail);
     if (failure)
         return conclude(error, VERDICT_FAULT, "the device has failed.\n%s", tail);
+    if (port->ending.is_late)
+        return conclude(error, VERDICT_NONE, "the port %s. Give it a smaller run.", how);
     if (!port->log->launches)
         return conclude(error, VERDICT_FAULT,
                         "no kernel ran on the device, so this run checks nothing. It %s.\n%s", how,
@@ -158,7 +160,7 @@ KernelLog *outlined_time(Check *check, GError **error) {
     if (!port || !refuse_failure(check, port, error))
         return NULL;
     g_autofree char *how = outcome_ending(port);
-    if (!port->ending.is_late && port->ending.status == check->first->ending.status)
+    if (port->ending.status == check->first->ending.status)
         return g_steal_pointer(&port->log);
     conclude(error, VERDICT_FAULT, "the port %s.", how);
     return NULL;

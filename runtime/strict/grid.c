@@ -4,9 +4,11 @@
  *
  * A block's threads are fibers on the calling thread. One fiber runs thread after thread until one
  * of them waits, so a kernel with no barrier needs no switch. */
+#undef _FORTIFY_SOURCE /* which takes a jump to another stack for a fault */
 #include "findings.h"
 
 #include <link.h>
+#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,9 +26,9 @@ typedef struct {
 } Barrier;
 
 typedef struct {
-    ucontext_t context;
+    jmp_buf place; /* swapcontext would make a system call at each switch */
     unsigned thread;
-    bool is_done;
+    bool is_made, is_done;
 } Fiber;
 
 typedef struct {
@@ -52,7 +54,7 @@ static _Thread_local struct {
     Area last; /* that was found valid */
     char *stacks;
     Fiber *fibers, *running;
-    ucontext_t scheduler;
+    jmp_buf scheduler;
     void (*kernel)(void *);
     void *arguments;
     unsigned count, next_thread;
@@ -139,7 +141,7 @@ static void check(uintptr_t address, size_t bytes, const char *verb) {
         snprintf(grid.fault, sizeof grid.fault, "it %s %s", verb,
                  address < STACK_BYTES ? "through a null pointer"
                                        : "memory that is not on the device");
-    setcontext(&grid.scheduler);
+    _longjmp(grid.scheduler, 1);
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the compiler's names. */
@@ -157,8 +159,12 @@ HOOKS(8, 8, uintptr_t address)
 HOOKS(16, 16, uintptr_t address)
 HOOKS(N, count, uintptr_t address, size_t count)
 
-void __asan_handle_no_return(void);
-void __asan_handle_no_return(void) {}
+#define IDLE(name)                                                                                 \
+    void __asan_##name(void);                                                                      \
+    void __asan_##name(void) {}
+IDLE(handle_no_return)
+IDLE(before_dynamic_init)
+IDLE(after_dynamic_init)
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 static int add_own_areas(struct dl_phdr_info *object, size_t size, void *unused) {
@@ -193,45 +199,56 @@ static void release_if_full(Barrier *barrier) {
     grid.progress++;
 }
 
+static void yield(Fiber *own) {
+    if (!_setjmp(own->place))
+        _longjmp(grid.scheduler, 1);
+}
+
 void oss_grid_wait(bool is_for_warp) {
     Fiber *own = grid.running;
     Barrier *barrier = is_for_warp ? &grid.warps[own->thread / WARP] : &grid.whole;
     const unsigned round = barrier->round;
     barrier->arrived++;
     for (release_if_full(barrier); barrier->round == round;)
-        swapcontext(&own->context, &grid.scheduler);
+        yield(own);
     enter(own->thread);
 }
 
 static void run_threads(void) {
-    Fiber *own = grid.running;
-    while (grid.next_thread < grid.count) {
-        enter(own->thread = grid.next_thread++);
-        grid.kernel(grid.arguments);
-        Barrier *barriers[] = {&grid.whole, &grid.warps[own->thread / WARP]};
-        for (int b = 0; b < 2; b++) {
-            barriers[b]->expected--;
-            release_if_full(barriers[b]);
+    for (Fiber *own = grid.running;; yield(own)) {
+        while (grid.next_thread < grid.count) {
+            enter(own->thread = grid.next_thread++);
+            grid.kernel(grid.arguments);
+            Barrier *barriers[] = {&grid.whole, &grid.warps[own->thread / WARP]};
+            for (int b = 0; b < 2; b++) {
+                barriers[b]->expected--;
+                release_if_full(barriers[b]);
+            }
         }
+        own->is_done = true;
     }
-    own->is_done = true;
+}
+
+static void make_running_fiber(void) {
+    ucontext_t context;
+    getcontext(&context);
+    context.uc_stack = (stack_t){.ss_sp = grid.stacks + (grid.running - grid.fibers) * STACK_BYTES,
+                                 .ss_size = STACK_BYTES};
+    context.uc_link = NULL;
+    grid.running->is_made = true;
+    makecontext(&context, run_threads, 0);
+    setcontext(&context);
 }
 
 static void resume(Fiber *fiber) {
     grid.running = fiber;
-    swapcontext(&grid.scheduler, &fiber->context);
-    grid.running = NULL;
-}
-
-static void start_fiber(size_t number) {
-    Fiber *fiber = &grid.fibers[number];
-    getcontext(&fiber->context);
-    fiber->context.uc_stack =
-        (stack_t){.ss_sp = grid.stacks + number * STACK_BYTES, .ss_size = STACK_BYTES};
-    fiber->context.uc_link = &grid.scheduler;
-    fiber->is_done = false;
-    makecontext(&fiber->context, run_threads, 0);
-    resume(fiber);
+    grid.running->is_done = false;
+    if (_setjmp(grid.scheduler))
+        grid.running = NULL;
+    else if (grid.running->is_made)
+        _longjmp(grid.running->place, 1);
+    else
+        make_running_fiber();
 }
 
 static void run_block(void) {
@@ -242,7 +259,7 @@ static void run_block(void) {
         grid.warps[first / WARP] =
             (Barrier){.expected = grid.count - first < WARP ? grid.count - first : WARP};
     while (grid.next_thread < grid.count && !*grid.fault)
-        start_fiber(used++);
+        resume(&grid.fibers[used++]);
     while (grid.whole.expected && !*grid.fault) {
         const unsigned long progress = grid.progress + grid.count - grid.whole.expected;
         for (size_t f = 0; f < used && !*grid.fault; f++)

@@ -84,8 +84,9 @@ static const char *value_of_constant(Emitter *emitter, const IrVar *var) {
 static Typed type_of_lift(Emitter *emitter, const Lift *lift) {
     if (lift->kind == LIFT_SIZE)
         return (Typed){"size_t", "", ""};
-    const Typed type = typed_named(emitter, lift->type->name);
-    return lift->kind == LIFT_ARRAY ? typed_pointer_to(emitter, type) : type;
+    if (lift->kind == LIFT_ARRAY)
+        return typed_pointer_to(emitter, typed_of(emitter, lift->type));
+    return typed_of(emitter, lift->type);
 }
 
 static void add_capture(Call *call, const Capture *capture) {
@@ -143,7 +144,13 @@ static void add_passed(Call *call, const Passed *passed) {
     if (!g_hash_table_contains(call->words, passed->name) || g_ascii_isdigit(*passed->name))
         return;
     if (passed->kind == CAPTURE_ARRAY || passed->kind == CAPTURE_OBJECT) {
-        parameter.type = typed_pointer_to(emitter, parameter.type);
+        parameter.type =
+            passed->like
+                ? typed_decayed(emitter,
+                                typed_variable(emitter, call->kernel,
+                                               call->kernel->range.function->unit, passed->like),
+                                0)
+                : typed_pointer_to(emitter, parameter.type);
         parameter.argument = passed->is_pool
                                  ? TEXT(emitter, "OSS_THERE(%s)", passed->name)
                                  : TEXT(emitter, "%s%s", passed->kind == CAPTURE_ARRAY ? "*" : "",

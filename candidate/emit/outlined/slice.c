@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Who needs a name. It matters in OpenCL, where each side has a compiler of its own. */
-typedef enum { FOR_DEVICE = 1, FOR_HOST = 2 } Need;
+typedef enum { FOR_DEVICE = 1, FOR_HOST = 2, FOR_HEADER = 4 } Need;
 
 typedef struct {
     Slice *slice;
@@ -85,7 +85,7 @@ static bool add_need(const Slicer *s, const void *thing, unsigned need) {
     return (old | need) != old;
 }
 
-static void need_text(const Slicer *s, const char *text, Need need, const GPtrArray *own);
+static void need_text(const Slicer *s, const char *text, unsigned need, const GPtrArray *own);
 static void need_file(const Slicer *s, const IrFile *file);
 
 static bool is_guard(const Outline *outline, const Branch *branch) {
@@ -120,7 +120,7 @@ static void need_file(const Slicer *s, const IrFile *file) {
     if (!file->text || !add_need(s, file, FOR_HOST))
         return;
     if (slice_includes(s->emitter, s->unit, file))
-        need_text(s, file->text, FOR_HOST, NULL);
+        need_text(s, file->text, FOR_HOST | FOR_HEADER, NULL);
     for (unsigned i = 0; i < s->unit->include_count; i++) {
         const IrInclude *include = &s->unit->includes[i];
         if (include->file != file || !include->from->text)
@@ -131,6 +131,20 @@ static void need_file(const Slicer *s, const IrFile *file) {
             need_place(s, include->from, include->offset);
         return;
     }
+}
+
+/* A C++ header that is included may use the functions of one that is not, and gets their
+ * prototypes. */
+static bool is_for_headers(const Slicer *s, const ScopeEntry *entry) {
+    for (guint p = 0; p < s->slice->pieces->len; p++) {
+        const Piece *piece = &g_array_index(s->slice->pieces, Piece, p);
+        if (piece->name &&
+            g_ptr_array_find((GPtrArray *)file_scope_named(s->scope, piece->name), entry, NULL))
+            return false;
+    }
+    return s->unit->is_cxx && need_of(s, entry) & FOR_HEADER &&
+           entry->span.file != s->unit->main_file && entry->kind != ENTRY_VARIABLE &&
+           !entry_matches(entry, "^[^(]*::\\s*~?\\w+\\s*\\(");
 }
 
 /* Of a variable whose declaration defines a type too, only that is copied. NULL if nothing is. */
@@ -148,13 +162,18 @@ static const char *entry_text(const Slicer *s, const ScopeEntry *entry, GPtrArra
                    ? text_copied(s->emitter, TEXT(s->emitter, "%s;", plain), "")
                    : NULL;
     }
-    if (entry->kind > ENTRY_CONSTANT && entry->kind != ENTRY_FRAME)
+    if (entry->kind > ENTRY_CONSTANT && !is_for_headers(s, entry))
         return NULL;
+    if (entry->kind == ENTRY_FUNCTION) {
+        const char *whole = sources_text(s->emitter->sources, &entry->span);
+        return text_copied(s->emitter, TEXT(s->emitter, "%.*s;", (int)strcspn(whole, "{"), whole),
+                           "");
+    }
     g_autofree char *text = edits_text(edits, file, lead, entry->span.end, false);
     return text_copied(s->emitter, text, "");
 }
 
-static void need_entry(const Slicer *s, const ScopeEntry *entry, Need need) {
+static void need_entry(const Slicer *s, const ScopeEntry *entry, unsigned need) {
     const bool is_included = slice_includes(s->emitter, s->unit, entry->span.file);
     const char *text = add_need(s, entry, need) ? entry_text(s, entry, s->slice->edits) : NULL;
     if (!text)
@@ -167,7 +186,7 @@ static void need_entry(const Slicer *s, const ScopeEntry *entry, Need need) {
         need_text(s, text, need, NULL);
 }
 
-static void need_text(const Slicer *s, const char *text, Need need, const GPtrArray *own) {
+static void need_text(const Slicer *s, const char *text, unsigned need, const GPtrArray *own) {
     g_autoptr(GHashTable) words = g_hash_table_new(g_str_hash, g_str_equal);
     file_scope_words(s->scope, text, words);
     g_autoptr(GList) list = g_hash_table_get_keys(words);
@@ -209,13 +228,10 @@ static bool wants_system_header(const Slicer *s, const Outline *outline, const L
     return g_hash_table_find(s->slice->words, has_prefix, stem) != NULL;
 }
 
-/* C++ finds much by other ways than a name at file scope, so all its headers are taken. */
 static void need_headers(const Slicer *s) {
     bool has_headers = false;
     for (unsigned f = 0; f < s->unit->file_count; f++) {
         const IrFile *file = s->unit->files[f];
-        if (s->unit->is_cxx && slice_includes(s->emitter, s->unit, file))
-            need_file(s, file);
         has_headers |= need_of(s, file) && slice_includes(s->emitter, s->unit, file);
     }
     for (unsigned f = 0; f < s->unit->file_count; f++) {
@@ -357,6 +373,10 @@ static void write_frame(const Slicer *s, const ScopeEntry *entry, GString *open)
         is_kept = open->len && open->str[open->len - 1] == '1';
         g_string_truncate(open, open->len - (open->len > 0));
     }
+    g_auto(GStrv) used =
+        g_regex_split_simple("^using\\s+namespace\\s+(?!std\\b)(\\w+)\\s*;", text, G_REGEX_RAW, 0);
+    if (g_strv_length(used) > 1 && !open->len) /* its header may have been left out */
+        text = TEXT(s->emitter, "namespace %s {}\n%s", used[1], text);
     if (is_kept)
         write_apart(s, TEXT(s->emitter, "%s\n", text_copied(s->emitter, text, "")));
 }

@@ -40,6 +40,14 @@ Typed typed_named(Emitter *emitter, const char *type_name) {
                    TEXT(emitter, "%s", type_name + name)};
 }
 
+/* The IR names a pointer that it has made itself by a star after what it points to. */
+Typed typed_of(Emitter *emitter, const IrType *type) {
+    return type->kind == IR_TYPE_POINTER &&
+                   g_regex_match_simple("[])] ?[*&]$", type->name, G_REGEX_RAW, 0)
+               ? typed_pointer_to(emitter, typed_of(emitter, type->target))
+               : typed_named(emitter, type->name);
+}
+
 static const void *names_local(const IrNode *node, void *words) {
     return node->kind == IR_DECLARE && g_hash_table_contains(words, node->var->name) ? node : NULL;
 }
@@ -85,7 +93,7 @@ Typed typed_variable(Emitter *emitter, const Kernel *kernel, const IrUnit *unit,
                 TEXT(emitter, "%s %s", type.specifiers,
                      var->type->target && type_varying_rank(var->type->target) ? "" : type.after)))
             return type;
-    type = typed_named(emitter, var->type->name);
+    type = typed_of(emitter, var->type);
     return var->refers_to_const || (var->is_const && var->type->kind != IR_TYPE_POINTER)
                ? typed_const(emitter, type)
                : type;

@@ -12,6 +12,8 @@ typedef struct {
 /* From the name of an IrType. */
 Typed typed_named(Emitter *emitter, const char *type_name);
 
+Typed typed_of(Emitter *emitter, const IrType *type);
+
 /* `kernel` may be NULL for a callee's parameter. A reference gives a pointer. */
 Typed typed_variable(Emitter *emitter, const Kernel *kernel, const IrUnit *unit, const IrVar *var);
 

@@ -8,15 +8,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* In a kernel:
+/* In a kernel, OSS_FOR(AXIS, TYPE, i, FIRST, < LIMIT, STEP) is `for (TYPE i = FIRST; i < LIMIT;
+ * i += STEP)`, with the iterations dealt out along an axis of the grid. Neighbours along OSS_X
+ * share a warp. OSS_TEAM_X and its kin deal them out to teams, and OSS_LANE to the threads of one.
  *
- *   OSS_FOR(AXIS, TYPE, i, FIRST, < LIMIT, STEP)  is `for (TYPE i = FIRST; i < LIMIT; i += STEP)`,
- *       with the iterations dealt out along an axis of the grid. Neighbours along OSS_X share a
- *       warp. OSS_TEAM_X and its kin deal them out to teams, and OSS_LANE to the threads of one.
- *   OSS_LEADS, OSS_WAIT()             tell the first thread of a team, and wait for all of them.
- *   OSS_TEAM_REDUCE(FOLD, TYPE, v)    folds the values that a team's threads have, for each of
- * them. OSS_REDUCE(FOLD, TYPE, v, parts)  folds those of a block, into the block's element of
- * `parts`. OSS_ATOMIC(x, OPERATION, value)   is `x += value` or its like, in one step. */
+ * OSS_LEADS is true in the first thread of a team, and OSS_WAIT() waits for all of them.
+ *
+ * OSS_TEAM_REDUCE(FOLD, TYPE, v) folds the values that a team's threads have, for each of them.
+ * OSS_REDUCE(FOLD, TYPE, v, parts) folds those of a block, into the block's element of `parts`.
+ *
+ * OSS_ATOMIC(x, +, value) is `x += value` in one step, and takes the other operators too. */
 #define OSS_SUM(a, b) ((a) + (b))
 #define OSS_PRODUCT(a, b) ((a) * (b))
 #define OSS_MIN(a, b) ((b) < (a) ? (b) : (a))

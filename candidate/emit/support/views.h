@@ -58,4 +58,18 @@ template <class T> OSS_HOST_DEVICE T oss_min(T a, T b) {
 template <class T> OSS_HOST_DEVICE T oss_max(T a, T b) {
     return a < b ? b : a;
 }
+
+template <class T, size_t N> OSS_HOST_DEVICE T oss_min(const T (&all)[N]) {
+    T least = all[0];
+    for (size_t at = 1; at < N; at++)
+        least = oss_min(least, all[at]);
+    return least;
+}
+
+template <class T, size_t N> OSS_HOST_DEVICE T oss_max(const T (&all)[N]) {
+    T most = all[0];
+    for (size_t at = 1; at < N; at++)
+        most = oss_max(most, all[at]);
+    return most;
+}
 #endif
