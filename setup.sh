@@ -8,7 +8,8 @@ BUILD_PACKAGES=(gcc g++ cmake ninja-build pkg-config libglib2.0-dev libjansson-d
     libxml2-dev libhwloc-dev libdw-dev libpapi-dev libopenmpi-dev libotf2-trace-dev)
 TEST_PACKAGES=(make python3-pytest python3-pytest-xdist python3-jsonschema libcmocka-dev
     libxml2-utils openmpi-bin otf2-tools opari2 libpomp2-dev gfortran patch time vim neovim
-    dpkg-dev file groff-base locales libeigen3-dev automake meson bear git)
+    dpkg-dev file groff-base locales libeigen3-dev automake meson bear git
+    oclgrind pocl-opencl-icd ocl-icd-opencl-dev libmpich-dev mpich)
 
 usage() {
     cat <<'END'

@@ -320,6 +320,17 @@ static const char *substituted(Sources *sources, const char *definition, const G
     return sources_printf(sources, "%s", text->str);
 }
 
+static const ScopeEntry *only_compiled(const GPtrArray *entries) {
+    const ScopeEntry *found = NULL;
+    for (guint e = 0; e < entries->len; e++) {
+        const ScopeEntry *entry = entries->pdata[e];
+        if (found && !entry->is_skipped)
+            return NULL;
+        found = entry->is_skipped ? found : entry;
+    }
+    return found;
+}
+
 const char *file_scope_expand(const FileScope *scope, const char *text, const char *name) {
     const uint32_t size = (uint32_t)strlen(text);
     for (Token token = token_next(text, size, 0); token.kind != TOKEN_END;
@@ -327,7 +338,7 @@ const char *file_scope_expand(const FileScope *scope, const char *text, const ch
         const Token open = token_next(text, size, token.end),
                     close = token_among(text, open, "(") ? token_closing(text, size, open) : open;
         const GPtrArray *named = file_scope_named(scope, word_of(scope->sources, text, token));
-        const ScopeEntry *macro = named->len == 1 ? named->pdata[0] : NULL;
+        const ScopeEntry *macro = only_compiled(named);
         if (!macro || macro->kind != ENTRY_MACRO || !tokens_have(text, open.end, close.end, name))
             continue;
         const char *definition = sources_text(scope->sources, &macro->span);

@@ -27,7 +27,7 @@ static const struct {
     {"compiler", "Whose directives to price and write (the build's)", "nvc|clang|gcc"},
 };
 
-enum { PLANNING_COUNT = G_N_ELEMENTS(PLANNING), OWN_COUNT = 9, DEFAULT_TRIALS = 8 };
+enum { PLANNING_COUNT = G_N_ELEMENTS(PLANNING), OWN_COUNT = 8, DEFAULT_TRIALS = 8 };
 
 /* The analysis runs in the copy, so a file gets its whole path. */
 static void add_planning(GPtrArray *words, const char *name, GStrv values) {
@@ -44,7 +44,7 @@ bool port_options_parse(PortOptions *options, int argc, char **argv, GError **er
     GStrv values[PLANNING_COUNT] = {0};
     GOptionEntry entries[OWN_COUNT + PLANNING_COUNT + 1] = {
         {"check", 0, 0, G_OPTION_ARG_FILENAME, &options->check,
-         "A smaller run, for the slow strict device", "COMMAND"},
+         "A smaller run, for the slow checks", "COMMAND"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output, "Write the diff to a file",
          "DIFF"},
         {"patch", 0, 0, G_OPTION_ARG_FILENAME, &options->dialect, "The dialect (omp)",
@@ -55,8 +55,6 @@ bool port_options_parse(PortOptions *options, int argc, char **argv, GError **er
          "Measure at most this many of each (8)", "N"},
         {"records", 0, 0, G_OPTION_ARG_FILENAME, &options->records,
          "Keep the measurements here (under ~/.local/share/offload-scout)", "FILE"},
-        {"learned", 0, 0, G_OPTION_ARG_NONE, &options->is_learned,
-         "Try them in the order that is learned from the records", NULL},
         {"work", 0, 0, G_OPTION_ARG_FILENAME, &options->folder,
          "Keep the work here (under ~/.cache/offload-scout)", "DIR"},
         {"fresh", 0, 0, G_OPTION_ARG_NONE, &options->is_fresh, "Use nothing that was kept", NULL}};
@@ -75,14 +73,12 @@ bool port_options_parse(PortOptions *options, int argc, char **argv, GError **er
         g_strfreev(values[p]);
     }
     options->verify.tests_sight = true;
-    const bool has_tuning =
-        options->records || options->is_learned || options->trials != DEFAULT_TRIALS;
+    const bool has_tuning = options->records || options->trials != DEFAULT_TRIALS;
     if (!options->records)
         options->records =
             g_build_filename(g_get_user_data_dir(), "offload-scout", "tuning.tsv", NULL);
     if (is_read && (options->tunes ? options->trials < 1 : has_tuning))
-        return conclude(error, VERDICT_NONE,
-                        "--trials, from 1 up, --records and --learned go with --tune");
+        return conclude(error, VERDICT_NONE, "--trials, from 1 up, and --records go with --tune");
     return is_read;
 }
 

@@ -109,7 +109,8 @@ static bool check_output(const char *output, GError **error) {
 
 static Verdict port(const PortOptions *options) {
     g_autoptr(GError) error = NULL;
-    g_auto(Work) work = {.options = options, .step = "preparing"};
+    g_auto(Work) work = {
+        .options = options, .shapes = g_ptr_array_new_with_free_func(g_free), .step = "preparing"};
     g_auto(Trial) trial = {0};
     if (check_output(options->output, &error) && work_open(&work, &error) &&
         measure(&work, &error) && trial_run(&work, &trial, &error) &&

@@ -19,6 +19,8 @@ static bool analyse(const Work *work, const GPtrArray *more, GError **error) {
         g_strv_builder_add(builder, work->options->planning->pdata[p]);
     if (work->takes_openacc)
         g_strv_builder_add(builder, "--patch=acc");
+    for (guint s = 0; s < work->shapes->len; s++)
+        g_strv_builder_add(builder, work->shapes->pdata[s]);
     for (guint l = 0; l < more->len; l++)
         g_strv_builder_add(builder, more->pdata[l]);
     g_auto(GStrv) words = g_strv_builder_end(builder);

@@ -2,6 +2,7 @@
  * so the figures that are printed are always those of the diff. */
 #include "candidate/port/work.h"
 
+#include "candidate/model/variant.h"
 #include "common/write.h"
 #include "report/words.h"
 
@@ -157,6 +158,32 @@ static bool choose_openacc(Work *work, Trial *trial) {
     return work->takes_openacc;
 }
 
+static bool has_teams(const AnnotationVariant *own) {
+    Variant variant = {0};
+    return variant_parse(own->shape, &variant) && variant.lanes;
+}
+
+/* A team adds an inner sum in another order. So before its kernel is left out, one thread gets each
+ * iteration. Returns whether there was such a shape to take. */
+static bool drop_teams(Work *work, Trial *trial, const AnnotationRule *kernel) {
+    const AnnotationVariant *plain = NULL;
+    bool has_any = false;
+    for (guint v = 0; v < kernel->variants->len; v++) {
+        const AnnotationVariant *own = kernel->variants->pdata[v];
+        has_any |= own->is_chosen && has_teams(own);
+        plain = !has_teams(own) && (!plain || own->seconds < plain->seconds) ? own : plain;
+    }
+    if (!has_any || !plain)
+        return false;
+    g_autofree char *place = kernel_place(kernel);
+    g_ptr_array_add(work->shapes, g_strdup_printf("--shape=%s=%s", place, plain->shape));
+    g_string_append_printf(trial->omissions,
+                           "Left out: teams for the inner loops of %s, which failed its check with "
+                           "them. It was planned again as %s.\n",
+                           place, plain->shape);
+    return true;
+}
+
 bool trial_run(Work *work, Trial *trial, GError **error) {
     g_autoptr(GPtrArray) left_out = g_ptr_array_new_with_free_func(g_free);
     trial->omissions = g_string_new(NULL);
@@ -188,6 +215,8 @@ bool trial_run(Work *work, Trial *trial, GError **error) {
         if (!kernel && !(kernel = bisect(work, trial->proposal, left_out, error)))
             return false;
         trial->has_faults = true;
+        if (drop_teams(work, trial, kernel))
+            continue;
         leave_out(
             trial, left_out, kernel,
             "which failed its check. The lines are those of the patched source:", fault->message);

@@ -134,15 +134,10 @@ static bool measure_trial(Work *work, Check *check, const Proposal *untuned, GAr
     return true;
 }
 
-/* The model's choice has been measured, and stays first. */
 static void order_searches(GArray *searches, const GArray *known) {
     g_autoptr(Tree) tree = tree_learn(known, RECORD(SEARCH(searches, 0), 0)->device);
-    for (guint s = 0; tree && s < searches->len; s++) {
-        GArray *variants = SEARCH(searches, s)->variants;
-        const Record first = g_array_index(variants, Record, 0);
-        tree_order(tree, g_array_remove_index(variants, 0));
-        g_array_prepend_val(variants, first);
-    }
+    for (guint s = 0; tree && s < searches->len; s++)
+        tree_order(tree, SEARCH(searches, s)->variants);
 }
 
 static bool measure_all(Work *work, const Proposal *untuned, GArray *searches, GError **error) {
@@ -160,7 +155,7 @@ static bool measure_all(Work *work, const Proposal *untuned, GArray *searches, G
         work_begin(work, g_intern_string(step));
         if (!measure_trial(work, &check, untuned, searches, trial, error))
             return false;
-        if (!trial && options->is_learned)
+        if (!trial)
             order_searches(searches, known);
     }
     for (guint s = 0; s < searches->len; s++)

@@ -76,6 +76,7 @@ bool work_open(Work *work, GError **error) {
 }
 
 void work_clear(Work *work) {
+    g_ptr_array_unref(work->shapes);
     g_clear_pointer(&work->check.compiles, g_ptr_array_unref);
     g_clear_pointer(&work->check.space, workspace_free);
     if (work->lock > 0)

@@ -10,7 +10,7 @@ typedef struct {
     VerifyOptions verify;
     char *check, *output, *folder, *dialect;
     GPtrArray *planning; /* of char *: the options that go to the analysis as they are */
-    gboolean is_fresh, tunes, is_learned;
+    gboolean is_fresh, tunes;
     int trials;
     char *records;
 } PortOptions;
@@ -26,7 +26,8 @@ typedef struct {
     uint64_t key;                       /* of all that a build's result depends on */
     bool is_unoptimised, suits_openacc; /* of the measured build */
     bool takes_openacc;                 /* which the user did not ask for */
-    const char *step;                   /* that is under way */
+    GPtrArray *shapes; /* of char *: the --shape options that faults have called for */
+    const char *step;  /* that is under way */
     gint64 start_us;
     int lock;
 } Work;

@@ -110,7 +110,9 @@ static double chance_of(const Tree *tree, const Record *record) {
 
 static int by_promise(const void *a, const void *b, void *tree) {
     const Record *left = a, *right = b;
-    const double lead = tree ? chance_of(tree, left) - chance_of(tree, right) : 0;
+    const double lead = tree && left->position > 0 && right->position > 0
+                            ? chance_of(tree, left) - chance_of(tree, right)
+                            : 0;
     return lead != 0 ? (lead < 0) - (lead > 0)
                      : (left->position > right->position) - (left->position < right->position);
 }

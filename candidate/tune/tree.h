@@ -15,7 +15,8 @@ Tree *tree_learn(const GArray *records, const char *device);
 void tree_free(Tree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tree, tree_free)
 
-/* Sorts one kernel's Records with the most promising first. With NULL that is the model's order. */
+/* Sorts one kernel's Records with the most promising first. With NULL that is the model's order.
+ * The model's own choice always leads, as the others are compared with it. */
 void tree_order(const Tree *tree, GArray *variants);
 
 #endif

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 static const char SUMMARY[] =
-    "Checks a port to a GPU. In a copy of the current folder it builds and\n"
-    "runs the program with offloading off, then on a device, and compares what the two give.\n"
+    "Checks a port to a GPU. In a copy of the current folder it builds and runs the program\n"
+    "with offloading off, then on a device, and compares what the two give.\n"
     "The status is 0 if the port is verified, 1 for a fault, and 2 if it could not be checked.";
 
 static const char EXAMPLES[] =

@@ -17,6 +17,8 @@ static const char CUDA_BUILTINS[] =
 #define CMAKE_LINES(language)                                                                      \
     "enable_language(" language ")\n"                                                              \
     "target_sources(@TARGET@ PRIVATE @FILES@)\n"                                                   \
+    "set_property(TARGET @TARGET@ PROPERTY " language "_ARCHITECTURES ${CMAKE_" language           \
+    "_ARCHITECTURES})\n"                                                                           \
     "string(TOUPPER \"${CMAKE_BUILD_TYPE}\" kernel_type)\n"                                        \
     "string(REGEX MATCHALL \" -[DUI] ?[^ ]+\" kernel_flags \" ${CMAKE_@HOST@_FLAGS} "              \
     "${CMAKE_@HOST@_FLAGS_${kernel_type}}\")\n"                                                    \
