@@ -40,6 +40,6 @@ add_executable(osscand
     emit/iteration.c emit/list.c emit/notes.c emit/setup.c
     emit/outlined/build.c emit/outlined/call.c emit/outlined/callee.c emit/outlined/code.c
     emit/outlined/dialects.c emit/outlined/file.c emit/outlined/function.c emit/outlined/slice.c
-    emit/outlined/text.c emit/outlined/typed.c
+    emit/outlined/text.c emit/outlined/typed.c emit/outlined/unused.c
     ${CMAKE_CURRENT_BINARY_DIR}/resources.c)
 target_link_libraries(osscand PRIVATE oss_model oss_libraries oss_annotations oss_rewrite oss_verify oss_port)

@@ -91,7 +91,7 @@ def shapes_of(source, dialect, lines):
 @pytest.mark.parametrize("dialect", ["cuda", "opencl"])
 def test_every_kind_of_shape_is_right(dialect, tmp_path, no_gpu_compilers):
     source = copied(OUTLINED / "shapes.c", tmp_path)
-    lines = list(marked_loops(source))
+    lines = [*marked_loops(source), 35, 37]  # a mark would keep these two from fusing
     shapes = shapes_of(source, dialect, lines)
     for word in ("lanes=32", "lanes=256", "innermost", "collapse=3,block=16x16", "apart"):
         chosen = {line: [s for s in own if word in s] for line, own in shapes.items()}
@@ -136,6 +136,14 @@ def test_a_length_that_a_macro_declares_follows_the_build(tmp_path, no_gpu_compi
     (tmp_path / "diff").write_text(ask(source, "cuda", marked_loops(source)).stdout)
     report = verify(source.parent, "cc -DN=7 *.c -o p", "./p", "--diff", "../diff").stdout
     assert "1 kernel ran" in report
+
+
+def test_locals_that_only_a_kernel_uses_leave_the_host(tmp_path):
+    source = copied(OUTLINED / "locals.c", tmp_path)
+    applied(source, "opencl", *(f"--loop=locals.c:{line}" for line in marked_loops(source)))
+    for flag in ("-DTRACE", "-UTRACE"):
+        run("gcc", "-Wall", "-Werror", "-fsyntax-only", flag, source)
+    assert "    int n = 9, traced;\n    double a[9];\n" in source.read_text()
 
 
 MUTANTS = [

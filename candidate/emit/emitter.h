@@ -33,6 +33,7 @@ typedef struct {
     const char *lanes; /* what follows a loop's directive so that all lanes of a warp work; or "" */
     bool needs_libatomic;
     GPtrArray *kernel_files; /* see outlined/file.h */
+    GPtrArray *moved_locals; /* of IrVar: outlined kernels declare these for themselves */
     AnnotationPatch *patch;
 } Emitter;
 

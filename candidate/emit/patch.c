@@ -8,6 +8,7 @@
 #include "candidate/emit/notes.h"
 #include "candidate/emit/outlined/build.h"
 #include "candidate/emit/outlined/file.h"
+#include "candidate/emit/outlined/unused.h"
 #include "candidate/emit/outside.h"
 #include "candidate/emit/setup.h"
 #include "candidate/emit/support.h"
@@ -60,6 +61,7 @@ static void store_edits(Emitter *emitter, AnnotationPatch *patch) {
     Study *study = emitter->legality->study;
     g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(NewFile));
     g_autoptr(GPtrArray) build_files = g_ptr_array_new_with_free_func(g_free);
+    unused_locals_remove(emitter);
     kernel_files_write(emitter, files);
     if (emitter->kernel_files->len)
         patch->build = build_files_write(emitter, build_files);
@@ -116,7 +118,8 @@ static const char *build_line(const Emitter *emitter) {
 
 void emit_patch(const Port *port, const Dialect *dialect, AnnotationPatch *patch) {
     const Residency *residency = port->residency;
-    g_autoptr(GPtrArray) edits = edits_new(), kernel_files = kernel_files_new();
+    g_autoptr(GPtrArray) edits = edits_new(), kernel_files = kernel_files_new(),
+                         moved_locals = g_ptr_array_new();
     g_autoptr(GArray) names = names_new(), tasks = tasks_of(residency), users = support_users_new();
     Emitter emitter = {
         .dialect = dialect,
@@ -127,6 +130,7 @@ void emit_patch(const Port *port, const Dialect *dialect, AnnotationPatch *patch
         .names = names,
         .support_users = users,
         .kernel_files = kernel_files,
+        .moved_locals = moved_locals,
         .patch = patch,
         .lanes = residency->legality->study->compiler->needs_lanes ? dialect->gcc_lanes : ""};
     emit_setup(&emitter);

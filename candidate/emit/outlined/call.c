@@ -95,6 +95,9 @@ static void add_capture(Call *call, const Capture *capture) {
     const IrVar *var = capture->var;
     const IrType *type = var ? var->type : capture->lift->type;
     const char *name = var ? var->name : g_hash_table_lookup(call->launch->lifts, capture->lift);
+    if (capture->kind == CAPTURE_PRIVATE && var && var->storage == IR_LOCAL &&
+        !g_ptr_array_find(emitter->moved_locals, var, NULL))
+        g_ptr_array_add(emitter->moved_locals, (gpointer)var);
     if ((!g_hash_table_contains(call->words, name) && capture->kind != CAPTURE_CONSTANT) ||
         (capture->kind == CAPTURE_PRIVATE && counts_a_level(call, var)))
         return;

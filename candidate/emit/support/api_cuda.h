@@ -3,7 +3,8 @@
 #include <cub/warp/warp_reduce.cuh>
 #endif
 #ifdef __NVCC__
-#pragma nv_diag_suppress 177, 550 /* variables are copied with their code, used or not */
+/* Code is copied as it is, with any unused variables and needless qualifiers in casts. */
+#pragma nv_diag_suppress 177, 191, 550
 #endif
 
 #define OSS_API(name) cuda##name

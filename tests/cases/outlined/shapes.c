@@ -32,12 +32,10 @@ int main(void) {
         value[k] = k % 9;
     }
     multiply(ROWS, start, column, value, x, y);
-    for (int i = 0; i < ROWS; i++) { // offloaded
+    for (int i = 0; i < ROWS; i++)
         z[i] = y[i] + 1;
-    }
-    for (int i = 0; i < ROWS; i++) { // offloaded
+    for (int i = 0; i < ROWS; i++)
         y[i] = 2 * z[i];
-    }
     puts("the cube");
     double top = 0;
     for (int i = 0; i < SIDE; i++) // offloaded
