@@ -100,11 +100,19 @@ void kernel_free(gpointer data) {
     g_free(kernel);
 }
 
+static bool is_in_last_call(const IrNode *node) {
+    for (; node; node = node->parent)
+        if (node->kind == IR_CALL && node->function && node->function->never_returns)
+            return true;
+    return false;
+}
+
+/* The kernel tests an assertion's condition, and the host makes the call that fails it. */
 bool kernel_leaves_out(const Kernel *kernel, const IrNode *node) {
     for (guint d = 0; d < kernel->deferred->len; d++) {
         const Deferred *deferred = &g_array_index(kernel->deferred, Deferred, d);
         if (!deferred->check && range_holds(deferred->range, node))
-            return true;
+            return deferred->kind != DEFERRED_ASSERTION || is_in_last_call(node);
     }
     return kernel->inductions->len && !node_contains(kernel->range.first->kids[IR_LOOP_BODY], node);
 }

@@ -29,27 +29,13 @@ bool callee_is_copied(const IrFunction *callee) {
             !(callee->is_inline || callee->pattern));
 }
 
-/* The kernel tests an assertion's condition, and the host makes the call that fails it. */
-static bool is_asserted(const Kernel *kernel, const IrNode *node) {
-    for (const IrNode *around = node; around; around = around->parent)
-        if (around->kind == IR_CALL && around->function && around->function->never_returns)
-            return false;
-    for (guint d = 0; d < kernel->deferred->len; d++) {
-        const Deferred *deferred = &g_array_index(kernel->deferred, Deferred, d);
-        if (deferred->kind == DEFERRED_ASSERTION && range_holds(deferred->range, node))
-            return true;
-    }
-    return false;
-}
-
 void kernel_each(const Kernel *kernel, void (*act)(const IrNode *node, void *data), void *data) {
     for (const IrNode *statement = kernel->range.first; statement;
          statement = statement_next(statement, kernel->range.last)) {
         g_autoptr(GPtrArray) nodes = nodes_under(statement);
         for (guint n = 0; n < nodes->len; n++)
             if (kernel_holds(kernel, nodes->pdata[n]) &&
-                (!kernel_leaves_out(kernel, nodes->pdata[n]) ||
-                 is_asserted(kernel, nodes->pdata[n])))
+                !kernel_leaves_out(kernel, nodes->pdata[n]))
                 act(nodes->pdata[n], data);
     }
 }
