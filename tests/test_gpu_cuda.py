@@ -109,6 +109,7 @@ def test_findings(tmp_path, scene, code, mark):
     ("words", "status", "mark", "launches"),
     [
         (["threads"], 0, "short", 2000),
+        (["crowd"], 0, "crowd", 400),
         (["unfinished"], 0, "unfinished", 1),
         (["kinds", "fork", "kinds"], 0, "first", 10),
         (["kinds", "reset", "kinds", "reset"], 0, "first", 10),
@@ -136,3 +137,23 @@ def test_a_refusal_gets_one_message_and_the_host_is_still_measured(tmp_path, fai
     assert cause in message
     assert any(row["kind"] == "cuda-launch" for row in report(tmp_path)["rows"])
     assert cause in run(OSSPROF, "report", tmp_path, "--view", "gpu", status=1).stderr
+
+
+def test_a_call_is_counted_once_though_the_driver_has_a_record_of_it_too(tmp_path):
+    profile(tmp_path, scenes(), "kinds")
+    rows = [r for r in report(tmp_path, "gpu-work")["rows"] if r["line"] == LINES["in"]]
+    assert [(r["name"], r["count"]) for r in rows if r["kind"] == "call"] == [("cudaMemcpy", 5)]
+
+
+def test_a_fatal_error_is_told_and_what_came_before_is_kept(tmp_path):
+    (message,) = profile(tmp_path, scenes(), "kinds", DOUBLE_FATAL=10).stderr.splitlines()
+    assert "CUPTI has stopped with CUPTI_ERROR_OUT_OF_MEMORY: no room on the device" in message
+    assert marked(tmp_path, SOURCE)["first"]["launches"] == 1
+    assert "CUPTI has stopped" in run(OSSPROF, "report", tmp_path, "--view", "gpu").stdout
+
+
+@pytest.mark.parametrize("scene, messages", [("kinds", 0), ("managed", 1)])
+def test_a_refusal_to_count_faults_is_told_to_those_with_managed_memory(tmp_path, scene, messages):
+    failure = "cuptiActivityConfigureUnifiedMemoryCounter:30"
+    told = profile(tmp_path, scenes(), scene, scene, DOUBLE_FAIL=failure).stderr
+    assert told.count("unified memory are not measured: some GPUs") == messages

@@ -95,6 +95,33 @@ def test_counters_put_the_kernel_on_the_roofline(tmp_path, chip):
     assert "3 launches were replayed" in run(OSSPROF, "report", tmp_path, "--view", "gpu").stdout
 
 
+@needs_counters
+@pytest.mark.parametrize("chip", ["GA10B", "GB20B"])
+def test_a_metric_that_a_chip_lacks_costs_no_other(tmp_path, chip):
+    assert not profile(tmp_path, heat(), SIDE, STEPS, mode="counters", DOUBLE_CHIP=chip).stderr
+    (row,) = report(tmp_path, "gpu-counters")["rows"]
+    assert (row["dram_bytes"], row["l2_bytes"], row["occupancy"]) == (None, 48 * SIDE**2, 0.8)
+
+
+@needs_counters
+def test_counters_work_from_a_toolkit_that_is_not_on_the_loader_s_path(tmp_path):
+    toolkit = Path(configured("CUPTI_LIBRARY")).resolve().parent
+    variables = {"LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": tmp_path / "loader"}
+    profile(tmp_path / "run", heat(), 64, 1, mode="counters", **variables)
+    log = "".join(path.read_text() for path in tmp_path.glob("loader.*"))
+    assert "find library=libnvperf_host.so" not in log
+    assert Path(re.search(r"calling init: (.*libnvperf_host.*)", log)[1]).parent.samefile(toolkit)
+
+
+def test_sampling_goes_on_after_a_full_buffer_and_counts_what_is_discarded(tmp_path):
+    told = profile(tmp_path / "full", heat(), 64, 10, mode="stalls", DOUBLE_SAMPLES="full").stderr
+    assert "ran full" in told and "not sampled" not in told
+    assert sum(row["samples"] for row in report(tmp_path / "full", "gpu-stalls")["rows"]) == 2560
+    profile(tmp_path / "late", heat(), 64, 100, mode="stalls", DOUBLE_SAMPLES="late")
+    shown = run(OSSPROF, "report", tmp_path / "late", "--view", "gpu").stdout
+    assert f"dropped at least {6400 - 4096} samples" in shown
+
+
 def test_samples_give_stalls_by_line(tmp_path):
     """The real CUPTI finds the lines, in a module that nvcc has built."""
     cubin = compiled(HEAT, NVCC, "-arch=sm_90", "-cubin", "-lineinfo")

@@ -182,3 +182,9 @@ def test_diff_says_whether_the_port_paid(tmp_path):
     alone = float(projection.get("speedup-alone"))
     assert step["projected_speedup_with_transfers"] == pytest.approx(alone)
     assert "Did it pay?" in run(*command).stdout
+
+
+def test_a_wait_for_the_host_s_own_tasks_is_no_wait_for_a_device(tmp_path):
+    source = GPU_CASES / "host_tasks.c"
+    profile(tmp_path, target_program(source, "-g"))
+    assert report(tmp_path, "gpu")["rows"] and "host" not in marked(tmp_path, source)

@@ -13,10 +13,10 @@ pytestmark = needs_cuda
 SOURCE = GPU_CASES / "records.c"
 
 
-def program():
+def program(source=SOURCE):
     includes = [f"-I{configured(name)}" for name in ("CUPTI_INCLUDE_DIR", "CUDA_INCLUDE_DIR")]
     link = (f"-L{DOUBLE}", "-lcuda", f"-Wl,-rpath,{DOUBLE}")
-    return build(SOURCE, f"-I{ROOT}", *includes, link=link)
+    return build(source, f"-I{ROOT}", *includes, link=link)
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +74,7 @@ def test_names_stay_text(folder):
 
 
 def test_dropped_records_are_counted(tmp_path):
-    """No more than 256 buffers are lent, and here each takes one record."""
+    """Little more than 256 buffers are lent, and here each takes one record."""
     profile(tmp_path, program(), "many", DOUBLE_RECORDS=1)
     (kernel,) = work(tmp_path, "kernel")
     assert kernel["count"] < 300
@@ -86,3 +86,9 @@ def test_an_invalid_record_ends_its_buffer(tmp_path):
     profile(tmp_path, program(), "invalid")
     assert work(tmp_path, "kernel")[0]["count"] == 300
     assert report(tmp_path, "gpu")["gpu"]["dropped-records"] == 1
+
+
+def test_a_large_graph_s_kernels_wait_for_their_link(tmp_path):
+    profile(tmp_path, program(), "graph")
+    (nodes,) = (row for row in work(tmp_path, "kernel") if row["name"] == "node")
+    assert nodes["count"] == 100000 and nodes["line"]

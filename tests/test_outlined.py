@@ -146,6 +146,43 @@ def test_locals_that_only_a_kernel_uses_leave_the_host(tmp_path):
     assert "    int n = 9, traced;\n    double a[9];\n" in source.read_text()
 
 
+@pytest.mark.parametrize("dialect", ["cuda", "opencl"])
+def test_each_file_keeps_its_macros_and_static_names(dialect, tmp_path, no_gpu_compilers):
+    source = shutil.copytree(OUTLINED / "files", tmp_path / "program") / "main.c"
+    lines = list(marked_loops(source))
+    teams = f"--shape=main.c:{lines[1]}=collapse=1,lanes=32"
+    answer = ask(source, dialect, lines, "flux.c", "viscosity.c", teams)
+    assert "2 loops offloaded" in answer.stderr and "Verified" in checked(source, answer.stdout)
+    divergent = answer.stdout.replace("OSS_WAIT();\n", "if (OSS_LEADS) OSS_WAIT();\n", 1)
+    assert dialect != "cuda" or "different barriers" in checked(source, divergent, status=1)
+
+
+def test_members_are_passed_and_a_local_using_is_refused(tmp_path, no_gpu_compilers):
+    source = copied(OUTLINED / "scopes.cpp", tmp_path)
+    answer = ask(source, "cuda", marked_loops(source))
+    assert "1 loop offloaded" in answer.stderr and "`using`" in answer.stderr
+    assert "Verified" in checked(source, answer.stdout)
+
+
+@pytest.mark.parametrize(
+    "above, body, cause",
+    [
+        ("#pragma pack(4)", "a[i] = sizeof(struct s);", "#pragma pack"),
+        ("int gridDim;", "a[i] = gridDim;", "its own gridDim"),
+        ("", "a[i] = sizeof 'x';", "character constant"),
+        ("", "\n#define LATER 2\na[i] = LATER;", "changes a macro"),
+    ],
+)
+def test_text_that_would_mean_something_else_is_refused(above, body, cause, tmp_path):
+    source = tmp_path / "p.c"
+    loop = f"for (int i = 0; i < 9; i++) {{ {body} }}"
+    rest = "\n#ifdef LATER\n#endif\n"
+    source.write_text(
+        f"{above}\nstruct s {{ int n; double x; }}; int a[9];\nint main() {{ {loop} }}{rest}"
+    )
+    assert cause in ask(source, "cuda", [3]).stderr
+
+
 MUTANTS = [
     ("cuda", "OSS_FOR(OSS_X, int, i, 0, < n * n, 1)", "OSS_FOR(OSS_X, int, i, 0, <= n * n, 1)"),
     ("cuda", "OSS_MAP(TO, grid, 0, (long)n * n)", "grid"),
@@ -177,7 +214,8 @@ BUILDS = {
     "cmake": (
         "CMakeLists.txt",
         'cmake_minimum_required(VERSION 3.21)\nproject(p C)\nset(CMAKE_C_FLAGS "-DSCALE=3")\n'
-        "add_executable(p scaled.c)\n",
+        "add_library(core STATIC scaled.c)\nfile(TOUCH empty.c)\nadd_executable(p empty.c)\n"
+        "target_link_libraries(p core)\n",
         "cmake -B b -G Ninja && ninja -C b && cp b/p .",
     ),
 }

@@ -1,10 +1,40 @@
 #include "candidate/emit/body.h"
 
+#include "candidate/legality/outlining.h"
+
 #include "candidate/emit/directive.h"
 #include "candidate/transform/fuse.h"
 #include "candidate/transform/nest.h"
 
 #include <string.h>
+
+const char *body_enumeration(Emitter *emitter, const IrUnit *unit, const Lift *lift) {
+    if (!unit->is_cxx || lift->kind != LIFT_VALUE || lift->type->kind != IR_TYPE_INT)
+        return NULL;
+    const FileScope *scope = legality_scope(emitter->legality, unit);
+    const char *member = lift->value + strlen(lift->value);
+    while (member > lift->value && (g_ascii_isalnum(member[-1]) || member[-1] == '_'))
+        member--;
+    for (unsigned f = 0; *member && f < unit->file_count; f++) {
+        const char *text = unit->files[f]->text;
+        const uint32_t size = text && strstr(text, member) ? unit->files[f]->size : 0;
+        for (Token before = {0}, token = token_next_code(text, size, 0); token.kind != TOKEN_END;
+             before = token, token = token_next_code(text, size, token.end)) {
+            const char *type =
+                token_is(text, token, member)
+                    ? TEXT(emitter, "%.*s", (int)(before.end - before.begin), text + before.begin)
+                    : "";
+            const GPtrArray *named = file_scope_named(scope, type);
+            if (named->len &&
+                g_regex_match_simple(
+                    "^(typedef\\s+)?enum\\b",
+                    sources_text(emitter->sources, &((const ScopeEntry *)named->pdata[0])->span),
+                    G_REGEX_RAW, 0))
+                return type;
+        }
+    }
+    return NULL;
+}
 
 static const char *declare_lift(Preamble *preamble, const Lift *lift) {
     Emitter *emitter = preamble->emitter;
@@ -15,7 +45,10 @@ static const char *declare_lift(Preamble *preamble, const Lift *lift) {
         return preamble_constant(
             preamble, "const auto ", stem, "size",
             value_if(emitter, lift->precondition, TEXT(emitter, "%s.size()", lift->value)));
-    const char *type = preamble_type(preamble, lift->type, lift->value),
+    const char *enumeration =
+                   body_enumeration(emitter, preamble->stretch->range.function->unit, lift),
+               *type = enumeration ? TEXT(emitter, "%s ", enumeration)
+                                   : preamble_type(preamble, lift->type, lift->value),
                *value = value_if(emitter, lift->precondition, lift->value);
     if (lift->kind == LIFT_VALUE)
         return preamble_constant(preamble, TEXT(emitter, "const %s", type), stem,

@@ -26,4 +26,8 @@ void body_write_shape(Emitter *emitter, const Kernel *kernel, GPtrArray *inside)
 const char *body_of_bulk_copy(Preamble *preamble, const Kernel *kernel, const Item *to,
                               const Item *from, unsigned *depth);
 
+/* The IR has an enumeration as an integer, so that of a C++ member is found in the declarations.
+ * NULL if it has none. */
+const char *body_enumeration(Emitter *emitter, const IrUnit *unit, const Lift *lift);
+
 #endif

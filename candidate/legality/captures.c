@@ -164,7 +164,7 @@ static void capture_variable(Capturing *c, const IrVar *var) {
     else if (own || var->type->kind == IR_TYPE_POINTER)
         capture =
             (Capture){CAPTURE_ARRAY, var, .map = var->type->kind == IR_TYPE_POINTER ? target : own};
-    if (strcmp(var->name, "this") == 0)
+    if (kernel->range.function->unit->is_cxx && strcmp(var->name, "this") == 0)
         fail(c, "this",
              "is used for more than members that can be copied to locals. Make the loop a function "
              "of its arrays");

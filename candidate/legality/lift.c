@@ -247,6 +247,13 @@ static const IrNode *subscripted_member(Legality *legality, const TraceAccess *a
                : NULL;
 }
 
+/* An outlined kernel has no `this`. */
+static bool can_be_mapped(const Legality *legality, const Storage *owner) {
+    const IrVar *var = owner->holder && !owner->holder->parent ? owner->holder->root->var : NULL;
+    return type_is_mappable(owner->type) &&
+           !(legality->abilities->outlines && var && strcmp(var->name, "this") == 0);
+}
+
 /* Whether a lift can take over one access to an object. With `adds`, it also
  * does. */
 static bool lift_member(Legality *legality, Kernel *kernel, const Storage *owner,
@@ -256,7 +263,7 @@ static bool lift_member(Legality *legality, Kernel *kernel, const Storage *owner
     LiftKind kind = LIFT_VALUE;
     if (!is_named_read(legality, access) || !is_number(path->type) || path->scope) {
         kind = LIFT_ARRAY;
-        place = type_is_mappable(owner->type) ? NULL : subscripted_member(legality, access, &path);
+        place = can_be_mapped(legality, owner) ? NULL : subscripted_member(legality, access, &path);
     }
     const char *test = place ? stretch_precondition(kernel->stretch, path) : NULL;
     if (!test || (*test && kind == LIFT_ARRAY) || !stretch_place(kernel->stretch, path))
@@ -274,7 +281,7 @@ static bool lift_member(Legality *legality, Kernel *kernel, const Storage *owner
 static void lift_members(Legality *legality, Kernel *kernel, const Storage *owner,
                          GHashTable *lifted) {
     if (!owner->type || owner->table || owner->type->kind != IR_TYPE_RECORD ||
-        (type_is_mappable(owner->type) && !type_has_pointers(owner->type)))
+        (can_be_mapped(legality, owner) && !type_has_pointers(owner->type)))
         return;
     for (int adds = 0; adds < 2; adds++)
         for (guint a = 0; a < owner->accesses->len; a++) {

@@ -161,6 +161,16 @@ static bool has_plain_subscripts(const IrNode *use) {
            (!use->span.begins_in_macro && var_is_automatic(use->var) && (!count || count >= rank));
 }
 
+/* Such a pragma is not copied with the types that it governs. */
+static bool has_packing(const IrUnit *unit) {
+    for (unsigned f = 0; f < unit->file_count; f++)
+        if (unit->files[f]->text && strstr(unit->files[f]->text, "pack") &&
+            g_regex_match_simple("\\b_?[Pp]ragma[\\s(\"]+pack\\b", unit->files[f]->text,
+                                 G_REGEX_RAW, 0))
+            return true;
+    return false;
+}
+
 static void check_node(const IrNode *node, void *data) {
     enum { RECORD_DEPTH = 6 };
     Look *look = data;
@@ -181,7 +191,7 @@ static void check_node(const IrNode *node, void *data) {
         complain(look, node,
                  "uses a struct with a bit-field, a long double or a pointer to a function");
     else if (look->legality->abilities->has_spaces && node->kind == IR_STRING)
-        complain(look, node, "uses a string");
+        complain(look, node, "uses a string, or NAN, which is made from one");
     else if (viewed && (node->span.begins_in_macro ||
                         !(g_str_has_prefix(viewed->type->name, "std::vector<") ||
                           g_str_has_prefix(viewed->type->name, "std::array<"))))
@@ -191,6 +201,31 @@ static void check_node(const IrNode *node, void *data) {
     else if (node->kind == IR_VAR && look->callee && !callee_is_copied(look->callee) &&
              !var_is_automatic(node->var) && !type_is_scalar(node->var->type))
         complain(look, node, "names a constant array");
+}
+
+static const void *is_record(const IrNode *node, G_GNUC_UNUSED void *unused) {
+    return node->type->kind == IR_TYPE_RECORD ? node : NULL;
+}
+
+/* What the text of the loop or of a callee would mean in the kernels' file. */
+static void check_words(Look *look, const IrFunction *function, const IrSpan *span) {
+    const FileScope *scope = legality_scope(look->legality, function->unit);
+    const char *text = sources_text(look->legality->sources, span);
+    const IrNode *at = look->kernel->range.first;
+    g_autoptr(GHashTable) words = g_hash_table_new(g_str_hash, g_str_equal);
+    file_scope_words(scope, text, words);
+    if (has_packing(function->unit) &&
+        (node_find(function->body, is_record, NULL) || g_hash_table_contains(words, "sizeof")))
+        complain(look, at, "may use a struct under `#pragma pack`");
+    if (look->legality->abilities->has_spaces)
+        return;
+    for (const char *const *name =
+             (const char *[]){"threadIdx", "blockIdx", "blockDim", "gridDim", NULL};
+         *name; name++)
+        if (g_hash_table_contains(words, *name))
+            complain(look, at, sources_printf(look->legality->sources, "has its own %s", *name));
+    if (!function->unit->is_cxx && g_regex_match_simple("\\bsizeof[\\s(]*'", text, G_REGEX_RAW, 0))
+        complain(look, at, "takes the size of a character constant, which is another in C++");
 }
 
 /* OpenCL code is the argument of a macro, and is expanded only once all its lines are read. */
@@ -214,6 +249,7 @@ static void check_callee(Look *look, const IrFunction *callee) {
     if (callee->enclosing || !callee->span.file->text)
         return;
     check_lines(look, callee, &callee->span);
+    check_words(look, callee, &callee->span);
     if (!entry || callee->span.ends_in_macro)
         complain(look, NULL, "is made by a macro");
     else if (callee->class_name && entry->kind != ENTRY_TYPE)
@@ -236,6 +272,40 @@ static void check_atomics(Look *look) {
     look->callee = NULL;
 }
 
+/* The loop's text leaves its function, and so what the two tell each other is lost. The standard
+ * library's functions are the same without their `using`. */
+static void check_surroundings(Look *look, const IrSpan *loop, GHashTable *words) {
+    const IrFile *file = loop->file;
+    const IrFunction *function = look->kernel->range.function;
+    const char *text = file->text;
+    bool is_using = false;
+    for (Token token = token_next_code(
+             text, loop->begin, function->span.file == file ? function->span.begin : loop->begin);
+         token.kind != TOKEN_END; token = token_next_code(text, loop->begin, token.end)) {
+        const Token next = token_next_code(text, loop->begin, token.end);
+        const char *word = token.kind == TOKEN_WORD && is_using
+                               ? sources_printf(look->legality->sources, "%.*s",
+                                                (int)(token.end - token.begin), text + token.begin)
+                               : "";
+        if (g_str_equal(word, "namespace")
+                ? !token_is(text, next, "std")
+                : token_among(text, next, ";") && g_hash_table_contains(words, word))
+            complain(look, look->kernel->range.first, "may depend on a `using` in its function");
+        is_using = (is_using || token_is(text, token, "using")) && !token_is(text, next, "std") &&
+                   !token_among(text, next, "=;");
+    }
+    const Outline *outline = sources_outline(look->legality->sources, function, file);
+    for (unsigned l = outline_index(outline, loop->begin); l < outline_index(outline, loop->end);
+         l++) {
+        const Line *line = OUTLINE_LINE(outline, l);
+        const Token name = outline_line_token(outline, line, line->keyword.end);
+        g_autofree char *macro = g_strndup(text + name.begin, name.end - name.begin);
+        if ((token_is(text, line->keyword, "define") || token_is(text, line->keyword, "undef")) &&
+            tokens_have(text, loop->end, file->size, macro))
+            complain(look, look->kernel->range.first, "changes a macro that is used after it");
+    }
+}
+
 static void check_own_text(Look *look) {
     Legality *legality = look->legality;
     const Kernel *kernel = look->kernel;
@@ -253,6 +323,8 @@ static void check_own_text(Look *look) {
                                     "uses %s, which is not declared at file scope",
                                     (const char *)word->data));
     check_lines(look, kernel->range.function, &span);
+    check_words(look, kernel->range.function, &span);
+    check_surroundings(look, &span, words);
     if (first->span.begins_in_macro)
         complain(look, first, "is a loop that a macro makes");
     if (kernel->lambdas->len)

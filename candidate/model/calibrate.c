@@ -3,6 +3,7 @@
 
 #include "common/write.h"
 
+#include "candidate/model/calibrate_device.h"
 #include "candidate/model/machine_file.h"
 
 #include <stdio.h>
@@ -23,16 +24,30 @@ static bool deliver(const char *kind, const char *text, const char *output, GErr
            (output || save_as_local(kind, text, error));
 }
 
+/* The error is G_FILE_ERROR_NODEV if there is no GPU. */
+static char *device_file(GError **error) {
+    g_autofree char *text = NULL;
+    size_t size = 0;
+    FILE *file = open_memstream(&text, &size);
+    const DeviceFailure failure = calibrate_device(file);
+    fclose(file);
+    if (*failure.text)
+        g_set_error_literal(error, G_FILE_ERROR,
+                            failure.is_absent ? G_FILE_ERROR_NODEV : G_FILE_ERROR_FAILED,
+                            failure.text);
+    return *failure.text ? NULL : g_steal_pointer(&text);
+}
+
 /* With no options, a GPU is measured too if there is one. */
 static bool calibrate(bool is_device, const char *output, GError **error) {
     fprintf(stderr, "osscand: measuring this %s; other work on it will skew the figures\n",
             is_device ? "GPU" : "host");
-    g_autofree char *text = is_device ? calibrate_device(error) : calibrate_host(error);
+    g_autofree char *text = is_device ? device_file(error) : calibrate_host(error);
     if (!text || !deliver(is_device ? "device" : "host", text, output, error))
         return false;
     if (is_device || output)
         return true;
-    g_autofree char *device = calibrate_device(error);
+    g_autofree char *device = device_file(error);
     if (device)
         return save_as_local("device", device, error);
     if (!g_error_matches(*error, G_FILE_ERROR, G_FILE_ERROR_NODEV))

@@ -1,12 +1,15 @@
 /* Measures an NVIDIA GPU through its driver, which is loaded on demand and compiles the kernels of
- * calibrate.ptx itself, so no toolkit is needed. */
-#include "candidate/model/calibrate.h"
-#include "candidate/model/machine_file.h"
+ * calibrate.ptx itself, so no toolkit is needed. It uses libc alone, since tests/gpu/check.sh
+ * builds it too. */
+#include "candidate/model/calibrate_device.h"
 
 #include <dlfcn.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 extern const char CALIBRATION_PTX[];
 
@@ -72,6 +75,7 @@ typedef struct {
     uint64_t buffer;
     int status; /* the first failure */
     const char *failed;
+    FILE *file;
 } Gpu;
 
 static bool check(Gpu *gpu, int status, const char *what) {
@@ -83,17 +87,24 @@ static bool check(Gpu *gpu, int status, const char *what) {
 }
 
 static bool load_driver(Driver *driver) {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW), *functions[G_N_ELEMENTS(DRIVER_NAMES)];
-    G_STATIC_ASSERT(sizeof functions == sizeof *driver);
-    for (size_t i = 0; i < G_N_ELEMENTS(DRIVER_NAMES); i++)
+    enum { COUNT = sizeof DRIVER_NAMES / sizeof *DRIVER_NAMES };
+    void *library = dlopen("libcuda.so.1", RTLD_NOW), *functions[COUNT];
+    _Static_assert(sizeof functions == sizeof *driver, "a name for each function");
+    for (size_t i = 0; i < COUNT; i++)
         if (!library || !(functions[i] = dlsym(library, DRIVER_NAMES[i])))
             return false;
     memcpy(driver, functions, sizeof functions);
     return true;
 }
 
-static double seconds_since(int64_t start) {
-    return 1e-6 * (double)MAX(g_get_monotonic_time() - start, 1);
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static double seconds_since(double start) {
+    return fmax(now() - start, 1e-6);
 }
 
 static double attribute(Gpu *gpu, int number) {
@@ -111,7 +122,7 @@ static double kernel_seconds(Gpu *gpu, const char *name, double threads, uint32_
     double best = INFINITY;
     check(gpu, gpu->driver.get_function(&function, gpu->module, name), "finding a kernel");
     for (int trial = 0; trial < TRIALS && !gpu->status; trial++) {
-        int64_t start = g_get_monotonic_time();
+        double start = now();
         for (int i = 0; i < launches; i++)
             check(gpu,
                   gpu->driver.launch(function, (unsigned)threads / block, 1, 1, block, 1, 1, 0,
@@ -125,10 +136,11 @@ static double kernel_seconds(Gpu *gpu, const char *name, double threads, uint32_
 
 /* From memory that is not pinned, as a program's own is not. */
 static double copy_seconds(Gpu *gpu, size_t bytes, int copies, bool comes_back) {
-    g_autofree char *memory = memset(g_malloc(bytes), 1, bytes);
+    static char memory[COPY_BYTES];
+    memset(memory, 1, bytes);
     double best = INFINITY;
     for (int trial = 0; trial < TRIALS && !gpu->status; trial++) {
-        int64_t start = g_get_monotonic_time();
+        double start = now();
         for (int i = 0; i < copies; i++) {
             check(gpu, gpu->driver.copy_in(gpu->buffer, memory, bytes), "copying");
             check(gpu,
@@ -141,79 +153,95 @@ static double copy_seconds(Gpu *gpu, size_t bytes, int copies, bool comes_back) 
     return best;
 }
 
-static void measure_speeds(Gpu *gpu, Device *device) {
-    enum { ROUNDS = 4096, LOAD_ROUNDS = 512 };
-    double threads =
-        floor(device->units * device->threads_per_unit / BLOCK_THREADS) * BLOCK_THREADS;
-    double flops = 2.0 * CHAINS * ROUNDS * threads,
-           bytes = (double)VECTOR_BYTES * LOAD_ROUNDS * threads;
-    uint32_t cached = UINT32_C(1) << (g_bit_storage((gulong)(device->l2_bytes / 2)) - 1);
-    device->fp64_flops_per_second = flops / kernel_seconds(gpu, "fp64", threads, ROUNDS, 0, 4);
-    device->fp32_flops_per_second = flops / kernel_seconds(gpu, "fp32", threads, ROUNDS, 0, 4);
-    device->memory_bytes_per_second =
-        bytes / kernel_seconds(gpu, "load", threads, LOAD_ROUNDS, BUFFER_BYTES - 1, 4);
-    device->l2_bytes_per_second =
-        bytes / kernel_seconds(gpu, "load", threads, LOAD_ROUNDS, cached - 1, 4);
-    device->atomics_per_second = 16 * threads / kernel_seconds(gpu, "atomic", threads, 16, 0, 1);
-    device->launch_seconds = kernel_seconds(gpu, "fp32", 1, 1, 0, 1000);
-    device->link_bytes_per_second = COPY_BYTES / copy_seconds(gpu, COPY_BYTES, 1, false);
-    device->link_latency_seconds = copy_seconds(gpu, sizeof(double), 200, false);
-    device->reduction_seconds = copy_seconds(gpu, sizeof(double), 200, true);
+static const char MEASURED[] = "measured by osscand calibrate", REPORTED[] = "the CUDA driver",
+                  ESTIMATED[] = "estimate: as for other NVIDIA GPUs";
+
+static void write_figure(const Gpu *gpu, const char *field, double value, const char *unit,
+                         const char *source) {
+    fprintf(gpu->file, "  \"%s\": {\"value\": %.6g, ", field, value);
+    if (*unit)
+        fprintf(gpu->file, "\"unit\": \"%s\", ", unit);
+    fprintf(gpu->file, "\"source\": \"%s\"},\n", source);
 }
 
-static void measure(Gpu *gpu, Device *device) {
+static void measure_speeds(Gpu *gpu) {
+    enum { ROUNDS = 4096, LOAD_ROUNDS = 512 };
+    const double threads = floor(attribute(gpu, UNITS) * attribute(gpu, THREADS_PER_UNIT) /
+                                 BLOCK_THREADS) *
+                           BLOCK_THREADS,
+                 gigaflops = 2e-9 * CHAINS * ROUNDS * threads,
+                 gigabytes = 1e-9 * VECTOR_BYTES * LOAD_ROUNDS * threads;
+    const uint32_t cached = UINT32_C(1) << ilogb(fmax(attribute(gpu, L2_BYTES) / 2, VECTOR_BYTES));
+    write_figure(gpu, "fp64", gigaflops / kernel_seconds(gpu, "fp64", threads, ROUNDS, 0, 4),
+                 "GFLOP/s", MEASURED);
+    write_figure(gpu, "fp32", gigaflops / kernel_seconds(gpu, "fp32", threads, ROUNDS, 0, 4),
+                 "GFLOP/s", MEASURED);
+    write_figure(gpu, "memory_bandwidth",
+                 gigabytes / kernel_seconds(gpu, "load", threads, LOAD_ROUNDS, BUFFER_BYTES - 1, 4),
+                 "GB/s", MEASURED);
+    write_figure(gpu, "l2_bandwidth",
+                 gigabytes / kernel_seconds(gpu, "load", threads, LOAD_ROUNDS, cached - 1, 4),
+                 "GB/s", MEASURED);
+    write_figure(gpu, "atomic_rate",
+                 16e-9 * threads / kernel_seconds(gpu, "atomic", threads, 16, 0, 1), "G/s",
+                 MEASURED);
+    write_figure(gpu, "launch_time", 1e6 * kernel_seconds(gpu, "fp32", 1, 1, 0, 1000), "us",
+                 MEASURED);
+    write_figure(gpu, "link_bandwidth", 1e-9 * COPY_BYTES / copy_seconds(gpu, COPY_BYTES, 1, false),
+                 "GB/s", MEASURED);
+    write_figure(gpu, "link_latency", 1e6 * copy_seconds(gpu, sizeof(double), 200, false), "us",
+                 MEASURED);
+    write_figure(gpu, "reduction_time", 1e6 * copy_seconds(gpu, sizeof(double), 200, true), "us",
+                 MEASURED);
+}
+
+static void describe(Gpu *gpu, double startup_seconds) {
     char name[256] = "";
     size_t memory = 0;
     check(gpu, gpu->driver.get_name(name, sizeof name - 1, gpu->device), "reading the name");
     check(gpu, gpu->driver.total_memory(&memory, gpu->device), "reading the memory size");
-    device->description = g_strdup(name);
-    device->memory_bytes = (double)memory;
-    device->units = attribute(gpu, UNITS);
-    device->clock_hz = 1e3 * attribute(gpu, CLOCK_KHZ);
-    device->threads_per_unit = attribute(gpu, THREADS_PER_UNIT);
-    device->warp_threads = attribute(gpu, WARP_SIZE);
-    device->l2_bytes = attribute(gpu, L2_BYTES);
-    device->l1_bytes = attribute(gpu, SHARED_BYTES_PER_UNIT);
-    device->shares_host_memory = attribute(gpu, INTEGRATED) != 0;
+    for (char *letter = name; *letter; letter++)
+        if (*letter < ' ' || *letter > '~' || strchr("\"\\", *letter))
+            *letter = ' ';
+    fprintf(gpu->file,
+            "{\n  \"version\": 1,\n  \"kind\": \"device\",\n  \"name\": \"local\",\n  "
+            "\"description\": \"%s\",\n",
+            name);
+    write_figure(gpu, "units", attribute(gpu, UNITS), "", REPORTED);
+    write_figure(gpu, "clock", attribute(gpu, CLOCK_KHZ) / 1e6, "GHz", REPORTED);
+    write_figure(gpu, "threads_per_unit", attribute(gpu, THREADS_PER_UNIT), "", REPORTED);
+    write_figure(gpu, "warp_threads", attribute(gpu, WARP_SIZE), "", REPORTED);
+    write_figure(gpu, "memory_size", (double)memory / 0x1p30, "GiB", REPORTED);
+    write_figure(gpu, "l2_size", attribute(gpu, L2_BYTES) / 0x1p20, "MiB", REPORTED);
+    write_figure(gpu, "l1_size", attribute(gpu, SHARED_BYTES_PER_UNIT) / 0x1p10, "KiB", REPORTED);
+    write_figure(gpu, "memory_latency", 450, "ns", ESTIMATED);
+    write_figure(gpu, "sector", 32, "B", ESTIMATED);
+    write_figure(gpu, "l1_bandwidth", 128, "B/cycle", ESTIMATED);
+    write_figure(gpu, "startup_time", 1e3 * startup_seconds, "ms", MEASURED);
     if (check(gpu, gpu->driver.load_module(&gpu->module, CALIBRATION_PTX),
               "compiling the kernels") &&
         check(gpu, gpu->driver.allocate(&gpu->buffer, BUFFER_BYTES), "allocating memory"))
-        measure_speeds(gpu, device);
+        measure_speeds(gpu);
+    fprintf(gpu->file, "  \"shares_host_memory\": %s\n}\n",
+            attribute(gpu, INTEGRATED) != 0 ? "true" : "false");
 }
 
-static const char *source_of(const char *field) {
-    static const char *const reported[] = {"units",        "clock",       "threads_per_unit",
-                                           "warp_threads", "memory_size", "l2_size",
-                                           "l1_size",      NULL};
-    static const char *const estimated[] = {"memory_latency", "sector", "l1_bandwidth", NULL};
-    return g_strv_contains(reported, field)    ? "the CUDA driver"
-           : g_strv_contains(estimated, field) ? "estimate: as for other NVIDIA GPUs"
-                                               : "measured by osscand calibrate";
-}
-
-char *calibrate_device(GError **error) {
-    Gpu gpu = {0};
-    int64_t start = g_get_monotonic_time();
-    if (!load_driver(&gpu.driver) || gpu.driver.init(0) != 0 ||
-        gpu.driver.get_device(&gpu.device, 0) != 0) {
-        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NODEV,
-                    "there is no NVIDIA GPU with a working driver");
-        return NULL;
-    }
-    g_autoptr(Device) device = g_new(Device, 1);
-    *device = (Device){.name = g_strdup("local"),
-                       .memory_latency_seconds = 450e-9,
-                       .sector_bytes = 32,
-                       .l1_bytes_per_cycle = 128};
+DeviceFailure calibrate_device(FILE *file) {
+    Gpu gpu = {.file = file};
+    const double start = now();
     void *context = NULL;
+    if (!load_driver(&gpu.driver) || gpu.driver.init(0) != 0 ||
+        gpu.driver.get_device(&gpu.device, 0) != 0)
+        return (DeviceFailure){"there is no NVIDIA GPU with a working driver", true};
     if (check(&gpu, gpu.driver.retain_context(&context, gpu.device), "making a context")) {
-        device->startup_seconds = seconds_since(start);
+        const double startup_seconds = seconds_since(start);
         if (check(&gpu, gpu.driver.set_context(context), "making a context"))
-            measure(&gpu, device);
+            describe(&gpu, startup_seconds);
         gpu.driver.release_context(gpu.device);
     }
+    DeviceFailure failure = {"", false};
     if (gpu.status)
-        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "CUDA error %d while %s", gpu.status,
-                    gpu.failed);
-    return gpu.status ? NULL : device_to_json(device, source_of);
+        snprintf(failure.text, sizeof failure.text, "CUDA error %d while %s", gpu.status,
+                 gpu.failed);
+    return failure;
 }

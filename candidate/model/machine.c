@@ -337,10 +337,3 @@ char *host_to_json(const Host *host, SourceOf source_of) {
     json_object_set_new(write_figures(root, HOST_FIELDS, host, source_of), "caches", caches);
     return dump(root);
 }
-
-char *device_to_json(const Device *device, SourceOf source_of) {
-    json_auto_t *root = new_root("device", device->name, device->description);
-    json_object_set_new(write_figures(root, DEVICE_FIELDS, device, source_of), "shares_host_memory",
-                        json_boolean(device->shares_host_memory));
-    return dump(root);
-}

@@ -18,7 +18,6 @@ typedef const char *(*SourceOf)(const char *field);
 
 /* The text of a machine file. The caller frees it. */
 char *host_to_json(const Host *host, SourceOf source_of);
-char *device_to_json(const Device *device, SourceOf source_of);
 
 /* Where the machine named "local" is kept; `kind` is "host" or "device". The caller frees it. */
 char *machine_local_path(const char *kind);

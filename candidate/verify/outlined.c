@@ -81,7 +81,7 @@ static bool run_on_oclgrind(Check *check, Target target, GError **error) {
         start--;
     g_auto(GStrv) lines = g_strsplit(start ? start : "", "\n", SHOWN_LINES + 1);
     g_autoptr(GString) text = g_string_new(NULL);
-    for (guint l = 0; lines[l] && l < SHOWN_LINES && (!l || *lines[l] == '\t'); l++)
+    for (guint l = 0; lines[l] && l < SHOWN_LINES && (l < 1U + !kernel || *lines[l] == '\t'); l++)
         g_string_append_printf(text, "\n    %.200s", g_strstrip(lines[l]));
     if (start && !strstr(errors, "OCLGRIND FATAL"))
         return conclude(error, VERDICT_FAULT, "Oclgrind has found this:%s", text->str);

@@ -343,7 +343,7 @@ static void note_losses(Annotations *model, AnnotationGpu *gpu, const RunDevices
             add_note(model, gpu, "%" PRIu64 " device %s %s.", losses[i].count,
                      losses[i].count == 1 ? "record was" : "records were", losses[i].text);
     if (devices->sums.dropped_samples)
-        add_note(model, gpu, "The device dropped %" PRIu64 " samples.",
+        add_note(model, gpu, "The device dropped at least %" PRIu64 " samples.",
                  devices->sums.dropped_samples);
     if (devices->uncovered_ns)
         add_note(model, gpu, "The split leaves out the last %s of processes that did not finish.",

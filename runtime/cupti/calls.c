@@ -41,6 +41,7 @@ static CallType classify(const char *full_name) {
         {"@(cu|cuda)@(GraphLaunch|Memcpy*Async|Memset*|MemPrefetch*)", CALL_QUEUES, 0},
         {"@(cu|cuda)@(Memcpy*|?(Mem)Free?(Host))", CALL_BLOCKS, 0},
         {"cu*Synchronize", CALL_SYNCHRONISES, 0},
+        {"cu*@(Malloc|MemAlloc)Managed", CALL_MANAGES, 0},
         {"@(cudaMalloc*|cuMemAlloc*|cu*Host@(Alloc|Register))", CALL_ALLOCATES, 0},
         {"@(cudaDeviceReset|cuCtxDestroy|cuDevicePrimaryCtxRe@(set|lease))", CALL_RESETS, 0},
         {"cuStreamBeginCapture*", CALL_BEGINS_CAPTURE, 0},
@@ -63,8 +64,9 @@ static uint32_t fingerprint(const void *parameters, unsigned word) {
 }
 
 /* While kernels are counted, no other thread may launch one. A captured launch runs nothing. */
-static void begin_outermost(const CallType *type, const CUpti_CallbackData *data) {
+static void begin_outermost(bool is_driver, const CallType *type, const CUpti_CallbackData *data) {
     Link link = {.id = 0};
+    link.is_runtimes = !is_driver;
     link.site = oss_device_site_here();
     if (type->source_word && data->functionParams) {
         link.target = fingerprint(data->functionParams, 0);
@@ -102,7 +104,7 @@ static void on_call(bool is_driver, const CallType *type, const CUpti_CallbackDa
     bool is_drivers_launch = is_driver && type->class == CALL_LAUNCH;
     if (data->callbackSite == CUPTI_API_ENTER) {
         if (call.depth++ == 0)
-            begin_outermost(type, data);
+            begin_outermost(is_driver, type, data);
         if (is_drivers_launch && call.link.is_replayed && !call.is_counting)
             call.is_counting = counters_begin(data->context);
         return;
@@ -120,6 +122,8 @@ static void on_call(bool is_driver, const CallType *type, const CUpti_CallbackDa
         __atomic_add_fetch(&open_captures, 1, __ATOMIC_RELAXED);
     if (--call.depth == 0)
         end_outermost(type, data);
+    if (type->class == CALL_MANAGES)
+        session_managed_memory_used();
 }
 
 static void on_resource(CUpti_CallbackId id, const CUpti_ResourceData *data) {
@@ -141,6 +145,8 @@ static void CUPTIAPI on_callback(void *user, CUpti_CallbackDomain domain, CUpti_
         return;
     if (domain == CUPTI_CB_DOMAIN_RESOURCE)
         on_resource(id, data);
+    else if (domain == CUPTI_CB_DOMAIN_STATE)
+        session_died(data);
     else
         on_call(domain == CUPTI_CB_DOMAIN_DRIVER_API, calls_type(domain, id), data);
 }
@@ -173,6 +179,7 @@ CUptiResult calls_subscribe(CUpti_SubscriberHandle *subscriber) {
         cuptiEnableCallback(1, *subscriber, CUPTI_CB_DOMAIN_RESOURCE,
                             CUPTI_CBID_RESOURCE_MODULE_LOADED);
     }
+    cuptiEnableCallback(1, *subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
     cuptiGetLastError(); /* of the ids past the last, which the program must not find */
     return cuptiEnableCallback(1, *subscriber, CUPTI_CB_DOMAIN_RESOURCE,
                                CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);

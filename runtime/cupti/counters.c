@@ -7,7 +7,10 @@
 #include <cupti_profiler_host.h>
 #include <cupti_range_profiler.h>
 #include <cupti_target.h>
+#include <dlfcn.h>
+#include <limits.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { COUNTED_LAUNCHES = 3, MAX_KERNELS = 4096, MAX_CHIPS = 64 };
@@ -103,16 +106,55 @@ static size_t index_of(const Chip *chip, const char *name) {
     return index;
 }
 
-/* One at a time, since a chip may lack some. */
-static void add_metrics(Chip *chip) {
-    for (size_t i = 0; i < MAX_NAMES; i++) {
-        const char *name = TERMS[i / 2].names[i % 2];
-        PARAMETERS(Profiler_Host_ConfigAddMetrics, add, .pHostObject = chip->host,
-                   .ppMetricNames = &name, .numMetrics = 1);
-        if (name && index_of(chip, name) == chip->name_count &&
-            cuptiProfilerHostConfigAddMetrics(&add) == CUPTI_SUCCESS)
+static void close_host(CUpti_Profiler_Host_Object *host) {
+    PARAMETERS(Profiler_Host_Deinitialize, end, .pHostObject = host);
+    cuptiProfilerHostDeinitialize(&end);
+}
+
+/* Makes the host object with all the chip's names at once: added one by one, each would get passes
+ * of its own. An object that has refused a name refuses all others, so it is not kept. */
+static CUptiResult add_metrics(Chip *chip, CUpti_Profiler_Host_Initialize_Params host) {
+    if (chip->host)
+        close_host(chip->host);
+    chip->host = check(cuptiProfilerHostInitialize(&host)) ? host.pHostObject : NULL;
+    PARAMETERS(Profiler_Host_ConfigAddMetrics, add, .pHostObject = chip->host,
+               .ppMetricNames = chip->names, .numMetrics = chip->name_count);
+    return chip->host ? cuptiProfilerHostConfigAddMetrics(&add) : CUPTI_ERROR_NOT_INITIALIZED;
+}
+
+/* All of them, or else those that this chip has. */
+static bool choose_metrics(Chip *chip, CUpti_Profiler_Host_Initialize_Params host) {
+    for (int is_picking = 0; is_picking < 2 && !has_failed; is_picking++) {
+        chip->name_count = 0;
+        for (size_t i = 0; i < MAX_NAMES && !has_failed; i++) {
+            const char *name = TERMS[i / 2].names[i % 2];
+            if (!name || index_of(chip, name) < chip->name_count)
+                continue;
             chip->names[chip->name_count++] = name;
+            if (is_picking && add_metrics(chip, host) != CUPTI_SUCCESS)
+                chip->name_count--;
+        }
+        const CUptiResult result = add_metrics(chip, host);
+        if (result == CUPTI_SUCCESS || is_picking)
+            return check(result);
     }
+    return false;
+}
+
+/* libcupti opens these by their bare names, which the loader finds only once they are loaded,
+ * unless their folder is on its path. */
+static void load_siblings(void) {
+    static const char *const names[] = {"libnvperf_host.so", "libnvperf_target.so"};
+    Dl_info cupti = {0};
+    char path[PATH_MAX];
+    dladdr(dlsym(RTLD_DEFAULT, "cuptiGetVersion"), &cupti);
+    const char *slash = cupti.dli_fname ? strrchr(cupti.dli_fname, '/') : NULL;
+    for (size_t i = 0; slash && i < sizeof names / sizeof *names; i++) {
+        snprintf(path, sizeof path, "%.*s/%s", (int)(slash - cupti.dli_fname), cupti.dli_fname,
+                 names[i]);
+        dlopen(path, RTLD_LAZY);
+    }
+    dlerror(); /* the program must not find our error */
 }
 
 static bool open_host(Chip *chip, CUcontext context, uint32_t device) {
@@ -133,12 +175,10 @@ static bool open_host(Chip *chip, CUcontext context, uint32_t device) {
     PARAMETERS(Profiler_Host_Initialize, host, .profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER,
                .pChipName = name.pChipName,
                .pCounterAvailabilityImage = available.pCounterAvailabilityImage);
-    chip->host = check(cuptiProfilerHostInitialize(&host)) ? host.pHostObject : NULL;
-    return chip->host;
+    return choose_metrics(chip, host);
 }
 
 static bool configure(Chip *chip) {
-    add_metrics(chip);
     PARAMETERS(Profiler_Host_GetConfigImageSize, size, .pHostObject = chip->host);
     if (!check(cuptiProfilerHostGetConfigImageSize(&size)))
         return false;
@@ -159,6 +199,8 @@ static Chip *chip_of(CUcontext context) {
     static bool is_initialised;
     PARAMETERS(Profiler_Initialize, initialise, .pPriv = NULL);
     uint32_t device = 0;
+    if (!is_initialised)
+        load_siblings();
     is_initialised = is_initialised || check(cuptiProfilerInitialize(&initialise));
     if (!is_initialised || !check(cuptiGetDeviceId(context, &device)) || device >= MAX_CHIPS)
         return NULL;

@@ -131,6 +131,7 @@ static void decode_call(const CUpti_ActivityAPI *call) {
                                    type->class == CALL_OTHER ? 0 : call->correlationId);
     event.name = type->name;
     event.system_thread = call->threadId;
+    event.is_drivers = call->kind == CUPTI_ACTIVITY_KIND_DRIVER;
     event.blocks =
         type->class == CALL_BLOCKS ||
         ((type->class == CALL_LAUNCH || type->class == CALL_QUEUES) && ns >= BLOCKED_CALL_NS);

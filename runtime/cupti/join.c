@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { LINKS = 1 << 19, MAX_WAITING = 1 << 15 };
+enum { LINKS = 1 << 19, MAX_WAITING = 1 << 18 };
 
 static struct {
     uint32_t correlation;
@@ -31,10 +31,13 @@ bool join_is_linked(uint32_t correlation) {
 }
 
 /* Of a replayed launch, only the first kernel is the program's own. The others are further passes,
- * and the copies save and restore its memory. */
+ * and the copies save and restore its memory. A call of the driver within one of the runtime is
+ * part of that one's time. */
 static void add(DeviceEvent *event) {
     __typeof__(&links[0]) entry = &links[event->correlation % LINKS];
     Link link = join_is_linked(event->correlation) ? entry->link : (Link){.id = 0};
+    if (event->is_drivers && link.is_runtimes)
+        return;
     event->site = link.site;
     if (event->key.work == OSS_WORK_COPY && event->key.direction == OSS_TO_DEVICE)
         event->buffer = link.source;

@@ -19,6 +19,7 @@ typedef union {
     struct {
         uint64_t site : SITE_BITS;
         uint64_t is_replayed : 1;
+        uint64_t is_runtimes : 1;          /* the call is the runtime's, and not the driver's */
         uint64_t source : 22, target : 22; /* fingerprints of a copy's addresses, or 0 */
     };
     uint64_t id;
@@ -34,6 +35,12 @@ bool session_check(CUptiResult result, const char *what);
 
 void session_flush(void);
 
+/* CUPTI has shut itself down, and must not be called again. */
+void session_died(const CUpti_StateData *cause);
+
+/* Tells the user, once, if CUPTI has refused to count its faults. */
+void session_managed_memory_used(void);
+
 /* A context that has been seen at work, and its end. */
 void session_context_used(CUcontext context);
 void session_context_ending(CUcontext context);
@@ -47,6 +54,7 @@ typedef enum {
     CALL_BLOCKS,
     CALL_SYNCHRONISES, /* it has a record of its wait besides, which says what it waited for */
     CALL_ALLOCATES,
+    CALL_MANAGES, /* it allocates managed memory */
     CALL_RESETS,
     CALL_BEGINS_CAPTURE,
     CALL_ENDS_CAPTURE

@@ -8,7 +8,8 @@
 
 enum {
     BUFFER_BYTES = 1 << 20,
-    MAX_BUFFERS = 256, /* past these, CUPTI drops records and counts them */
+    BACKLOG_BUFFERS =
+        256, /* past these and one for each thread, CUPTI drops records and counts them */
     MAX_CONTEXTS = 64,
     EXIT_WAIT_SECONDS = 5
 };
@@ -16,11 +17,13 @@ enum {
 Mode session_mode;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* of the buffers and the contexts */
-static uint8_t *spare_buffers[MAX_BUFFERS];
-static unsigned spare_count, buffer_count;
+static uint8_t *spare_buffer; /* each begins with the address of the next */
+static unsigned buffer_count, thread_count;
 static CUcontext contexts[MAX_CONTEXTS];
 static pthread_mutex_t flushing = PTHREAD_MUTEX_INITIALIZER;
 static bool has_ended; /* under `flushing` */
+static bool has_died;
+static CUptiResult paging_refusal; /* which the user has not been told */
 
 static const char *remedy(CUptiResult result) {
     switch (result) {
@@ -32,6 +35,11 @@ static const char *remedy(CUptiResult result) {
         return "another tool is using CUPTI, such as Nsight, cuda-gdb or the program's own "
                "profiler. "
                "Run without it";
+    case CUPTI_ERROR_UM_PROFILING_NOT_SUPPORTED:
+    case CUPTI_ERROR_UM_PROFILING_NOT_SUPPORTED_ON_DEVICE:
+        return "this system or GPU cannot count them";
+    case CUPTI_ERROR_UM_PROFILING_NOT_SUPPORTED_ON_NON_P2P_DEVICES:
+        return "some GPUs cannot reach each other. Choose one with CUDA_VISIBLE_DEVICES";
     case CUPTI_ERROR_HARDWARE_BUSY:
         return "another program is using the GPU's counters, such as DCGM or Nsight";
     default:
@@ -57,9 +65,14 @@ bool session_check(CUptiResult result, const char *what) {
 
 /* Buffers are cleared where they come back, so that the launching thread need not do it. */
 static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *bytes, size_t *most_records) {
+    static __thread bool has_asked;
     pthread_mutex_lock(&lock);
-    *buffer = spare_count ? spare_buffers[--spare_count] : NULL;
-    if (!*buffer && buffer_count < MAX_BUFFERS) {
+    thread_count += !has_asked;
+    has_asked = true;
+    if ((*buffer = spare_buffer)) {
+        memcpy((void *)&spare_buffer, *buffer, sizeof spare_buffer);
+        memset(*buffer, 0, sizeof(void *));
+    } else if (buffer_count < BACKLOG_BUFFERS + thread_count) {
         void *fresh = mmap(NULL, BUFFER_BYTES, PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
         *buffer = fresh == MAP_FAILED ? NULL : fresh;
@@ -70,9 +83,24 @@ static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *bytes, size_t *most_r
     *most_records = 0;
 }
 
+static bool is_alive(void) {
+    return !__atomic_load_n(&has_died, __ATOMIC_ACQUIRE);
+}
+
+void session_died(const CUpti_StateData *cause) {
+    const char *code = "an error", *message = cause->notification.message;
+    __atomic_store_n(&has_died, true, __ATOMIC_RELEASE);
+    __atomic_store_n(&oss_device_traces_cuda, false, __ATOMIC_RELAXED);
+    cuptiGetResultString(cause->notification.result, &code);
+    oss_device_warn("CUPTI has stopped with %s%s%s. CUDA devices are not measured from here on, so "
+                    "their counts and times are too low",
+                    code, message ? ": " : "", message ? message : "");
+}
+
 static void count_dropped(void) {
     size_t dropped = 0;
-    if (cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) != CUPTI_SUCCESS || !dropped)
+    if (!is_alive() || cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) != CUPTI_SUCCESS ||
+        !dropped)
         return;
     oss_device_lock();
     oss_device_summary()->dropped += dropped;
@@ -88,16 +116,17 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
     count_dropped();
     memset(buffer, 0, BUFFER_BYTES);
     pthread_mutex_lock(&lock);
-    spare_buffers[spare_count++] = buffer;
+    memcpy(buffer, (void *)&spare_buffer, sizeof spare_buffer);
+    spare_buffer = buffer;
     pthread_mutex_unlock(&lock);
 }
 
 void session_flush(void) {
     pthread_mutex_lock(&flushing);
-    if (!has_ended) {
+    if (!has_ended && is_alive())
         cuptiActivityFlushAll(0);
+    if (!has_ended && is_alive())
         stalls_collect();
-    }
     pthread_mutex_unlock(&flushing);
 }
 
@@ -135,10 +164,12 @@ static void end(void) {
     pthread_mutex_unlock(&flushing);
     if (had_ended)
         return;
-    wait_for_devices();
-    for (unsigned i = 0; i < MAX_CONTEXTS; i++)
+    if (is_alive())
+        wait_for_devices();
+    for (unsigned i = 0; i < MAX_CONTEXTS && is_alive(); i++)
         stalls_end(__atomic_load_n(&contexts[i], __ATOMIC_RELAXED));
-    cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    if (is_alive())
+        cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     count_dropped();
     oss_device_lock();
     join_retry(true);
@@ -146,7 +177,7 @@ static void end(void) {
     oss_device_publish();
 }
 
-/* This needs an initialised driver. Where the platform has no such counters, none are recorded. */
+/* This needs an initialised driver. */
 static void trace_unified_memory(void) {
     static const CUpti_ActivityUnifiedMemoryCounterKind kinds[] = {
         CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
@@ -159,8 +190,15 @@ static void trace_unified_memory(void) {
     for (unsigned i = 0; i < COUNT; i++)
         settings[i] = (CUpti_ActivityUnifiedMemoryCounterConfig){
             CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES, kinds[i], 0, 1};
-    if (cuptiActivityConfigureUnifiedMemoryCounter(settings, COUNT) == CUPTI_SUCCESS)
-        cuptiActivityEnable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+    CUptiResult result = cuptiActivityConfigureUnifiedMemoryCounter(settings, COUNT);
+    if (result == CUPTI_SUCCESS)
+        result = cuptiActivityEnable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+    __atomic_store_n(&paging_refusal, result, __ATOMIC_RELAXED);
+}
+
+void session_managed_memory_used(void) {
+    session_check(__atomic_exchange_n(&paging_refusal, CUPTI_SUCCESS, __ATOMIC_RELAXED),
+                  "faults and migrations of unified memory are not measured");
 }
 
 /* The driver has its own exit handlers by now, and ours must run before them. */

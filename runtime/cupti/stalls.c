@@ -42,7 +42,7 @@ static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static Sampler *samplers;
 static Module *modules;
 static void *counts, *records; /* trees, of Count and of oss_device_stall_record */
-static bool has_failed;
+static bool has_failed, has_overflowed;
 
 static bool check(CUptiResult result) {
     if (!has_failed)
@@ -138,12 +138,15 @@ static void add_samples(const Sampler *sampler, const CUpti_PCSamplingPCData *pc
         free(count);
 }
 
+static void count_lost(uint64_t samples) {
+    __atomic_add_fetch(&oss_device_summary()->dropped_samples, samples, __ATOMIC_RELAXED);
+}
+
 static void add_data(const Sampler *sampler, const CUpti_PCSamplingData *data) {
     for (size_t i = 0; i < data->totalNumPcs && i < BUFFERED_PCS; i++)
         for (size_t j = 0; j < data->pPcData[i].stallReasonCount; j++)
             add_samples(sampler, &data->pPcData[i], data->pPcData[i].stallReason[j]);
-    __atomic_add_fetch(&oss_device_summary()->dropped_samples, data->droppedSamples,
-                       __ATOMIC_RELAXED);
+    count_lost(data->droppedSamples);
 }
 
 static void collect(Sampler *sampler) {
@@ -153,7 +156,13 @@ static void collect(Sampler *sampler) {
     for (unsigned round = 0; round < MOST_ROUNDS; round++) {
         sampler->taken.totalNumPcs = sampler->taken.remainingNumPcs = 0;
         sampler->taken.droppedSamples = 0;
-        if (!check(cuptiPCSamplingGetData(&get)))
+        const CUptiResult result = cuptiPCSamplingGetData(&get);
+        if (result == CUPTI_ERROR_OUT_OF_MEMORY && !has_overflowed) {
+            has_overflowed = true;
+            oss_device_warn(
+                "the GPU's buffer of samples ran full, so some are missing. Sampling goes on");
+        }
+        if (result == CUPTI_ERROR_OUT_OF_MEMORY || !check(result))
             return;
         add_data(sampler, &sampler->taken);
         if (!sampler->taken.remainingNumPcs && !sampler->own.totalNumPcs &&
@@ -266,7 +275,8 @@ void stalls_begin(CUcontext context) {
     pthread_mutex_unlock(&lock);
 }
 
-/* Disabling puts the last samples in CUPTI's own buffer. */
+/* Disabling puts the last samples in CUPTI's own buffer. It discards the instructions that do not
+ * fit, each of which had a sample at least. */
 void stalls_end(CUcontext context) {
     pthread_mutex_lock(&lock);
     Sampler **place = place_of(context), *sampler = *place;
@@ -274,8 +284,10 @@ void stalls_end(CUcontext context) {
         *place = sampler->next;
         if (sampler->is_enabled)
             collect(sampler);
-        if (sampler->is_enabled && disable(sampler))
+        if (sampler->is_enabled && disable(sampler)) {
             add_data(sampler, &sampler->own);
+            count_lost(sampler->own.remainingNumPcs);
+        }
         free(sampler->own.pPcData);
         free(sampler->taken.pPcData);
         free(sampler);

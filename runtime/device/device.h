@@ -57,7 +57,8 @@ typedef struct {
     const char *name;
     uint64_t start_ns, end_ns; /* both 0 if it was not timed */
     uint64_t bytes;
-    uint32_t count; /* of faults; other events count once */
+    uint32_t count;  /* of faults; other events count once */
+    bool is_drivers; /* a call of CUDA's driver */
     uint32_t correlation, context, system_thread;
     uint64_t buffer; /* stands for the host's address in a copy; 0 if unknown */
     bool blocks;     /* a call that waits for a device, though it is not OSS_WORK_WAIT */

@@ -107,9 +107,7 @@ static DeviceEvent event_in_construct(oss_work work, uint64_t start_ns) {
 static void end_construct(void) {
     DeviceEvent wait = event_in_construct(OSS_WORK_CALL, activity.construct_ns);
     wait.blocks = true;
-    if (activity.is_deferred)
-        __atomic_sub_fetch(&deferred_count, 1, __ATOMIC_RELAXED);
-    else
+    if (!activity.is_deferred)
         add(&wait, activity.device, -1);
     oss_device_enter_construct(SITE_UNKNOWN);
     activity.construct = NULL;
@@ -216,6 +214,17 @@ static void on_task(ompt_data_t *parent, const ompt_frame_t *frame, ompt_data_t 
     __atomic_add_fetch(&deferred_count, is_deferred, __ATOMIC_RELAXED);
 }
 
+/* A task ends even if its construct never reaches a device, as with `if(0)`. */
+static void on_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt_data_t *next) {
+    (void)next;
+    if (prior && prior->value & TASK_IS_DEFERRED &&
+        (status == ompt_task_complete || status == ompt_task_cancel ||
+         status == ompt_task_late_fulfill)) {
+        prior->value &= ~(uint64_t)TASK_IS_DEFERRED;
+        __atomic_sub_fetch(&deferred_count, 1, __ATOMIC_RELAXED);
+    }
+}
+
 /* Waiting for tasks is waiting for a device while some `nowait` construct is unfinished. */
 static void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel,
                     ompt_data_t *task, const void *return_address) {
@@ -248,6 +257,7 @@ static int initialize(ompt_function_lookup_t lookup, int initial_device, ompt_da
     set(ompt_callback_target_data_op_emi, (ompt_callback_t)on_data);
     set(ompt_callback_target_submit_emi, (ompt_callback_t)on_submit);
     set(ompt_callback_task_create, (ompt_callback_t)on_task);
+    set(ompt_callback_task_schedule, (ompt_callback_t)on_schedule);
     set(ompt_callback_sync_region_wait, (ompt_callback_t)on_wait);
     return 1;
 }

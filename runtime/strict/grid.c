@@ -23,6 +23,7 @@ typedef struct {
 
 typedef struct {
     unsigned expected, arrived, round;
+    int line; /* of the kernel, at which the last has arrived */
 } Barrier;
 
 typedef struct {
@@ -43,7 +44,7 @@ void *oss_grid_allocate(size_t bytes);
 void oss_grid_free(void *there);
 void oss_grid_copy(void *to, const void *from, size_t bytes, bool is_to_host);
 void oss_grid_run(void (*kernel)(void *), void *arguments);
-void oss_grid_wait(bool is_for_warp);
+void oss_grid_wait(bool is_for_warp, int line);
 const char *oss_grid_fault(void);
 
 static _Thread_local struct {
@@ -191,6 +192,8 @@ static void enter(unsigned thread) {
         (Triple){thread % size.x, thread / size.x % size.y, thread / size.x / size.y};
 }
 
+static const char DIVERGENCE[] = "its threads wait at different barriers";
+
 static void release_if_full(Barrier *barrier) {
     if (barrier->arrived < barrier->expected)
         return;
@@ -204,11 +207,13 @@ static void yield(Fiber *own) {
         _longjmp(grid.scheduler, 1);
 }
 
-void oss_grid_wait(bool is_for_warp) {
+void oss_grid_wait(bool is_for_warp, int line) {
     Fiber *own = grid.running;
     Barrier *barrier = is_for_warp ? &grid.warps[own->thread / WARP] : &grid.whole;
     const unsigned round = barrier->round;
-    barrier->arrived++;
+    if (barrier->arrived++ && barrier->line != line)
+        strcpy(grid.fault, DIVERGENCE);
+    barrier->line = line;
     for (release_if_full(barrier); barrier->round == round;)
         yield(own);
     enter(own->thread);
@@ -266,7 +271,7 @@ static void run_block(void) {
             if (!grid.fibers[f].is_done)
                 resume(&grid.fibers[f]);
         if (progress == grid.progress + grid.count - grid.whole.expected && !*grid.fault)
-            strcpy(grid.fault, "its threads wait at different barriers");
+            strcpy(grid.fault, DIVERGENCE);
     }
 }
 

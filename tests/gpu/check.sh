@@ -1,23 +1,25 @@
 #!/usr/bin/env bash
-# Checks the measuring of devices on a real GPU. It needs a C compiler and the CUDA toolkit, and builds
-# the runtime from its sources, so nothing has to be installed or configured first.
+# Checks measuring and patches on a real GPU, and measures that GPU. It needs a C compiler and the CUDA
+# toolkit, and builds what it runs from the sources, so nothing has to be installed or configured first.
 #
-#     tests/gpu/check.sh [CHECK...]     the checks are the functions below that start with check_
+#     tests/gpu/check.sh [CHECK...]     the checks are those of CHECKS below
 #
 # CC and NVCC name the compilers, NVCC_FLAGS replaces -arch=native, and OFFLOAD_CC is a command that
-# builds OpenMP target code. The status is 1 if a check fails.
+# builds OpenMP target code. What is worth keeping goes to RESULTS, by default ./gpu-check. A failure
+# stops only its own check, and all ends within CHECK_SECONDS, by default 290. The status is 1 if a
+# check fails.
 set -Eeuo pipefail
-trap 'echo "check.sh: stopped at line $LINENO: $BASH_COMMAND" >&2' ERR
 export LC_ALL=C
+CHECKS=(device counts times records counters stalls kernels examples cost patch)
+MOST_SECONDS_EACH=90
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 cc=${CC:-cc}
 nvcc=$(command -v "${NVCC:-nvcc}" || echo "${CUDA_HOME:-/usr/local/cuda}/bin/nvcc")
 read -ra nvcc_flags <<<"${NVCC_FLAGS:--arch=native}"
-failures=0
 
 say() {
     printf '%-5s %s\n' "$1" "${*:2}"
-    [[ $1 != FAIL ]] || failures=$((failures + 1))
+    [[ $1 != FAIL ]] || echo >>"$SCRATCH/failures"
 }
 
 # judge CONDITION WORDS...: the condition is awk's.
@@ -41,7 +43,9 @@ library() {
         -ldl -Wl,-z,nodelete,-rpath,"$PWD" -o "lib$1.so"
 }
 
+# Once, for the first check that needs it.
 build() {
+    [[ ! -e built ]] || return 0
     local headers libraries source core=() module=() counters=counters
     headers=$(folder_of cupti.h)
     libraries=$(folder_of libcupti.so)
@@ -59,10 +63,13 @@ build() {
     library ossrt-device "$root"/runtime/device/*.c -lossrt
     library ossrt-cupti "${module[@]}" "$root/runtime/cupti/$counters.c" -lossrt-device -lossrt "${cupti[@]}"
     library bare "$root/tests/gpu/bare.c" "${cupti[@]}"
+    library capture "$root/tests/gpu/capture.c" "${cupti[@]}"
     "$cc" -I"$root/include" "$root/tests/gpu/dump.c" -o dump
-    "$nvcc" -O2 -g -lineinfo "$root/tests/gpu/workload.cu" "${nvcc_flags[@]}" -o injected
+    "$nvcc" -O2 -g -lineinfo "$root/tests/gpu/workload.cu" "${nvcc_flags[@]}" -o injected &
     "$nvcc" -O2 -DPROBES -I"$root/include" "$root/tests/gpu/workload.cu" "${nvcc_flags[@]}" \
         -L. -lossrt -Xlinker -rpath="$PWD" -o probed
+    wait $!
+    touch built
 }
 
 # measure NAME PROGRAM [VARIABLE=VALUE...]: leaves what the program printed in NAME.out, messages in
@@ -70,6 +77,7 @@ build() {
 measure() {
     local name=$1 program=$PWD/$2 what a b c places injection=()
     [[ ! -e $name.txt ]] || return 0
+    build
     [[ $2 == probed ]] || injection=("CUDA_INJECTION64_PATH=$PWD/libossrt-cupti.so")
     env OSS_OUTPUT="$name.run" "${injection[@]}" "${@:3}" "$program" >"$name.out" 2>"$name.err" ||
         say FAIL "$name: the program failed: $(cat "$name.err")"
@@ -127,6 +135,7 @@ check_times() {
 # The least of several runs of each, in turns.
 check_cost() {
     local way
+    build
     for _ in 1 2 3 4 5; do
         CUDA_INJECTION64_PATH=$PWD/libbare.so ./injected launch >>bare.ns
         OSS_OUTPUT=cost.run CUDA_INJECTION64_PATH=$PWD/libossrt-cupti.so ./injected launch >>injected.ns
@@ -154,6 +163,9 @@ check_counters() {
     read -r line _ flops < <(grep flops counters.out) || return 0
     judge "$(total counters counters 1 "$line") == 3 * $flops" \
         "three launches count $(total counters counters 1 "$line") flops, of 3 x $flops"
+    local passes
+    passes=$(awk '$1 == "counters" { print $3; exit }' counters.txt)
+    judge "${passes:-0} > 0 && ${passes:-0} <= 4" "the counters take $passes passes"
 }
 
 check_stalls() {
@@ -178,43 +190,107 @@ check_examples() {
     judge "$(total streams kernel 1) == 64 && $(total heat kernel 1) == 200" "the examples' launches are all there"
 }
 
-# heat.diff is what `osscand heat.c --patch omp` prints. A compiler counts if its code leaves the host.
+check_device() {
+    cp "$root/candidate/model/calibrate.ptx" .
+    "$cc" -O2 -I"$root" "$root/tests/gpu/calibrate.c" "$root/candidate/model/calibrate_device.c" -ldl -lm -o calibrate
+    if ./calibrate >device.json 2>device.err; then
+        cp device.json "$RESULTS"
+        say ok "the GPU's machine file is $RESULTS/device.json"
+    else
+        say FAIL "device: $(cat device.err)"
+    fi
+}
+
+check_records() {
+    build
+    LD_PRELOAD=$PWD/libcapture.so CUDA_INJECTION64_PATH=$PWD/libcapture.so ./injected >records.out
+    cp records.cupti records.out "$RESULTS"
+    judge "$(wc -c <records.cupti) > 0" "CUPTI's records are in $RESULTS, for tests/cases/gpu/captured"
+}
+
+# Applies what `osscand heat.c --patch DIALECT` prints, into a folder of that name.
+apply() {
+    mkdir -p "$1"
+    awk -v old="$root/examples/heat.c" -v folder="$1" '
+        function copy_up_to(last,    line) {
+            for (; !is_new && done < last && (getline line <old) > 0; done++) print line >new
+        }
+        /^--- / { if (new) copy_up_to(1e9); is_new = $2 == "/dev/null"; next }
+        /^\+\+\+ / { new = folder "/" substr($2, 3); next }
+        /^@@ / { copy_up_to(-$2 - 1); next }
+        /^[ -]/ { getline line <old; done++ }
+        /^[ +]/ { print substr($0, 2) >new }
+        END { copy_up_to(1e9) }' "$root/tests/cases/gpu/heat-$1.diff"
+}
+
+# heat.cu is the hand-written port. Both take 200 steps on a side of 1,024.
+check_kernels() {
+    local ours theirs
+    apply cuda
+    "$cc" -O2 "$root/examples/heat.c" -o heat-host
+    "$nvcc" -O3 cuda/heat.c cuda/heat_kernels.cu "${nvcc_flags[@]}" -o outlined &
+    "$nvcc" -O3 "$root/examples/heat.cu" "${nvcc_flags[@]}" -o by-hand
+    wait $!
+    measure outlined outlined
+    measure by-hand by-hand
+    judge "\"$(cat outlined.out)\" == \"$(./heat-host)\"" "heat.c, patched for CUDA, prints the same"
+    ours=$(total outlined kernel 3)
+    theirs=$(total by-hand kernel 3)
+    judge "$ours <= 1.25 * $theirs" "its kernels take $ours ns, and those of heat.cu $theirs (1.25 times allowed)"
+}
+
+# A compiler counts if its code leaves the host.
 check_patch() {
     local compilers=("nvc -mp=gpu" "clang -fopenmp --offload-arch=native"
         "gcc -fopenmp -foffload=nvptx-none -foffload-options=-misa=sm_80") compiler words tried=0
     [[ -z ${OFFLOAD_CC-} ]] || compilers=("$OFFLOAD_CC")
     "$cc" -O2 "$root/examples/heat.c" -o heat-host
-    patch -s -o ported.c "$root/examples/heat.c" "$root/tests/cases/gpu/heat.diff"
+    apply omp
     for compiler in "${compilers[@]}"; do
         read -ra words <<<"$compiler"
         { "${words[@]}" "$root/tests/cases/gpu/on_device.c" -o on-device && ./on-device; } &>/dev/null || continue
         tried=1
-        "${words[@]}" -O2 ported.c -o ported
+        "${words[@]}" -O2 omp/heat.c -o ported
         judge "\"$(./ported 300 20)\" == \"$(./heat-host 300 20)\"" "heat.c, patched, prints the same under ${words[0]}"
     done
     ((tried)) || say skip "patch: no compiler here offloads OpenMP; name one in OFFLOAD_CC"
 }
 
 main() {
+    local check status seconds
     [[ -x $nvcc ]] || { echo "check.sh: there is no nvcc; put it on the PATH, or set NVCC" >&2; exit 2; }
-    (($#)) || mapfile -t checks < <(declare -F | sed -n 's/^declare -f check_//p')
-    local check
+    (($#)) || set -- "${CHECKS[@]}"
     for check in "$@"; do
         declare -F "check_$check" >/dev/null || { echo "check.sh: $check is not a check" >&2; exit 2; }
     done
-    scratch=$(mktemp -d)
-    trap 'rm -rf "$scratch"' EXIT
-    cd -P "$scratch"
+    RESULTS=$(realpath -m "${RESULTS:-gpu-check}")
+    SCRATCH=$(realpath "$(mktemp -d)")
+    export RESULTS SCRATCH
+    trap 'rm -rf "$SCRATCH"' EXIT
+    mkdir -p "$RESULTS"
     "$nvcc" --version | grep release
-    nvidia-smi --query-gpu=name,driver_version --format=csv,noheader 2>/dev/null || true
-    build
-    ./injected >/dev/null || { echo "check.sh: a CUDA program cannot run here, so nothing is checked" >&2; exit 2; }
-    for check in "$@" "${checks[@]}"; do
-        "check_$check"
+    timeout 10 nvidia-smi --query-gpu=name,driver_version --format=csv,noheader 2>/dev/null || true
+    for check in "$@"; do
+        seconds=$((${CHECK_SECONDS:-290} - SECONDS)) status=124
+        ((seconds <= 0)) || {
+            timeout -k 3 $((seconds < MOST_SECONDS_EACH ? seconds : MOST_SECONDS_EACH)) \
+                bash "${BASH_SOURCE[0]}" --alone "$check" </dev/null && status=0 || status=$?
+        }
+        case $status in
+        0) ;;
+        124 | 137) say FAIL "$check: out of time" ;;
+        *) say FAIL "$check: it stopped with status $status" ;;
+        esac
     done
-    ((failures == 0)) || { echo "$failures checks failed"; exit 1; }
+    [[ ! -e $SCRATCH/failures ]] || { echo "$(wc -l <"$SCRATCH/failures") checks failed"; exit 1; }
     echo "all checks passed"
 }
 
-checks=()
-main "$@"
+# Each check has a process of its own, which a failure or the clock may end.
+if [[ ${1-} == --alone ]]; then
+    trap 'echo "check.sh: stopped at line $LINENO: $BASH_COMMAND" >&2' ERR
+    cd "$SCRATCH"
+    "check_$2"
+else
+    main "$@"
+fi

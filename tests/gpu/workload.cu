@@ -10,6 +10,9 @@
 #include <cstdlib>
 #include <vector>
 
+/* Only while capture.c is preloaded. */
+extern "C" __attribute__((weak)) void oss_capture_end();
+
 #ifdef PROBES
 #include <oss/probe.h>
 #define TEXT(number) #number
@@ -131,5 +134,9 @@ int main(int argc, char **) {
     copy(device);
     time_kernels((double *)device);
     launch_otherwise(device);
+    if (oss_capture_end) {
+ check(cudaDeviceSynchronize());
+ oss_capture_end();
+}
     return 0; /* with work still queued, which must not be lost */
 }

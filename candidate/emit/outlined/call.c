@@ -1,5 +1,6 @@
 #include "candidate/emit/outlined/call.h"
 
+#include "candidate/emit/body.h"
 #include "candidate/emit/directive.h"
 #include "candidate/emit/outlined/file.h"
 #include "candidate/emit/outlined/function.h"
@@ -81,7 +82,10 @@ static const char *value_of_constant(Emitter *emitter, const IrVar *var) {
     return TEXT(emitter, "%.*s", (int)(declarator.value_end - begin), text + begin);
 }
 
-static Typed type_of_lift(Emitter *emitter, const Lift *lift) {
+static Typed type_of_lift(Emitter *emitter, const IrUnit *unit, const Lift *lift) {
+    const char *enumeration = body_enumeration(emitter, unit, lift);
+    if (enumeration)
+        return typed_named(emitter, enumeration);
     if (lift->kind == LIFT_SIZE)
         return (Typed){"size_t", "", ""};
     if (lift->kind == LIFT_ARRAY)
@@ -105,7 +109,7 @@ static void add_capture(Call *call, const Capture *capture) {
         capture->kind,
         name,
         var ? typed_variable(emitter, kernel, kernel->range.function->unit, var)
-            : type_of_lift(emitter, capture->lift),
+            : type_of_lift(emitter, kernel->range.function->unit, capture->lift),
         name,
         capture->operation,
         capture->is_const,

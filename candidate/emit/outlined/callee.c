@@ -104,14 +104,18 @@ const char *callee_copy(Emitter *emitter, const GPtrArray *kernels, const IrFunc
     const char *space = instance && callee->result->kind == IR_TYPE_POINTER
                             ? space_word(instance->result ? instance->result : SPACE_GLOBAL)
                             : "";
-    const char *head = TEXT(
-        emitter, "static %s%s%s%.*s", instance ? "OSS_OVERLOADED " : "__device__ ", space,
-        *result ? result : "int ", (int)(written.begin - 1 - name.begin), file->text + name.begin);
+    const bool is_special = g_regex_match_simple(
+        "^template\\s*<\\s*>", TEXT(emitter, "%.*s", (int)(start - begin), file->text + begin),
+        G_REGEX_RAW, 0);
+    const char *head =
+        TEXT(emitter, "%s %s%s%s%.*s", is_special ? "inline" : "static",
+             instance ? "OSS_OVERLOADED " : "__device__ ", space, *result ? result : "int ",
+             (int)(written.begin - 1 - name.begin), file->text + name.begin);
     const char *generic = TEXT(emitter, "%.*s", (int)(start - begin), file->text + begin),
                *declaration = TEXT(emitter, "%s%s", generic,
                                    list->len ? function_list(emitter, head, list, "")
                                              : TEXT(emitter, "%s(void)", head));
-    *prototype = text_copied(emitter, TEXT(emitter, "%s;\n", declaration), "");
+    *prototype = is_special ? "" : text_copied(emitter, TEXT(emitter, "%s;\n", declaration), "");
     const uint32_t lead = entry->span.begin == begin ? entry->lead : begin;
     return text_copied(
         emitter,

@@ -257,11 +257,17 @@ static void share_loop(Emitter *emitter, const Kernel *kernel, const IrLoop *loo
 }
 
 void code_share_lanes(Emitter *emitter, const Kernel *kernel, GPtrArray *inside) {
+    for (guint s = 0; s < kernel->guarded->len; s++) {
+        const IrNode *store = kernel->guarded->pdata[s];
+        const uint32_t begin = store->span.begin, end = statement_end(store) - 1;
+        g_autofree char *text = edits_text(inside, store->span.file, begin, end, true);
+        edits_replace(inside, store->span.file, begin, end,
+                      TEXT(emitter, "if (OSS_LEADS) %s", text));
+    }
     for (guint l = 0; l < kernel->threaded->len; l++)
         share_loop(emitter, kernel, kernel->threaded->pdata[l], inside);
     for (guint s = 0; s < kernel->guarded->len; s++) {
         const IrNode *store = kernel->guarded->pdata[s];
-        insert(inside, store->span.file, store->span.begin, "if (OSS_LEADS) ");
         statement_wrap(emitter->sources, inside,
                        (StatementRange){kernel->range.function, store, store},
                        (Wrapping){LAYER_KERNEL, "OSS_WAIT();\n", "OSS_WAIT();\n", true});

@@ -17,7 +17,8 @@ static const char CUDA_BUILTINS[] =
 #define CMAKE_LINES(language)                                                                      \
     "enable_language(" language ")\n"                                                              \
     "target_sources(@TARGET@ PRIVATE @FILES@)\n"                                                   \
-    "set_property(TARGET @TARGET@ PROPERTY " language "_ARCHITECTURES ${CMAKE_" language           \
+    "get_directory_property(kernel_users BUILDSYSTEM_TARGETS)\n"                                   \
+    "set_property(TARGET ${kernel_users} PROPERTY " language "_ARCHITECTURES ${CMAKE_" language    \
     "_ARCHITECTURES})\n"                                                                           \
     "string(TOUPPER \"${CMAKE_BUILD_TYPE}\" kernel_type)\n"                                        \
     "string(REGEX MATCHALL \" -[DUI] ?[^ ]+\" kernel_flags \" ${CMAKE_@HOST@_FLAGS} "              \
@@ -62,7 +63,8 @@ static const KernelLanguage OPENCL = {
     "KERNEL_LIBS = -lOpenCL\n",
     "$(CC) -O2",
     "find_package(OpenCL REQUIRED)\ntarget_sources(@TARGET@ PRIVATE @FILES@)\n"
-    "set_property(TARGET @TARGET@ APPEND PROPERTY LINK_LIBRARIES OpenCL::OpenCL)\n"};
+    "set_property(TARGET @TARGET@ APPEND PROPERTY LINK_LIBRARIES OpenCL::OpenCL)\n"
+    "set_property(TARGET @TARGET@ APPEND PROPERTY INTERFACE_LINK_LIBRARIES OpenCL::OpenCL)\n"};
 
 #define OUTLINING(own_word, own_name, own_language, spaces)                                        \
     {.word = (own_word),                                                                           \

@@ -7,6 +7,7 @@
 #include "candidate/emit/resources.h"
 #include "candidate/emit/support.h"
 #include "candidate/legality/outlining.h"
+#include "rewrite/declarator.h"
 
 #include <string.h>
 
@@ -73,6 +74,9 @@ static void add_copy(Emitter *emitter, KernelFile *file, const Kernel *kernel,
                      const IrFunction *callee, const Instance *instance) {
     Piece piece = {callee->unit, callee->span.file, callee->span.begin, .name = callee->name,
                    .own = g_ptr_array_new()};
+    piece.is_static = callee->span.file == callee->unit->main_file &&
+                      tokens_have(callee->span.file->text, callee->span.begin,
+                                  callee->body->span.begin, "static");
     g_autoptr(GPtrArray) globals = code_globals_taken(kernel, callee);
     piece.device = callee_copy(emitter, file->kernels, callee, instance, &piece.prototype);
     for (guint g = 0; g < globals->len; g++)
@@ -248,10 +252,10 @@ static Body body_of(Emitter *emitter, KernelFile *file, const char *folder) {
     g_ptr_array_add(units, (gpointer)file->unit);
     const bool has_views = add_callees(emitter, file, edits, units);
     emitter->support_parts |= has_views ? SUPPORT_VIEWS : 0;
-    for (guint u = 0; u < units->len; u++) {
+    for (guint u = units->len; u-- > 0;) { /* callees before their callers */
         drop_methods(emitter, file, units->pdata[u], edits);
         slice_write(&(Slice){emitter, folder, file->pieces, edits, words, done, text},
-                    units->pdata[u]);
+                    units->pdata[u], u == 0);
     }
     return (Body){
         TEXT(emitter, "%s%s\n", adapting_lines(emitter, file, units, words), g_strchomp(text->str)),

@@ -19,6 +19,8 @@ typedef struct {
         *needs; /* of Need, by ScopeEntry, by IrFile, by a conditional's first Branch, by Line */
     GHashTable *walked; /* the files that have been written */
     bool has_spaces;
+    GPtrArray *scoped; /* the macros that end with the unit; NULL for the last */
+    guint apart_count; /* of those, the first stand for names that are set apart */
 } Slicer;
 
 static const char OWN_HEADERS[] =
@@ -265,6 +267,41 @@ static bool is_new(const Slicer *s, const char *text) {
     return g_hash_table_add(s->slice->done, (gpointer)text);
 }
 
+/* Has a macro get its old meaning back after this unit. Returns whether that is new. */
+static bool scope_macro(const Slicer *s, const char *name) {
+    if (!s->scoped || g_ptr_array_find_with_equal_func(s->scoped, name, g_str_equal, NULL))
+        return false;
+    g_ptr_array_add(s->scoped, (gpointer)name);
+    return true;
+}
+
+/* Gives what is private to the unit's source file a name of its own, if a later unit has that name
+ * too. */
+static void set_apart(const Slicer *s, const char *name) {
+    bool clashes = false;
+    for (guint p = 0; s->scoped && p < s->slice->pieces->len; p++) {
+        const IrUnit *other = g_array_index(s->slice->pieces, Piece, p).unit;
+        clashes |= other != s->unit &&
+                   file_scope_named(legality_scope(s->emitter->legality, other), name)->len;
+    }
+    if (clashes && scope_macro(s, name)) {
+        g_autofree char *stem = g_strcanon(g_path_get_basename(s->unit->main_file->path),
+                                           G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '_');
+        g_string_append_printf(s->slice->text, "#undef %s\n#define %s %s_of_%s\n", name, name, name,
+                               stem);
+    }
+}
+
+/* What is set apart is written once for each unit, and the rest once in all. */
+static bool is_new_here(const Slicer *s, const char *text) {
+    g_autoptr(GHashTable) words = g_hash_table_new(g_str_hash, g_str_equal);
+    bool is_own = false;
+    file_scope_words(s->scope, text, words);
+    for (guint n = 0; s->scoped && n < s->apart_count; n++)
+        is_own |= g_hash_table_contains(words, s->scoped->pdata[n]);
+    return is_new(s, is_own ? TEXT(s->emitter, "%s %s", s->unit->main_file->path, text) : text);
+}
+
 /* The device's compiler must be told where a constant array lives. */
 static const char *device_text(const Slicer *s, const ScopeEntry *entry) {
     g_autoptr(GPtrArray) edits = edits_new();
@@ -285,11 +322,16 @@ static void write_entry(const Slicer *s, const ScopeEntry *entry, bool is_includ
     if (!plain || (is_included && (!s->has_spaces || entry->kind == ENTRY_MACRO)))
         return;
     if (entry->kind == ENTRY_MACRO) {
+        const uint32_t size = (uint32_t)strlen(plain);
+        const Token name = token_next(
+            plain, size, token_next(plain, size, (uint32_t)(strchr(plain, '#') + 1 - plain)).end);
+        scope_macro(s, TEXT(s->emitter, "%.*s", (int)(name.end - name.begin), plain + name.begin));
         g_string_append_printf(s->slice->text, "%s\n", plain);
         return;
     }
-    if (!is_new(s, TEXT(s->emitter, "%s %s",
-                        entry->is_skipped ? TEXT(s->emitter, "%u", entry->span.begin) : "", plain)))
+    if (!is_new_here(s, TEXT(s->emitter, "%s %s",
+                             entry->is_skipped ? TEXT(s->emitter, "%u", entry->span.begin) : "",
+                             plain)))
         return;
     const char *device = device_text(s, entry);
     const bool for_host = s->has_spaces && !is_included && need & FOR_HOST,
@@ -311,21 +353,24 @@ static void rename_callee(const Slicer *s, const Piece *callee) {
             slice_includes(s->emitter, s->unit, ((const ScopeEntry *)entries->pdata[e])->span.file);
     const char *line =
         TEXT(s->emitter, "#define %s(...) device_%s(__VA_ARGS__)\n", callee->name, callee->name);
-    if (clashes && is_new(s, line))
+    const bool is_apart =
+        s->scoped && g_ptr_array_find_with_equal_func(s->scoped, callee->name, g_str_equal, NULL);
+    if (clashes && !is_apart && is_new(s, line))
         write_apart(s, line);
 }
 
 static void write_piece(const Slicer *s, const Piece *piece) {
     g_autoptr(GHashTable) words = g_hash_table_new(g_str_hash, g_str_equal);
-    if (!is_new(s, piece->device))
+    if (!is_new_here(s, piece->device))
         return;
     file_scope_words(s->scope, piece->device, words);
     for (guint p = 0; p < s->slice->pieces->len; p++) {
         const Piece *callee = &g_array_index(s->slice->pieces, Piece, p);
-        if (!callee->name || !g_hash_table_contains(words, callee->name))
+        if (!callee->name || !g_hash_table_contains(words, callee->name) ||
+            (callee->is_static && callee->unit != s->unit))
             continue;
         rename_callee(s, callee);
-        if (is_new(s, callee->prototype) && callee != piece)
+        if (*callee->prototype && is_new_here(s, callee->prototype) && callee != piece)
             write_apart(s, as_code(s, "OSS_CODE", callee->prototype));
     }
     write_apart(s, as_code(s, "OSS_CODE", piece->device));
@@ -430,16 +475,38 @@ static void write_file(const Slicer *s, const IrFile *file, bool is_included) {
     write_pieces(s, file, file->size);
 }
 
-void slice_write(Slice *slice, const IrUnit *unit) {
+static void set_privates_apart(Slicer *s) {
+    g_autoptr(GList) words =
+        g_list_sort(g_hash_table_get_keys(s->slice->words), (GCompareFunc)strcmp);
+    for (guint p = 0; p < s->slice->pieces->len; p++) {
+        const Piece *piece = &g_array_index(s->slice->pieces, Piece, p);
+        if (piece->unit == s->unit && piece->is_static)
+            set_apart(s, piece->name);
+    }
+    for (const GList *word = words; word; word = word->next) {
+        const GPtrArray *named = file_scope_named(s->scope, word->data);
+        const ScopeEntry *entry = named->len ? named->pdata[0] : NULL;
+        if (entry && entry->kind == ENTRY_CONSTANT && entry->span.file == s->unit->main_file &&
+            need_of(s, entry))
+            set_apart(s, word->data);
+    }
+    s->apart_count = s->scoped ? s->scoped->len : 0;
+}
+
+void slice_write(Slice *slice, const IrUnit *unit, bool is_last) {
+    g_autoptr(GPtrArray) scoped = is_last ? NULL : g_ptr_array_new();
+    const gssize start = (gssize)slice->text->len;
     g_autoptr(GHashTable) needs = g_hash_table_new(NULL, NULL),
                           walked = g_hash_table_new(NULL, NULL);
-    const Slicer s = {slice,
-                      slice->emitter,
-                      unit,
-                      legality_scope(slice->emitter->legality, unit),
-                      needs,
-                      walked,
-                      slice->emitter->dialect->abilities.has_spaces};
+    Slicer s = {slice,
+                slice->emitter,
+                unit,
+                legality_scope(slice->emitter->legality, unit),
+                needs,
+                walked,
+                slice->emitter->dialect->abilities.has_spaces,
+                scoped,
+                0};
     for (guint p = 0; p < slice->pieces->len; p++) {
         const Piece *piece = &g_array_index(slice->pieces, Piece, p);
         if (piece->unit != unit)
@@ -449,6 +516,13 @@ void slice_write(Slice *slice, const IrUnit *unit) {
         need_text(&s, piece->host ? piece->host : "", FOR_HOST, piece->own);
     }
     need_headers(&s);
+    set_privates_apart(&s);
     write_file(&s, unit->main_file, false);
     write_pieces(&s, NULL, 0);
+    for (guint m = 0; scoped && m < scoped->len; m++) {
+        const char *name = scoped->pdata[m];
+        g_string_insert(slice->text, start,
+                        TEXT(slice->emitter, "#pragma push_macro(\"%s\")\n", name));
+        g_string_append_printf(slice->text, "#pragma pop_macro(\"%s\")\n", name);
+    }
 }

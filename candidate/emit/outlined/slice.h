@@ -13,6 +13,7 @@ typedef struct {
     const char *device, *host;    /* the second is a kernel's launcher, or NULL */
     const char *name, *prototype; /* of a callee */
     GPtrArray *own;               /* the names that it declares for itself, as parameters */
+    bool is_static;               /* a callee that only its own source file knows */
 } Piece;
 
 typedef struct {
@@ -25,8 +26,9 @@ typedef struct {
     GString *text;
 } Slice;
 
-/* Appends the pieces of one unit, with all that they need of it. */
-void slice_write(Slice *slice, const IrUnit *unit);
+/* Appends the pieces of one unit, with all that they need of it. Unless it is the last, its macros
+ * and its static names end with it. */
+void slice_write(Slice *slice, const IrUnit *unit, bool is_last);
 
 /* Whether the kernel's file can #include one of the user's files as it is. */
 bool slice_includes(Emitter *emitter, const IrUnit *unit, const IrFile *file);

@@ -56,6 +56,18 @@ static void every_kind(void) {
     *foreign = (CUpti_ActivityExternalCorrelation){foreign->kind, CUPTI_EXTERNAL_CORRELATION_KIND_OPENACC, 1, 900000};
 }
 
+/* The kernels of one graph are handed over before the buffer that has their call's link. */
+static void large_graph(void) {
+    const int id = CUPTI_RUNTIME_TRACE_CBID_cudaGraphLaunch_v10000;
+    CUpti_CallbackData data = {.callbackSite = CUPTI_API_ENTER, .correlationId = 900000};
+    double_callback(CUPTI_CB_DOMAIN_RUNTIME_API, id, &data); /* @graph */
+    for (int i = 0; i < 100000; i++)
+        kernel("node", 32, 16, 0, 1);
+    double_record_call(CUPTI_ACTIVITY_KIND_RUNTIME, id, data.correlationId, double_now());
+    data.callbackSite = CUPTI_API_EXIT;
+    double_callback(CUPTI_CB_DOMAIN_RUNTIME_API, id, &data);
+}
+
 int main(int argc, char **argv) {
     void *memory;
     cudaMalloc(&memory, 8);
@@ -63,6 +75,8 @@ int main(int argc, char **argv) {
     now = double_now();
     if (argc == 1)
         every_kind();
+    else if (argv[1][0] == 'g')
+        large_graph();
     for (int i = 0; argc > 1 && i < 300; i++)
         kernel("counted", 32, 16, 0, 100);
     if (argc > 1 && argv[1][0] == 'i')

@@ -95,6 +95,19 @@ static void threads() {
         pthread_join(thread, NULL);
 }
 
+static void *launch_once(void *) {
+    plain<<<1, 32>>>(device); /* @crowd */
+    return NULL;
+}
+
+static void crowd() {
+    pthread_t threads[400];
+    for (pthread_t &thread : threads)
+        pthread_create(&thread, NULL, launch_once, NULL);
+    for (pthread_t thread : threads)
+        pthread_join(thread, NULL);
+}
+
 static void many_streams() {
     for (int i = 0; i < 100; i++) {
         cudaStream_t stream;
@@ -138,7 +151,7 @@ int main(int argc, char **argv) {
         const char *name;
         void (*play)();
     } scenes[] = {{"kinds", kinds}, {"waits", waits}, {"graph", graph}, {"managed", managed},
-                  {"threads", threads}, {"streams", many_streams}, {"pause", pause_between},
+                  {"threads", threads}, {"crowd", crowd}, {"streams", many_streams}, {"pause", pause_between},
                   {"unfinished", unfinished}, {"fork", forked}, {"kill", killed}, {"reset", reset}};
     if (getenv("SLEEP_FIRST"))
         usleep(200000);

@@ -53,8 +53,9 @@ static void notify(Call *call, CUpti_ApiCallbackSite site) {
     call->data.functionReturnValue = &call->result;
     for (int i = 0; i < 2; i++) {
         bool is_driver = i == (site == CUPTI_API_ENTER);
-        if (site == CUPTI_API_EXIT && !is_driver)
-            double_record_call(call->ids[0], call->data.correlationId, call->start_ns);
+        if (site == CUPTI_API_EXIT)
+            double_record_call(is_driver ? CUPTI_ACTIVITY_KIND_DRIVER : CUPTI_ACTIVITY_KIND_RUNTIME,
+                               call->ids[is_driver], call->data.correlationId, call->start_ns);
         double_callback(is_driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API,
                         call->ids[is_driver], &call->data);
     }
@@ -230,6 +231,7 @@ static cudaError_t allocate(void **address, size_t bytes, CUpti_ActivityMemoryKi
 void **__cudaRegisterFatBinary(void *binary) {
     return (void **)items;
 }
+void __cudaRegisterVar(void **binary) {}
 void __cudaRegisterFatBinaryEnd(void **binary) {}
 void __cudaUnregisterFatBinary(void **binary) {}
 char __cudaInitModule(void **binary) {
@@ -419,6 +421,21 @@ cudaError_t cudaDeviceReset(void) {
 
 cudaError_t cudaSetDevice(int device) {
     current = (uint32_t)device % DEVICES;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int *device) {
+    *device = (int)current;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int *count) {
+    *count = DEVICES;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device) {
+    *properties = (struct cudaDeviceProp){.name = "Test double"};
     return cudaSuccess;
 }
 

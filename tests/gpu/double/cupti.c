@@ -13,6 +13,7 @@ enum { MAX_BUFFERS = 1 << 14, MAX_KINDS = 128, MAX_IDS = 2048, MAX_PUSHED = 8 };
 typedef struct {
     uint8_t *memory;
     size_t bytes, used_bytes, records;
+    pid_t thread; /* 0 for the buffers of the devices' work */
     uint64_t complete_ns;
     uint64_t *last_times; /* of the record that is complete then */
 } Buffer;
@@ -23,7 +24,7 @@ static bool has_callback[CUPTI_CB_DOMAIN_SIZE][MAX_IDS], is_enabled[MAX_KINDS];
 static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
 static CUpti_TimestampCallbackFunc client_clock;
-static bool has_started, has_ended, has_enabled, wants_zeroed, has_paging_settings;
+static bool has_started, has_ended, has_enabled, wants_zeroed, has_paging_settings, has_died;
 static Buffer buffers[MAX_BUFFERS];
 static size_t buffer_count, dropped, most_records = SIZE_MAX;
 static pid_t owner;
@@ -41,6 +42,7 @@ void double_require(bool is_met, const char *rule) {
 CUptiResult double_admit(const char *function) {
     static const char *failing;
     double_require(!has_ended, "CUPTI is called after the driver's exit handler");
+    double_require(!has_died, "CUPTI is called after its fatal error");
     double_require(!owner || owner == getpid(), "CUPTI is called in the child of a fork");
     if (!failing && !(failing = getenv("DOUBLE_FAIL")))
         failing = "";
@@ -54,7 +56,7 @@ uint64_t double_now(void) {
 }
 
 /* The real library knows: it steps over one record in a buffer that has this kind in every word. */
-static size_t record_bytes(CUpti_ActivityKind kind) {
+size_t double_record_bytes(CUpti_ActivityKind kind) {
     static size_t sizes[MAX_KINDS];
     if (!sizes[kind]) {
         _Alignas(8) uint32_t words[512];
@@ -83,13 +85,20 @@ static void deliver_all(bool is_forced) {
             deliver(i);
 }
 
-static Buffer *buffer_with_room(size_t bytes) {
-    Buffer *last = buffer_count ? &buffers[buffer_count - 1] : NULL;
+static Buffer *last_of(pid_t thread) {
+    for (size_t i = buffer_count; i-- > 0;)
+        if (buffers[i].thread == thread)
+            return &buffers[i];
+    return NULL;
+}
+
+static Buffer *buffer_with_room(size_t bytes, pid_t thread) {
+    Buffer *last = last_of(thread);
     if (last && last->used_bytes + bytes <= last->bytes && last->records < most_records)
         return last;
-    if (most_records == SIZE_MAX)
-        deliver_all(false);
-    Buffer fresh = {0};
+    if (last && most_records == SIZE_MAX && last->complete_ns <= double_now())
+        deliver((size_t)(last - buffers));
+    Buffer fresh = {.thread = thread};
     size_t limit = 0;
     request(&fresh.memory, &fresh.bytes, &limit);
     if (!fresh.memory)
@@ -104,8 +113,12 @@ static Buffer *buffer_with_room(size_t bytes) {
 
 void *double_record(CUpti_ActivityKind kind) {
     static __thread _Alignas(8) char nowhere[512];
-    size_t bytes = record_bytes(kind);
-    Buffer *buffer = is_enabled[kind] ? buffer_with_room(bytes) : NULL;
+    size_t bytes = double_record_bytes(kind);
+    const bool is_threads = kind == CUPTI_ACTIVITY_KIND_RUNTIME ||
+                            kind == CUPTI_ACTIVITY_KIND_DRIVER ||
+                            kind == CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION ||
+                            kind == CUPTI_ACTIVITY_KIND_SYNCHRONIZATION;
+    Buffer *buffer = is_enabled[kind] ? buffer_with_room(bytes, is_threads ? gettid() : 0) : NULL;
     dropped += is_enabled[kind] && !buffer;
     if (!buffer)
         return nowhere;
@@ -126,7 +139,7 @@ void double_unlock(void) {
 }
 
 void double_complete_later(uint64_t *times) {
-    Buffer *last = buffer_count ? &buffers[buffer_count - 1] : NULL;
+    Buffer *last = last_of(0);
     if (last && (size_t)((uint8_t *)times - last->memory) < last->bytes &&
         times[1] > last->complete_ns) {
         last->complete_ns = times[1];
@@ -134,8 +147,22 @@ void double_complete_later(uint64_t *times) {
     }
 }
 
-void double_record_call(CUpti_CallbackId id, uint32_t correlation, uint64_t start_ns) {
-    if (!is_enabled[CUPTI_ACTIVITY_KIND_RUNTIME])
+/* CUPTI tells its client, and then finalises itself. */
+static void die(void) {
+    deliver_all(true);
+    double_callback(
+        CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR,
+        &(CUpti_StateData){.notification = {CUPTI_ERROR_OUT_OF_MEMORY, "no room on the device"}});
+    memset(is_enabled, 0, sizeof is_enabled);
+    subscriber = NULL;
+    pushed_count = 0;
+    has_died = true;
+}
+
+void double_record_call(CUpti_ActivityKind kind, CUpti_CallbackId id, uint32_t correlation,
+                        uint64_t start_ns) {
+    static long calls;
+    if (!is_enabled[kind])
         return;
     double_lock();
     if (pushed_count) {
@@ -144,10 +171,13 @@ void double_record_call(CUpti_CallbackId id, uint32_t correlation, uint64_t star
         *link = (CUpti_ActivityExternalCorrelation){link->kind, pushed_kind,
                                                     pushed[pushed_count - 1], correlation, 0};
     }
-    CUpti_ActivityAPI *call = double_record(CUPTI_ACTIVITY_KIND_RUNTIME);
+    CUpti_ActivityAPI *call = double_record(kind);
     *call = (CUpti_ActivityAPI){
         call->kind,         id,          start_ns, double_now(), (uint32_t)owner,
         (uint32_t)gettid(), correlation, 0};
+    const char *fatal = getenv("DOUBLE_FATAL");
+    if (kind == CUPTI_ACTIVITY_KIND_RUNTIME && fatal && ++calls == strtol(fatal, NULL, 10))
+        die();
     double_unlock();
 }
 

@@ -7,6 +7,8 @@
  *
  *   DOUBLE_FAIL=FUNCTION:CODE   that CUPTI call returns this result
  *   DOUBLE_RECORDS=N            a buffer holds N records, and a flush gives the newest buffer first
+ *   DOUBLE_FATAL=N              the Nth call ends in a fatal error, after which CUPTI is gone
+ *   DOUBLE_SAMPLES=full|late    the hardware's buffer is full once; or all come as sampling ends
  *   DOUBLE_CHIP=NAME            the chip whose counters the real CUPTI is asked for
  *   DOUBLE_CUBIN=FILE           the module that is loaded, and whose kernel is sampled */
 #ifndef OSS_TESTS_DOUBLE_H
@@ -32,8 +34,11 @@ void double_lock(void);
 void double_unlock(void);
 
 /* With the lock held: zeroed room for a record, which must be filled before the next is asked for.
- * Never NULL: a record that is not enabled, or is dropped, goes nowhere. */
+ * The records of calls go to a buffer of the calling thread's own, as in CUDA 13. Never NULL: a
+ * record that is not enabled, or is dropped, goes nowhere. */
 void *double_record(CUpti_ActivityKind kind);
+
+size_t double_record_bytes(CUpti_ActivityKind kind);
 
 /* The last record has its times at `times`, and is incomplete until the second has passed. */
 void double_complete_later(uint64_t *times);
@@ -51,8 +56,9 @@ CUptiResult double_admit(const char *function);
 
 void double_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
 
-/* The records of an outermost call that is ending: its external ids, and then its own. */
-void double_record_call(CUpti_CallbackId id, uint32_t correlation, uint64_t start_ns);
+/* The records of a call that is ending: its external id, and then its own. */
+void double_record_call(CUpti_ActivityKind kind, CUpti_CallbackId id, uint32_t correlation,
+                        uint64_t start_ns);
 
 /* profiler.c. Returns how often the kernel runs. */
 unsigned double_profile_kernel(const char *name, uint64_t threads, uint64_t ns);

@@ -124,7 +124,13 @@ static void give_samples(CUpti_PCSamplingData *data, size_t withheld) {
 CUptiResult cuptiPCSamplingGetData(CUpti_PCSamplingGetDataParams *p) {
     SAMPLING(GetData);
     double_require(sampling.own, "samples are asked for while nothing is sampled");
-    give_samples(p->pcSamplingData, SAMPLED_PCS / 2);
+    static bool was_full;
+    const char *mode = getenv("DOUBLE_SAMPLES") ? getenv("DOUBLE_SAMPLES") : "";
+    if (strcmp(mode, "full") == 0 && !was_full) {
+        was_full = true;
+        return CUPTI_ERROR_OUT_OF_MEMORY;
+    }
+    give_samples(p->pcSamplingData, strcmp(mode, "late") == 0 ? SIZE_MAX : SAMPLED_PCS / 2);
     return CUPTI_SUCCESS;
 }
 

@@ -1,0 +1,3 @@
+typedef double real;
+real flux(real u);
+real viscosity(real u);
