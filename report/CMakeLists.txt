@@ -15,7 +15,7 @@ set(sources child.c cli.c diff.c events.c export.c export_folded.c export_tau.c 
 list(APPEND sources export_chrome.c report_mpi.c view_mpi.c)
 pkg_check_modules(OTF2 QUIET IMPORTED_TARGET GLOBAL otf2>=3.0)
 if(OTF2_FOUND)
-    list(APPEND sources export_otf2.c otf2_definitions.c otf2_events.c)
+    list(APPEND sources export_otf2.c otf2_definitions.c otf2_events.c otf2_teams.c)
     message(STATUS "OTF2 export: on")
 else()
     list(APPEND sources export_no_otf2.c)

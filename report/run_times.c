@@ -123,13 +123,17 @@ static bool is_user_counter(const ProcessFile *file, unsigned counter) {
     return ((const oss_counter_record *)file->counters->pdata[counter])->flags & OSS_COUNTER_USER;
 }
 
-/* Visits that were only counted are taken to count as much as those that were read. */
+/* Visits that were only counted are taken to count as much as those that were read. A multiplexed
+ * total is scaled anew at each reading, so a small difference of two is noise, and may even be
+ * negative. */
 static void add_values(const ProcessFile *file, const oss_values_record *record,
                        const unsigned *counter_indices, RunTimes *times) {
     for (unsigned i = 0; i < record->count; i++) {
         const oss_value *value = &record->values[i];
         unsigned counter = record->first_counter + i;
-        if (!value->readings || !isfinite(value->sum))
+        const oss_counter_record *kind = file->counters->pdata[counter];
+        if (!value->readings || !isfinite(value->sum) ||
+            (value->sum < 0 && kind->flags & OSS_COUNTER_MULTIPLEXED))
             continue;
         double unread = is_user_counter(file, counter) ? 0 : (double)times->untimed_visits;
         add_count(times, counter_indices[counter],

@@ -1,11 +1,15 @@
 """What the tests of MPI and of traces share: building and running jobs, and reading OTF2."""
 
 import collections
+import functools
 import re
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 from devices import compiled
+from profiles import PROGRAMS
 from support import BUILD, CASES, EXAMPLES, OSSINSTR, OSSPROF, run
 
 HALO = EXAMPLES / "halo.c"
@@ -19,6 +23,7 @@ VARIABLES = {
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "^tcp,openib,ofi,uct",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "UCX_TLS": "self,sm",
     "OMP_NUM_THREADS": "2",
     "OMP_WAIT_POLICY": "passive",
 }
@@ -30,14 +35,44 @@ needs_mpi = pytest.mark.skipif(
 needs_otf2 = pytest.mark.skipif(not shutil.which("otf2-print"), reason="needs OTF2's tools")
 
 
-def mpi_program(source, instrumented=True):
-    return compiled(source, *[OSSINSTR] * instrumented, "mpicc", "-O1", "-g", "-fopenmp")
+MODULES = {"openmpi": BUILD / "lib", "mpich": BUILD / "tests" / "mpich"}
+LIBRARIES = [
+    name
+    for name, folder in MODULES.items()
+    if (folder / "libossrt-mpi.so").exists() and shutil.which(f"mpirun.{name}")
+]
+each_mpi = pytest.mark.parametrize("mpi", LIBRARIES)
 
 
-def launch(ranks, *command, folder=None, options=(), status=0):
-    """Runs a job, measured into the folder if there is one, and returns what it printed."""
-    prefix = (OSSPROF, "run", "-q", *options, "-o", folder, "--") if folder else ()
-    return run(*prefix, "mpirun", "-n", ranks, *command, env=VARIABLES, status=status).stdout
+def tool(name, mpi):
+    return f"{name}.{mpi}" if mpi else name
+
+
+@functools.cache
+def ossprof_for(mpi):
+    """A copy of it whose MPI module is built for that library."""
+    tree = Path(tempfile.mkdtemp(dir=PROGRAMS))
+    for folder in ("bin", "lib"):
+        (tree / folder).mkdir()
+    for library in (BUILD / "lib").glob("libossrt*.so*"):
+        folder = MODULES[mpi] if library.name == "libossrt-mpi.so" else library.parent
+        (tree / "lib" / library.name).symlink_to(folder / library.name)
+    return shutil.copy(OSSPROF, tree / "bin")
+
+
+def mpi_program(source, instrumented=True, mpi=None):
+    return compiled(source, *[OSSINSTR] * instrumented, tool("mpicc", mpi), "-O1", "-g", "-fopenmp")
+
+
+def job(ranks, *command, folder=None, options=(), status=0, mpi=None, module=None):
+    """Runs a job, measured into the folder if there is one."""
+    ossprof = ossprof_for(module or mpi) if mpi else OSSPROF
+    prefix = (ossprof, "run", "-q", *options, "-o", folder, "--") if folder else ()
+    return run(*prefix, tool("mpirun", mpi), "-n", ranks, *command, env=VARIABLES, status=status)
+
+
+def launch(*words, **keywords):
+    return job(*words, **keywords).stdout
 
 
 def otf2_events(folder, archive):

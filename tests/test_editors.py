@@ -89,3 +89,11 @@ def test_chromium_sorts_the_table_and_follows_a_roofline_point(folder):
     assert line != HOT and seen["marked"].endswith(STORY.read_text().splitlines()[line - 1])
     assert "</script><img" in seen["source"]
     assert (seen["title"], seen["images"]) == ("story.c \u2013 Offload Scout", 0)
+
+
+def test_the_server_answers_only_between_initialize_and_shutdown(folder):
+    methods = ["textDocument/hover", "initialize", "initialize", "shutdown", "textDocument/hover"]
+    messages = [{"id": n, "method": method, "params": {}} for n, method in enumerate(methods)]
+    replies = serve("story.xml", map(json.dumps, [*messages, {"method": "exit"}]), folder)
+    codes = [reply.get("error", {}).get("code") for reply in replies]
+    assert codes == [-32002, None, -32600, None, -32600]

@@ -130,6 +130,18 @@ def test_otf2_events_match_the_profile(halo, tmp_path):
     assert (waits[1] - waits[0]) * 1e-9 == pytest.approx(total, rel=0.01)
 
 
+@needs_otf2
+def test_otf2_has_each_team_between_its_fork_and_its_join(halo, tmp_path):
+    events = otf2_events(halo, tmp_path / "otf2")
+    visits = sum(row["visits"] for row in report(halo)["rows"] if "omp-parallel" in row["kind"])
+    assert len(events["THREAD_TEAM_BEGIN"]) == len(events["THREAD_TEAM_END"]) == visits > 0
+    assert len(events["THREAD_FORK"]) == len(events["THREAD_JOIN"]) == visits / 2
+    assert {(place, rest[-1]) for place, _, rest in events["THREAD_FORK"]} == {
+        (r, "2") for r in range(4)
+    }
+    assert len({rest for _, _, rest in events["THREAD_TEAM_BEGIN"]}) == 4
+
+
 def test_the_page_has_the_matrix_and_the_waits(halo):
     page = run(OSSPROF, "report", halo, "--view", "mpi", "--format", "html").stdout
     assert "late-sender" in page and "mpiSection" in page

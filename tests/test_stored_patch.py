@@ -106,7 +106,7 @@ def test_json_has_the_patch_and_no_source_leaves_it_out(tmp_path):
         assert "on_device" not in render(tmp_path, "--format", form, "--no-source").stdout
 
 
-def actions(folder, capabilities, draft=None):
+def actions(folder, capabilities, draft=None, only=None):
     def opened(name, text):
         item = {"uri": (folder / name).as_uri(), "text": text}
         return {"method": "textDocument/didOpen", "params": {"textDocument": item}}
@@ -115,6 +115,7 @@ def actions(folder, capabilities, draft=None):
     asked = {
         "textDocument": {"uri": (folder / "scale.c").as_uri()},
         "range": {"start": place, "end": place},
+        "context": {"only": only},
     }
     messages = [
         {"id": 1, "method": "initialize", "params": {"capabilities": capabilities}},
@@ -202,3 +203,9 @@ class TestThePage:
         assert page["patch"].startswith(
             "PatchNew file: offload.hThere is no diff: the patch creates"
         )
+
+
+def test_a_client_that_asks_for_other_kinds_of_action_gets_none(tmp_path):
+    store(tmp_path)
+    kinds = (["quickfix"], ["refactor.inline"], ["source", "refactor"], ["refactor.rewrite"])
+    assert [len(actions(tmp_path, CREATES, only=only)) for only in kinds] == [0, 0, 1, 1]

@@ -45,8 +45,7 @@ static const char *declare_lift(Preamble *preamble, const Lift *lift) {
         return preamble_constant(
             preamble, "const auto ", stem, "size",
             value_if(emitter, lift->precondition, TEXT(emitter, "%s.size()", lift->value)));
-    const char *enumeration =
-                   body_enumeration(emitter, preamble->stretch->range.function->unit, lift),
+    const char *enumeration = body_enumeration(emitter, preamble->stretch->function->unit, lift),
                *type = enumeration ? TEXT(emitter, "%s ", enumeration)
                                    : preamble_type(preamble, lift->type, lift->value),
                *value = value_if(emitter, lift->precondition, lift->value);

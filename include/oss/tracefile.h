@@ -57,7 +57,8 @@ typedef struct {
 } oss_peer_record;
 
 typedef enum {
-    OSS_MPI_COMMUNICATOR, /* the process is member `order` of `context` */
+    OSS_MPI_COMMUNICATOR, /* the process is member `order` of `context`, and of its group `tag` if
+                             it has two */
     OSS_MPI_WINDOW,       /* `context` is a new window over the communicator `order` */
     OSS_MPI_SEND,
     OSS_MPI_SEND_STARTED,

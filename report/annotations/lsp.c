@@ -11,7 +11,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { PARSE_ERROR = -32700, METHOD_NOT_FOUND = -32601, MESSAGE_WARNING = 2, SYNC_FULL = 1 };
+enum {
+    PARSE_ERROR = -32700,
+    INVALID_REQUEST = -32600,
+    METHOD_NOT_FOUND = -32601,
+    NOT_INITIALIZED = -32002,
+    MESSAGE_WARNING = 2,
+    SYNC_FULL = 1
+};
 
 typedef struct {
     const char *path;
@@ -20,7 +27,7 @@ typedef struct {
     GArray *remarks;
     GHashTable *documents; /* by URI */
     json_t *client;        /* its capabilities; NULL before `initialize` */
-    bool is_ready, has_looked, is_shut_down;
+    bool is_initialised, is_ready, has_looked, is_shut_down;
     int requests;
 } Server;
 
@@ -140,12 +147,24 @@ static void handle_notification(Server *server, const char *method, const json_t
     }
 }
 
+/* All our actions are of the kind refactor.rewrite, which its prefixes name too. */
+static bool wants_rewrites(const json_t *parameters) {
+    const json_t *only = json_object_get(json_object_get(parameters, "context"), "only");
+    for (size_t k = 0; k < json_array_size(only); k++) {
+        const char *kind = json_string_value(json_array_get(only, k));
+        if (kind &&
+            g_strv_contains((const char *[]){"", "refactor", "refactor.rewrite", NULL}, kind))
+            return true;
+    }
+    return !json_is_array(only);
+}
+
 /* NULL for a method that is not served. */
 static json_t *answer(Server *server, const char *method, const json_t *parameters,
                       const Document *document) {
     const bool is_annotated = document && document->file;
     if (strcmp(method, "initialize") == 0) {
-        json_decref(server->client);
+        server->is_initialised = true;
         server->client = json_incref(json_object_get(parameters, "capabilities"));
         return json_pack("{s{s{sb si} sb s{} sb sb} s{ss ss}}", "capabilities", "textDocumentSync",
                          "openClose", true, "change", SYNC_FULL, "hoverProvider", true,
@@ -162,9 +181,10 @@ static json_t *answer(Server *server, const char *method, const json_t *paramete
         return is_annotated ? lsp_inlay_hints(document, json_object_get(parameters, "range"))
                             : json_array();
     if (strcmp(method, "textDocument/codeAction") == 0)
-        return is_annotated ? lsp_code_actions(server->model, server->client, server->documents,
-                                               document, json_object_get(parameters, "range"))
-                            : json_array();
+        return is_annotated && wants_rewrites(parameters)
+                   ? lsp_code_actions(server->model, server->client, server->documents, document,
+                                      json_object_get(parameters, "range"))
+                   : json_array();
     if (strcmp(method, "textDocument/hover") == 0)
         return is_annotated
                    ? lsp_hover(server->model, document, json_object_get(parameters, "position"))
@@ -184,18 +204,25 @@ static bool handle(Server *server, const json_t *message) {
     const char *uri =
         json_string_value(json_object_get(json_object_get(parameters, "textDocument"), "uri"));
     Document *document = uri ? g_hash_table_lookup(server->documents, uri) : NULL;
+    const bool is_start = annotation_is(method, "initialize");
     if (!message) {
         refuse(NULL, PARSE_ERROR, "the message is not JSON");
+    } else if (method && id && !server->is_initialised && !is_start) {
+        refuse(id, NOT_INITIALIZED, "`initialize` must come first");
+    } else if (method && id && (server->is_shut_down || (server->is_initialised && is_start))) {
+        refuse(id, INVALID_REQUEST,
+               server->is_shut_down ? "only `exit` may follow `shutdown`"
+                                    : "`initialize` has come already");
     } else if (method && id) {
         json_t *result = answer(server, method, parameters, document);
         if (result)
             lsp_send(json_pack("{sO so}", "id", id, "result", result));
         else
             refuse(id, METHOD_NOT_FOUND, "osscand does not serve this method");
-    } else if (method) {
+    } else if (method && server->is_initialised && !server->is_shut_down) {
         handle_notification(server, method, parameters, document);
     }
-    server->is_ready |= annotation_is(method, "initialized");
+    server->is_ready |= server->is_initialised && annotation_is(method, "initialized");
     return !annotation_is(method, "exit");
 }
 

@@ -51,8 +51,10 @@ static void write_archive(Timeline *timeline, OTF2_Archive *handle, const OTF2_E
     g_autoptr(GHashTable) contexts =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, context_free);
     g_autoptr(GPtrArray) communicators = g_ptr_array_new(), windows = g_ptr_array_new();
-    Archive archive = {timeline, handle,        locations, regions, numbers,
-                       contexts, communicators, windows,   0};
+    g_autoptr(GPtrArray) teams = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_autoptr(GHashTable) team_numbers = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    Archive archive = {timeline,      handle,  locations, regions, numbers,     contexts,
+                       communicators, windows, 0,         teams,   team_numbers};
     otf2_gather_contexts(&archive);
     OTF2_Archive_OpenEvtFiles(handle);
     for (guint i = 0; i < timeline->processes->len && !*error; i++)

@@ -29,7 +29,9 @@ typedef struct Context {
     uint32_t self;
     const struct Context *communicator; /* itself, or the one that a window is over */
     GPtrArray *members;                 /* the MpiStep with which each joined, by place */
-    GHashTable *places;                 /* from a rank in MPI_COMM_WORLD to its place, plus 1 */
+    GHashTable *places;   /* from a rank in MPI_COMM_WORLD to its place in its group, plus 1 */
+    uint32_t first_count; /* the members of an intercommunicator's first group */
+    bool is_inter;
 } Context;
 
 typedef struct {
@@ -40,7 +42,29 @@ typedef struct {
     GHashTable *contexts;       /* by id */
     GPtrArray *communicators, *windows;
     uint64_t last_time;
+    GPtrArray *teams;         /* of GBytes: the locations of each different team of threads */
+    GHashTable *team_numbers; /* by those, plus 1 */
 } Archive;
+
+/* A thread's visit to a parallel region. */
+typedef struct {
+    const RunRegion *region;
+    double enter, leave;
+    uint32_t thread;
+    OTF2_CommRef team;
+    uint32_t forked; /* the size of the team, if this thread has started it; otherwise 0 */
+} TeamVisit;
+
+/* A process's first location is numbered as the process is. */
+static inline OTF2_LocationRef location_of(const TimelineProcess *process, uint64_t index) {
+    return index << 32 | process->index;
+}
+
+/* otf2_teams.c */
+bool region_has_team(const RunRegion *region);
+
+/* Of TeamVisit, thread by thread in the order of entering. The caller frees it. */
+GArray *otf2_find_teams(Archive *archive, const TimelineProcess *process);
 
 /* otf2_events.c */
 void otf2_write_events(Archive *archive, const TimelineProcess *process);

@@ -9,11 +9,17 @@ typedef struct {
     const Archive *archive;
     OTF2_GlobalDefWriter *out;
     GHashTable *strings; /* to their numbers, plus 1 */
+    OTF2_GroupRef group_count;
 } Definer;
 
 static Context *add_context(Archive *archive, const MpiStep *step, GPtrArray *list) {
     Context *context = g_new(Context, 1);
-    *context = (Context){list->len, context, g_ptr_array_new(), g_hash_table_new(NULL, NULL)};
+    *context = (Context){list->len,
+                         context,
+                         g_ptr_array_new(),
+                         g_hash_table_new(NULL, NULL),
+                         0,
+                         step->kind == OSS_MPI_COMMUNICATOR && step->event.tag};
     g_ptr_array_add(list, context);
     g_hash_table_insert(archive->contexts, (gpointer)&step->event.context, context);
     return context;
@@ -42,7 +48,11 @@ void otf2_gather_contexts(Archive *archive) {
         gpointer rank = GINT_TO_POINTER(step_rank(step));
         if (step->process->source->has_mpi && !g_hash_table_contains(context->places, rank)) {
             g_ptr_array_add(context->members, step);
-            g_hash_table_insert(context->places, rank, GUINT_TO_POINTER(context->members->len));
+            g_hash_table_insert(
+                context->places, rank,
+                GUINT_TO_POINTER(context->members->len -
+                                 (step->event.tag == 2 ? context->first_count : 0)));
+            context->first_count += step->event.tag == 1;
         }
     }
 }
@@ -162,8 +172,45 @@ static void define_region(const Definer *definer, OTF2_RegionRef self, const Reg
                                          OTF2_REGION_FLAG_NONE, file, 0, 0);
 }
 
+static OTF2_GroupRef define_group(Definer *definer, OTF2_GroupType type, OTF2_Paradigm paradigm,
+                                  uint32_t count, const uint64_t *members) {
+    OTF2_GlobalDefWriter_WriteGroup(definer->out, definer->group_count, string(definer, ""), type,
+                                    paradigm, OTF2_GROUP_FLAG_NONE, count, members);
+    return definer->group_count++;
+}
+
+/* One group lists every location of a thread, and each team refers to places in that list. */
+static void define_teams(Definer *definer) {
+    const Archive *archive = definer->archive;
+    g_autoptr(GArray) threads = g_array_new(false, false, sizeof(uint64_t));
+    g_autofree uint64_t *first_place = g_new(uint64_t, archive->timeline->processes->len);
+    for (guint p = 0; archive->teams->len && p < archive->timeline->processes->len; p++) {
+        const TimelineProcess *process = archive->timeline->processes->pdata[p];
+        first_place[p] = threads->len;
+        for (guint t = 0; t < process->source->threads->len; t++)
+            g_array_append_vals(threads, &(uint64_t){location_of(process, t)}, 1);
+    }
+    if (threads->len)
+        define_group(definer, OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_OPENMP, threads->len,
+                     (const uint64_t *)threads->data);
+    for (guint i = 0; i < archive->teams->len; i++) {
+        gsize bytes = 0;
+        const uint64_t *members = g_bytes_get_data(archive->teams->pdata[i], &bytes);
+        const uint32_t count = (uint32_t)(bytes / sizeof *members);
+        g_autofree uint64_t *places = g_new(uint64_t, count);
+        for (uint32_t m = 0; m < count; m++)
+            places[m] = first_place[(uint32_t)members[m]] + (members[m] >> 32);
+        g_autofree char *name = g_strdup_printf("team %u", i);
+        const OTF2_GroupRef group =
+            define_group(definer, OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_OPENMP, count, places);
+        OTF2_GlobalDefWriter_WriteComm(definer->out, archive->communicators->len + i,
+                                       string(definer, name), group, OTF2_UNDEFINED_COMM,
+                                       OTF2_COMM_FLAG_NONE);
+    }
+}
+
 /* Group 0 lists a location for each rank, and the others refer to places in that list. */
-static void define_contexts(const Definer *definer) {
+static void define_contexts(Definer *definer) {
     const Archive *archive = definer->archive;
     const GPtrArray *processes = archive->timeline->processes;
     g_autofree uint64_t *members = g_new(uint64_t, processes->len),
@@ -174,21 +221,28 @@ static void define_contexts(const Definer *definer) {
         members[count] = i;
         count += ((const TimelineProcess *)processes->pdata[i])->source->has_mpi;
     }
-    OTF2_StringRef none = string(definer, "");
     if (count)
-        OTF2_GlobalDefWriter_WriteGroup(definer->out, 0, none, OTF2_GROUP_TYPE_COMM_LOCATIONS,
-                                        OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, count, members);
+        define_group(definer, OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI, count, members);
     for (guint i = 0; i < archive->communicators->len; i++) {
-        const GPtrArray *joins = ((const Context *)archive->communicators->pdata[i])->members;
+        const Context *context = archive->communicators->pdata[i];
+        const GPtrArray *joins = context->members;
         for (guint j = 0; j < joins->len; j++)
             members[j] = places[((const MpiStep *)joins->pdata[j])->process->index];
         g_autofree char *name =
             i ? g_strdup_printf("communicator %u", i) : g_strdup("MPI_COMM_WORLD");
-        OTF2_GlobalDefWriter_WriteGroup(definer->out, i + 1, none, OTF2_GROUP_TYPE_COMM_GROUP,
-                                        OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, joins->len,
-                                        members);
-        OTF2_GlobalDefWriter_WriteComm(definer->out, i, string(definer, name), i + 1,
-                                       OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
+        const uint32_t first = context->is_inter ? context->first_count : joins->len;
+        const OTF2_StringRef label = string(definer, name);
+        const OTF2_GroupRef group =
+            define_group(definer, OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_MPI, first, members);
+        if (context->is_inter)
+            OTF2_GlobalDefWriter_WriteInterComm(definer->out, i, label, group,
+                                                define_group(definer, OTF2_GROUP_TYPE_COMM_GROUP,
+                                                             OTF2_PARADIGM_MPI, joins->len - first,
+                                                             members + first),
+                                                OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
+        else
+            OTF2_GlobalDefWriter_WriteComm(definer->out, i, label, group, OTF2_UNDEFINED_COMM,
+                                           OTF2_COMM_FLAG_NONE);
     }
     for (guint i = 0; i < archive->windows->len; i++) {
         g_autofree char *name = g_strdup_printf("window %u", i);
@@ -208,7 +262,7 @@ static void define_attribute(const Definer *definer, OTF2_AttributeRef self, con
 
 void otf2_write_definitions(const Archive *archive) {
     g_autoptr(GHashTable) strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Definer definer = {archive, OTF2_Archive_GetGlobalDefWriter(archive->archive), strings};
+    Definer definer = {archive, OTF2_Archive_GetGlobalDefWriter(archive->archive), strings, 0};
     OTF2_GlobalDefWriter_WriteClockProperties(definer.out, 1000000000, 0, archive->last_time + 1,
                                               archive->timeline->start_realtime_ns);
     OTF2_GlobalDefWriter_WriteParadigm(definer.out, OTF2_PARADIGM_MPI, string(&definer, "MPI"),
@@ -225,4 +279,5 @@ void otf2_write_definitions(const Archive *archive) {
     for (guint i = 0; i < archive->regions->len; i++)
         define_region(&definer, i, &g_array_index(archive->regions, Region, i));
     define_contexts(&definer);
+    define_teams(&definer);
 }

@@ -11,6 +11,9 @@ typedef struct {
     OTF2_EvtWriter *events;
     OTF2_LocationRef self;
     uint64_t time, access_count;
+    int rank;
+    const TeamVisit *next_visit;
+    GPtrArray *open_visits;
 } Writer;
 
 static uint64_t advance(Writer *writer, double seconds) {
@@ -95,6 +98,15 @@ static bool operation_of(const oss_mpi_event *mpi, OTF2_CollectiveOp *operation)
     return true;
 }
 
+/* In an intercommunicator, only the other group names the root. */
+static uint32_t root_of(const Writer *writer, const Context *context, const oss_mpi_event *mpi) {
+    if (!context->is_inter || mpi->peer == OSS_TWO_GROUPS || mpi->tag >= OSS_FENCE)
+        return place_of(context, mpi->peer);
+    return mpi->peer == writer->rank  ? OTF2_COLLECTIVE_ROOT_SELF
+           : mpi->peer == OSS_NO_RANK ? OTF2_COLLECTIVE_ROOT_THIS_GROUP
+                                      : place_of(context, mpi->peer);
+}
+
 static void put_collective(Writer *writer, const TimelineEvent *event, const Context *context,
                            double start) {
     const oss_mpi_event *mpi = &event->mpi;
@@ -102,7 +114,7 @@ static void put_collective(Writer *writer, const TimelineEvent *event, const Con
     OTF2_CollectiveOp operation = 0;
     if (!operation_of(mpi, &operation))
         return;
-    uint32_t root = place_of(context, mpi->peer);
+    uint32_t root = root_of(writer, context, mpi);
     uint64_t request = (uint64_t)(context->self + 1) << 40 | mpi->order; /* above every message's */
     if (event->kind == OSS_MPI_COLLECTIVE_STARTED) {
         OTF2_EvtWriter_NonBlockingCollectiveRequest(out, NULL, advance(writer, start), request);
@@ -174,6 +186,22 @@ static void put_mpi(Writer *writer, const TimelineEvent *event) {
         put_collective(writer, event, context, start);
 }
 
+static void begin_team(Writer *writer, uint64_t time) {
+    const TeamVisit *visit = writer->next_visit++;
+    g_ptr_array_add(writer->open_visits, (gpointer)visit);
+    if (visit->forked)
+        OTF2_EvtWriter_ThreadFork(writer->events, NULL, time, OTF2_PARADIGM_OPENMP, visit->forked);
+    OTF2_EvtWriter_ThreadTeamBegin(writer->events, NULL, time, visit->team);
+}
+
+static void end_team(Writer *writer, uint64_t time) {
+    const TeamVisit *visit =
+        g_ptr_array_steal_index(writer->open_visits, writer->open_visits->len - 1);
+    OTF2_EvtWriter_ThreadTeamEnd(writer->events, NULL, time, visit->team);
+    if (visit->forked)
+        OTF2_EvtWriter_ThreadJoin(writer->events, NULL, time, OTF2_PARADIGM_OPENMP);
+}
+
 static void put_event(const TimelineEvent *event, void *data) {
     Writer *writer = data;
     if (event->type == EVENT_MPI) {
@@ -181,14 +209,23 @@ static void put_event(const TimelineEvent *event, void *data) {
         return;
     }
     OTF2_RegionRef region = region_number(writer->archive, (Region){.region = event->region});
-    (event->type == EVENT_ENTER ? OTF2_EvtWriter_Enter : OTF2_EvtWriter_Leave)(
-        writer->events, NULL, advance(writer, event->time), region);
+    const uint64_t time = advance(writer, event->time);
+    const bool has_team = region_has_team(event->region);
+    if (event->type == EVENT_ENTER) {
+        if (has_team)
+            begin_team(writer, time);
+        OTF2_EvtWriter_Enter(writer->events, NULL, time, region);
+    } else {
+        OTF2_EvtWriter_Leave(writer->events, NULL, time, region);
+        if (has_team)
+            end_team(writer, time);
+    }
 }
 
-/* A process's first location is numbered as the process is. */
 static Writer open_location(Archive *archive, const TimelineProcess *process, uint64_t index) {
-    OTF2_LocationRef self = index << 32 | process->index;
-    return (Writer){archive, OTF2_Archive_GetEvtWriter(archive->archive, self), self, 0, 0};
+    OTF2_LocationRef self = location_of(process, index);
+    return (Writer){archive, OTF2_Archive_GetEvtWriter(archive->archive, self), self,
+                    .rank = process->source->first->rank};
 }
 
 static void close_location(const Writer *writer, const TimelineProcess *process, const char *name,
@@ -220,11 +257,17 @@ static void put_track(Writer *writer, const DeviceTrack *track) {
 
 void otf2_write_events(Archive *archive, const TimelineProcess *process) {
     const GArray *threads = process->source->threads;
+    g_autoptr(GArray) visits = otf2_find_teams(archive, process);
+    g_autoptr(GPtrArray) open = g_ptr_array_new();
+    const TeamVisit *next = (const TeamVisit *)visits->data;
     for (guint i = 0; i < threads->len; i++) {
         const TracedThread *thread = &g_array_index(threads, TracedThread, i);
         g_autofree char *name = g_strdup_printf("thread %u", thread->thread->thread);
         Writer writer = open_location(archive, process, i);
+        writer.next_visit = next;
+        writer.open_visits = open;
         timeline_read(process, thread, put_event, &writer, NULL);
+        next = writer.next_visit;
         close_location(&writer, process, name, false);
     }
     g_autoptr(GPtrArray) tracks = timeline_device_tracks(archive->timeline, process);

@@ -47,8 +47,19 @@ static int neighbour_count(MPI_Comm comm, int rank, Extent extent) {
 }
 
 static uint64_t block_bytes(const Blocks *blocks, int index) {
-    return bytes_of(blocks->counts ? blocks->counts[index] : blocks->count,
+    return bytes_of(!blocks->counts     ? blocks->count
+                    : blocks->are_large ? ((const MPI_Count *)blocks->counts)[index]
+                                        : ((const int *)blocks->counts)[index],
                     blocks->types ? blocks->types[index] : blocks->type);
+}
+
+/* At the edge of a grid, a neighbour is MPI_PROC_NULL, and its block does not move. */
+static bool has_neighbour(MPI_Comm comm, int index) {
+    int topology = MPI_UNDEFINED, sides[2] = {0};
+    PMPI_Topo_test(comm, &topology);
+    if (topology == MPI_CART)
+        PMPI_Cart_shift(comm, index / 2, 1, &sides[0], &sides[1]);
+    return sides[index % 2] != MPI_PROC_NULL;
 }
 
 static uint64_t buffer_bytes(const Blocks *blocks, Extent extent, MPI_Comm comm,
@@ -58,11 +69,11 @@ static uint64_t buffer_bytes(const Blocks *blocks, Extent extent, MPI_Comm comm,
     int count = extent == EACH_PEER     ? context->peers->count
                 : extent == EACH_MEMBER ? context->size
                                         : neighbour_count(comm, context->rank, extent);
-    if (!blocks->counts)
+    if (!blocks->counts && extent < EACH_SOURCE)
         return count ? (uint64_t)count * block_bytes(blocks, 0) : 0;
     uint64_t bytes = 0;
     for (int i = 0; i < count; i++)
-        bytes += block_bytes(blocks, i);
+        bytes += extent < EACH_SOURCE || has_neighbour(comm, i) ? block_bytes(blocks, i) : 0;
     return bytes;
 }
 
@@ -84,7 +95,7 @@ static int root_rank(const Context *context, int root) {
 }
 
 void collective(oss_operation operation, MPI_Comm comm, int root, Blocks sent, Blocks received,
-                const MPI_Request *request) {
+                const MPI_Request *request, bool is_persistent) {
     Context *context = communicator_context(comm);
     if (!context)
         return;
@@ -102,10 +113,25 @@ void collective(oss_operation operation, MPI_Comm comm, int root, Blocks sent, B
     if (takes_part(in.who, context, root))
         event.received_bytes = buffer_bytes(received.address == MPI_IN_PLACE ? &sent : &received,
                                             in.extent, comm, context);
+    if (is_persistent) {
+        event.order = UINT64_C(1) << 62 | event.order << 32;
+        request_keep(*request, (Transfer){TRANSFER_COLLECTIVE, context->peers, .event = event},
+                     true);
+        return;
+    }
     tally_bytes(event.sent_bytes, event.received_bytes);
     trace(request ? OSS_MPI_COLLECTIVE_STARTED : OSS_MPI_COLLECTIVE, &event);
     if (request && module_is_tracing)
-        request_keep(*request, (Transfer){TRANSFER_COLLECTIVE, context->peers, event}, false);
+        request_keep(*request, (Transfer){TRANSFER_COLLECTIVE, context->peers, .event = event},
+                     false);
+}
+
+/* Members may start persistent collectives in different orders, so each counts its own rounds, in
+ * the low half of its order. */
+void collective_restart(Transfer *persistent) {
+    persistent->event.order++;
+    tally_bytes(persistent->event.sent_bytes, persistent->event.received_bytes);
+    trace(OSS_MPI_COLLECTIVE_STARTED, &persistent->event);
 }
 
 void collective_meet(oss_operation operation, Context *context) {

@@ -63,6 +63,13 @@ static uint64_t next_id(uint64_t hash, Members *members) {
     return mix(hash, __atomic_add_fetch(&members->made_count, 1, __ATOMIC_RELAXED));
 }
 
+static void trace_membership(const Context *context) {
+    const int place = context->rank + (context->group == 2 ? context->peers->count : 0);
+    trace(
+        OSS_MPI_COMMUNICATOR,
+        &(oss_mpi_event){.context = context->id, .order = (uint64_t)place, .tag = context->group});
+}
+
 /* An intercommunicator counts as one of both its groups, with the lower hash first. */
 static bool describe(MPI_Comm comm, bool is_new, Context *context) {
     int is_inter = 0;
@@ -74,8 +81,10 @@ static bool describe(MPI_Comm comm, bool is_new, Context *context) {
     *context =
         (Context){.id = local->hash, .peers = peers, .size = local->count, .is_inter = is_inter};
     PMPI_Comm_rank(comm, &context->rank);
-    if (is_inter)
+    if (is_inter) {
         context->id = local->hash + peers->hash;
+        context->group = 1 + (peers->hash < local->hash);
+    }
     if (is_new && is_inter) {
         Members *pair = calloc(1, sizeof *pair);
         if (!pair)
@@ -85,8 +94,7 @@ static bool describe(MPI_Comm comm, bool is_new, Context *context) {
     } else if (is_new) {
         context->id = next_id(context->id, local);
     }
-    int place = context->rank + (peers->hash < local->hash ? peers->count : 0);
-    trace(OSS_MPI_COMMUNICATOR, &(oss_mpi_event){.context = context->id, .order = (uint64_t)place});
+    trace_membership(context);
     return true;
 }
 
@@ -149,6 +157,33 @@ void communicator_made(MPI_Comm parent, MPI_Comm made) {
         attach(made, true);
 }
 
+/* One that takes its place among its parent's collectives. NULL if memory has run out. */
+static Context *child_of(MPI_Comm comm) {
+    Context *parent = communicator_context(comm);
+    Context *context = parent ? malloc(sizeof *context) : NULL;
+    if (!context) {
+        module_out_of_memory();
+        return NULL;
+    }
+    *context = *parent;
+    context->id = mix(~parent->id, parent->collective_count++);
+    context->collective_count = 0;
+    return context;
+}
+
+/* The duplicate is named now, in an order that all members share, but may not be touched yet. */
+void communicator_promised(MPI_Comm parent, MPI_Comm made, MPI_Request request) {
+    Context *context = module_is_tracing ? child_of(parent) : NULL;
+    if (context)
+        request_keep(request, (Transfer){TRANSFER_DUPLICATION, .made = made, .context = context},
+                     false);
+}
+
+void communicator_arrived(const Transfer *duplication) {
+    PMPI_Comm_set_attr(duplication->made, communicator_key, duplication->context);
+    trace_membership(duplication->context);
+}
+
 Context *window_context(MPI_Win window) {
     Context *context = NULL;
     int found = 0;
@@ -157,17 +192,12 @@ Context *window_context(MPI_Win window) {
 }
 
 void window_made(MPI_Comm comm, MPI_Win made) {
-    Context *parent = communicator_context(comm);
-    Context *context = parent ? malloc(sizeof *context) : NULL;
-    if (!context) {
-        module_out_of_memory();
+    Context *context = child_of(comm);
+    if (!context)
         return;
-    }
-    *context = *parent;
-    context->id = mix(~parent->id, parent->collective_count++);
-    context->collective_count = 0;
     PMPI_Win_set_attr(made, window_key, context);
-    trace(OSS_MPI_WINDOW, &(oss_mpi_event){.context = context->id, .order = parent->id});
+    trace(OSS_MPI_WINDOW,
+          &(oss_mpi_event){.context = context->id, .order = communicator_context(comm)->id});
     collective_meet(OSS_CREATE, context);
 }
 

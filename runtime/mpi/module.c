@@ -54,9 +54,10 @@ static State start(void) {
     if (!host)
         return CLOSED;
     if (!has_own_library()) {
-        host->warn(
-            "the program's MPI library is not the one that the MPI module was built with, so "
-            "calls are timed and no more. Build Offload Scout with the program's mpicc");
+        if (host->rank <= 0)
+            host->warn(
+                "the program's MPI library is not the one that the MPI module was built with, so "
+                "calls are timed and no more. Build Offload Scout with the program's mpicc");
         return CLOSED;
     }
     int level = MPI_THREAD_MULTIPLE;

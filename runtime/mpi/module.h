@@ -26,16 +26,26 @@ typedef struct {
     uint64_t collective_count;
     const Members *peers;
     int rank, size; /* in the local group */
+    int group;      /* of an intercommunicator, 1 or 2; otherwise 0 */
     bool is_inter;
 } Context;
 
-typedef enum { TRANSFER_NONE, TRANSFER_SEND, TRANSFER_RECEIVE, TRANSFER_COLLECTIVE } TransferKind;
+typedef enum {
+    TRANSFER_NONE,
+    TRANSFER_SEND,
+    TRANSFER_RECEIVE,
+    TRANSFER_COLLECTIVE,
+    TRANSFER_DUPLICATION
+} TransferKind;
 
 /* An operation, with all that is needed to finish it after its communicator has been freed. */
 typedef struct {
     TransferKind kind;
     const Members *peers;
     oss_mpi_event event;
+    bool is_expected; /* the event has what the receive was posted for */
+    MPI_Comm made;    /* by a duplication, */
+    Context *context; /* and what it is to get */
 } Transfer;
 
 typedef struct Request Request;
@@ -74,7 +84,7 @@ static inline void trace(oss_mpi_kind kind, const oss_mpi_event *event) {
 
 /* tally.c: the profile's counts. */
 bool tally_open(int size);
-uint64_t bytes_of(int count, MPI_Datatype type);
+uint64_t bytes_of(MPI_Count count, MPI_Datatype type);
 void tally_bytes(uint64_t sent, uint64_t received);
 void tally_send(int world_rank, uint64_t bytes);
 void tally_receive(uint64_t bytes);
@@ -85,13 +95,18 @@ bool contexts_open(void);
 Context *communicator_context(MPI_Comm comm);
 Context *window_context(MPI_Win window);
 void communicator_made(MPI_Comm parent, MPI_Comm made);
+void communicator_promised(MPI_Comm parent, MPI_Comm made, MPI_Request request);
+void communicator_arrived(const Transfer *duplication);
 void window_made(MPI_Comm comm, MPI_Win made);
 void window_remember(Call *call, const MPI_Win *window);
 int world_rank_of(const Members *peers, int rank);
 
 /* p2p.c */
-Transfer p2p_to(MPI_Comm comm, int peer, int tag, int count, MPI_Datatype type);
+Transfer p2p_to(MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type);
 Transfer p2p_from(MPI_Comm comm, int peer);
+
+/* For the calls whose status some libraries leave empty. */
+Transfer p2p_expecting(MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type);
 Transfer p2p_begin(Transfer transfer); /* for a request: gives it an order unless it has one */
 void p2p_sent(Transfer send, const MPI_Request *request);
 void p2p_posted(Transfer receive, MPI_Request request);
@@ -120,23 +135,33 @@ void requests_settle(Call *call, int result, const int *done, const int *count, 
 /* One side of a collective: a block for each peer, all alike or each with its own count or type. */
 typedef struct {
     const void *address;
-    int count;
-    const int *counts;
+    MPI_Count count;
+    const void *counts;
+    bool are_large; /* the counts are MPI_Count, and not int */
     MPI_Datatype type;
     const MPI_Datatype *types;
 } Blocks;
 
 #define NOTHING ((Blocks){0})
 #define EVEN(data, each, of) ((Blocks){.address = (data), .count = (each), .type = (of)})
-#define UNEVEN(data, each, of) ((Blocks){.address = (data), .counts = (each), .type = (of)})
-#define MIXED(data, each, of) ((Blocks){.address = (data), .counts = (each), .types = (of)})
+#define UNEVEN(data, each, of)                                                                     \
+    ((Blocks){.address = (data),                                                                   \
+              .counts = (each),                                                                    \
+              .are_large = sizeof *(each) > sizeof(int),                                           \
+              .type = (of)})
+#define MIXED(data, each, of)                                                                      \
+    ((Blocks){.address = (data),                                                                   \
+              .counts = (each),                                                                    \
+              .are_large = sizeof *(each) > sizeof(int),                                           \
+              .types = (of)})
 
 #define OSS_NEIGHBOR_ALLGATHERV OSS_NEIGHBOR_ALLGATHER
 #define OSS_NEIGHBOR_ALLTOALLV OSS_NEIGHBOR_ALLTOALL
 #define OSS_NEIGHBOR_ALLTOALLW OSS_NEIGHBOR_ALLTOALL
 
 void collective(oss_operation operation, MPI_Comm comm, int root, Blocks sent, Blocks received,
-                const MPI_Request *request);
+                const MPI_Request *request, bool is_persistent);
+void collective_restart(Transfer *persistent);
 void collective_meet(oss_operation operation, Context *context); /* one that moves no data */
 
 /* rma.c. Without a peer, it concerns every rank. */

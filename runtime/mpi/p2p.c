@@ -11,10 +11,10 @@ Transfer p2p_from(MPI_Comm comm, int peer) {
     const Context *context = peer == MPI_PROC_NULL ? NULL : communicator_context(comm);
     if (!context)
         return (Transfer){.kind = TRANSFER_NONE};
-    return (Transfer){TRANSFER_RECEIVE, context->peers, {.context = context->id}};
+    return (Transfer){TRANSFER_RECEIVE, context->peers, .event.context = context->id};
 }
 
-Transfer p2p_to(MPI_Comm comm, int peer, int tag, int count, MPI_Datatype type) {
+Transfer p2p_to(MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type) {
     Transfer send = p2p_from(comm, peer);
     if (send.kind == TRANSFER_NONE)
         return send;
@@ -23,6 +23,17 @@ Transfer p2p_to(MPI_Comm comm, int peer, int tag, int count, MPI_Datatype type) 
     send.event.peer = world_rank_of(send.peers, peer);
     send.event.tag = tag;
     return send;
+}
+
+Transfer p2p_expecting(MPI_Comm comm, int peer, int tag, MPI_Count count, MPI_Datatype type) {
+    Transfer receive = p2p_to(comm, peer, tag, count, type);
+    if (receive.kind == TRANSFER_NONE)
+        return receive;
+    receive.kind = TRANSFER_RECEIVE;
+    receive.is_expected = true;
+    receive.event.received_bytes = receive.event.sent_bytes;
+    receive.event.sent_bytes = 0;
+    return receive;
 }
 
 Transfer p2p_begin(Transfer transfer) {
@@ -63,6 +74,8 @@ MPI_Status *p2p_prepare(Call *call, MPI_Status *status) {
 static oss_mpi_event event_of(Transfer receive, const MPI_Status *status) {
     MPI_Count bytes = 0;
     PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
+    if (receive.is_expected && (bytes <= 0 || (uint64_t)bytes > receive.event.received_bytes))
+        return receive.event;
     receive.event.received_bytes = bytes > 0 ? (uint64_t)bytes : 0;
     receive.event.peer = world_rank_of(receive.peers, status->MPI_SOURCE);
     receive.event.tag = status->MPI_TAG;

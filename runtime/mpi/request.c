@@ -126,8 +126,12 @@ void requests_started(int count, const MPI_Request *handles) {
         module_unlock();
         if (!request)
             continue;
-        request->transfer.event.order = 0;
-        request->transfer = p2p_begin(request->transfer);
+        if (request->transfer.kind == TRANSFER_COLLECTIVE) {
+            collective_restart(&request->transfer);
+        } else {
+            request->transfer.event.order = 0;
+            request->transfer = p2p_begin(request->transfer);
+        }
         request->is_active = true;
     }
 }
@@ -174,10 +178,12 @@ static void complete(Request *request, const MPI_Status *status) {
     const Transfer *transfer = &request->transfer;
     int is_cancelled = 0;
     request->is_active = false;
-    if (transfer->kind != TRANSFER_COLLECTIVE)
+    if (transfer->kind < TRANSFER_COLLECTIVE && !transfer->is_expected)
         PMPI_Test_cancelled(status, &is_cancelled);
     if (is_cancelled)
         trace(OSS_MPI_CANCELLED, &transfer->event);
+    else if (transfer->kind == TRANSFER_DUPLICATION)
+        communicator_arrived(transfer);
     else if (transfer->kind == TRANSFER_RECEIVE)
         p2p_deliver(OSS_MPI_RECEIVE_DONE, *transfer, status);
     else

@@ -12,7 +12,7 @@ bool tally_open(int size) {
 }
 
 /* With no elements, the type need not be valid. */
-uint64_t bytes_of(int count, MPI_Datatype type) {
+uint64_t bytes_of(MPI_Count count, MPI_Datatype type) {
     MPI_Count size = 0;
     if (count > 0 && type != MPI_DATATYPE_NULL)
         PMPI_Type_size_x(type, &size);

@@ -6,12 +6,25 @@
 
 enum { MAX_PACKAGES = 16 };
 
-#define DOUBLES "PAPI_DP_OPS|PAPI_FP_OPS"
+/* Where only PAPI_FP_OPS exists, it counts both precisions. */
+#define FLOPS "PAPI_DP_OPS|PAPI_FP_OPS", "PAPI_SP_OPS|PAPI_FP_OPS"
+
+/* Lines that come from memory, on Intel, Zen 4, Zen 3, Zen 2 and Neoverse. Zen 2 counts prefetched
+ * ones apart. */
+#define ZEN2_DRAM ":LS_MABRESP_LCL_DRAM:LS_MABRESP_RMT_DRAM"
+#define MEMORY_LINES                                                                               \
+    "PAPI_L3_TCM|"                                                                                 \
+    "ANY_DATA_CACHE_FILLS_FROM_SYSTEM:DRAM_IO_NEAR:DRAM_IO_FAR|"                                   \
+    "ANY_DATA_CACHE_FILLS_FROM_SYSTEM:MEM_IO_LCL:MEM_IO_RMT|"                                      \
+    "DATA_CACHE_REFILLS_FROM_SYSTEM" ZEN2_DRAM "+HARDWARE_PREFETCH_DATA_CACHE_FILLS" ZEN2_DRAM     \
+    "|LL_CACHE_MISS_RD|PAPI_L3_DCM"
 
 const NamedSet named_sets[] = {
-    {"flops", {DOUBLES, "PAPI_SP_OPS"}},
-    {"cache", {"PAPI_L1_DCM", "PAPI_L2_TCM|PAPI_L2_DCM", "PAPI_L3_TCM"}},
-    {"roofline", {DOUBLES, "PAPI_SP_OPS", "PAPI_L3_TCM"}},
+    {"flops", {FLOPS}},
+    {"cache",
+     {"PAPI_L1_DCM|REQUESTS_TO_L2_GROUP1:RD_BLK_L:RD_BLK_X", "PAPI_L2_TCM|PAPI_L2_DCM",
+      MEMORY_LINES}},
+    {"roofline", {FLOPS, MEMORY_LINES}},
     {"ipc", {"PAPI_TOT_INS|perf::INSTRUCTIONS", "PAPI_TOT_CYC|perf::CYCLES"}},
     {"energy", {"rapl:::PACKAGE_ENERGY:PACKAGE#|powercap:::ENERGY_UJ:ZONE#"}},
     {"system", {"perf::TASK-CLOCK", "perf::PAGE-FAULTS"}},
@@ -79,9 +92,14 @@ bool choose_event(Choice *choice, const char *name, int overflow_period, Message
     return true;
 }
 
-/* `pattern` is `length` bytes long. If it ends in #, all packages that count are added. */
+/* `pattern` is `length` bytes long. If it ends in #, all packages that count are added. A plus
+ * joins two events. */
 static bool choose_alternative(Choice *choice, const char *pattern, int length, Message *problem) {
     char name[NAME_BYTES];
+    const char *plus = memchr(pattern, '+', (size_t)length);
+    if (plus)
+        return choose_alternative(choice, pattern, (int)(plus - pattern), problem) &&
+               choose_alternative(choice, plus + 1, length - (int)(plus + 1 - pattern), problem);
     if (pattern[length - 1] != '#') {
         snprintf(name, sizeof name, "%.*s", length, pattern);
         return choose_event(choice, name, 0, problem);
