@@ -12,7 +12,7 @@ target_link_libraries(oss_report PUBLIC oss_common PRIVATE PkgConfig::LIBDW elf 
 set(sources child.c cli.c diff.c events.c export.c export_folded.c export_tau.c launch.c main.c
             match.c port.c report.c report_gpu.c sheet.c summary.c view.c view_gpu.c
             view_samples.c view_sizes.c)
-list(APPEND sources export_chrome.c report_mpi.c view_mpi.c)
+list(APPEND sources export_chrome.c mpi_check.c report_mpi.c view_mpi.c)
 pkg_check_modules(OTF2 QUIET IMPORTED_TARGET GLOBAL otf2>=3.0)
 if(OTF2_FOUND)
     list(APPEND sources export_otf2.c otf2_definitions.c otf2_events.c otf2_teams.c)

@@ -33,6 +33,8 @@ void run_job_free(RunJob *job) {
         return;
     g_ptr_array_unref(job->ranks);
     g_array_unref(job->links);
+    g_array_unref(job->checks);
+    g_hash_table_unref(job->calls);
     g_hash_table_unref(job->by_number);
     g_free(job);
 }
@@ -48,9 +50,12 @@ void run_region_ranks_free(RunRegionRanks *ranks) {
 static RunRank *rank_of(Run *run, const oss_file_header *header) {
     if (!run->job) {
         run->job = g_new(RunJob, 1);
-        *run->job =
-            (RunJob){g_ptr_array_new_with_free_func(rank_free),
-                     g_array_new(false, false, sizeof(RunLink)), 0, g_hash_table_new(NULL, NULL)};
+        *run->job = (RunJob){g_ptr_array_new_with_free_func(rank_free),
+                             g_array_new(false, false, sizeof(RunLink)),
+                             0,
+                             g_array_new(false, false, sizeof(oss_check_record)),
+                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                             g_hash_table_new(NULL, NULL)};
     }
     RunJob *job = run->job;
     RunRank *rank = g_hash_table_lookup(job->by_number, GINT_TO_POINTER(header->rank));
@@ -88,6 +93,8 @@ RankTally *rank_tally_new(Run *run, const ProcessFile *file) {
         run->job->size = MAX(run->job->size, file->mpi->size);
     for (guint i = 0; i < file->peers->len; i++)
         add_links(run->job, rank->rank, file->peers->pdata[i]);
+    for (guint i = 0; i < file->checks->len; i++)
+        g_array_append_vals(run->job->checks, file->checks->pdata[i], 1);
     RankTally *tally = g_new(RankTally, 1);
     *tally = (RankTally){rank, 0, g_hash_table_new_full(NULL, NULL, NULL, part_free)};
     return tally;

@@ -22,9 +22,11 @@ typedef struct {
 } RunLink;
 
 typedef struct RunJob {
-    GPtrArray *ranks; /* of RunRank, rising */
-    GArray *links;    /* of RunLink, by sender and then receiver */
-    int size;         /* as MPI gave it; 0 if no rank had the MPI module */
+    GPtrArray *ranks;  /* of RunRank, rising */
+    GArray *links;     /* of RunLink, by sender and then receiver */
+    int size;          /* as MPI gave it; 0 if no rank had the MPI module */
+    GArray *checks;    /* of oss_check_record; empty unless it ran under --mpi-check */
+    GHashTable *calls; /* then the RunRegion of each MPI call, by its id in a process file */
     GHashTable *by_number;
 } RunJob;
 

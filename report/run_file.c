@@ -36,6 +36,7 @@ void process_file_free(ProcessFile *file) {
     g_ptr_array_unref(file->compiles);
     g_ptr_array_unref(file->mappings);
     g_ptr_array_unref(file->peers);
+    g_ptr_array_unref(file->checks);
     device_file_free(file->devices);
     g_free(file->damage);
     g_free(file->bytes);
@@ -222,6 +223,10 @@ static bool add_record(ProcessFile *file, const oss_record *head) {
     }
     case OSS_RECORD_PEER:
         return add_peer(file, record);
+    case OSS_RECORD_MPI_CHECK:
+        return file->mpi && head->bytes >= sizeof(oss_check_record) &&
+               ((const oss_check_record *)record)->kind < OSS_CHECK_KIND_COUNT &&
+               add(file->checks, record);
     default:
         if (head->type >= OSS_RECORD_DEVICE_SUMMARY && head->type <= OSS_RECORD_DEVICE_NOTE)
             return device_file_add(file, head);
@@ -366,6 +371,7 @@ ProcessFile *process_file_load(const char *path, GError **error) {
                           .compiles = g_ptr_array_new(),
                           .mappings = g_ptr_array_new(),
                           .peers = g_ptr_array_new(),
+                          .checks = g_ptr_array_new(),
                           .bytes = g_steal_pointer(&bytes)};
     if (!find_clock(file))
         return fail(error, path, "corrupt in its header: the clock readings are impossible");

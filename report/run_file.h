@@ -35,6 +35,7 @@ typedef struct {
     GPtrArray *mappings;                 /* of oss_mapping_record; mapping N is at N - 1 */
     const oss_mpi_record *mpi;           /* may be NULL */
     GPtrArray *peers;                    /* of oss_peer_record */
+    GPtrArray *checks;                   /* of oss_check_record */
     struct DeviceFile *devices;          /* may be NULL; see device/file.h */
     char *damage; /* what is wrong, if only the records before some point are listed */
     char *bytes;

@@ -131,6 +131,8 @@ static RunRegion *region_at(const Process *process, uint32_t index) {
         g_hash_table_insert(process->merger->regions, g_steal_pointer(&key), region);
     }
     g_hash_table_insert(process->regions, (gpointer)source, region);
+    if (process->rank && process->file->checks->len && oss_kind_is_mpi(region->kind))
+        g_hash_table_insert(process->merger->run->job->calls, g_strdup(texts[OSS_TEXT_ID]), region);
     return region;
 }
 

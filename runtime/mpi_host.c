@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { CACHED_CALLERS = 1021 };
 
@@ -81,6 +82,12 @@ oss_guard oss_mpi_enter(const char *kind, const char *name, const void *caller, 
         return call.thread->token;
     process_lose_visit();
     return 0;
+}
+
+uint64_t oss_mpi_region(void) {
+    const Thread *thread = thread_self;
+    const Region *region = thread && !thread->busy ? thread->top->node->region : NULL;
+    return region && oss_kind_is_mpi(region->info.kind) ? strtoull(region->info.id, NULL, 16) : 0;
 }
 
 void oss_mpi_trace(oss_mpi_kind kind, const oss_mpi_event *event) {

@@ -19,6 +19,9 @@ OSS_API oss_peer_record *oss_mpi_add_peer(int rank);
 OSS_API oss_guard oss_mpi_enter(const char *kind, const char *name, const void *caller,
                                 oss_guard *guard);
 
+/* The id of the MPI call that the thread is in, as a number; 0 if it has no region. */
+OSS_API uint64_t oss_mpi_region(void);
+
 OSS_API void oss_mpi_trace(oss_mpi_kind kind, const oss_mpi_event *event);
 
 #endif

@@ -41,7 +41,10 @@ LIBRARIES = [
     for name, folder in MODULES.items()
     if (folder / "libossrt-mpi.so").exists() and shutil.which(f"mpirun.{name}")
 ]
-each_mpi = pytest.mark.parametrize("mpi", LIBRARIES)
+# MPICH spins while it waits, which is slow on few cores, so the sanitised build leaves it out.
+each_mpi = pytest.mark.parametrize(
+    "mpi", [pytest.param(name, marks=[pytest.mark.plain] * (name == "mpich")) for name in LIBRARIES]
+)
 
 
 def tool(name, mpi):

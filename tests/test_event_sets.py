@@ -18,7 +18,8 @@ PROCESSORS = "skx spr amd64_fam17h_zen2 amd64_fam19h_zen3 amd64_fam19h_zen4 arm_
 ENCODE = """import ctypes, sys
 pfm, codes = ctypes.CDLL("libpfm.so.4"), ctypes.byref(ctypes.c_void_p())
 pfm.pfm_initialize()
-sys.exit(pfm.pfm_get_event_encoding(sys.argv[1].encode(), 8, 0, 0, codes, ctypes.byref(ctypes.c_int())))"""
+count = ctypes.byref(ctypes.c_int())
+sys.exit(pfm.pfm_get_event_encoding(sys.argv[1].encode(), 8, 0, 0, codes, count))"""
 
 pytestmark = pytest.mark.skipif(not TABLE, reason="needs PAPI")
 

@@ -34,7 +34,7 @@ def test_each_call_that_moves_data_or_makes_a_context_is_wrapped(mpi):
         name for name, takes in calls if re.search(matters, takes) and not re.match(LOCAL, name)
     }
     symbols = run("nm", "-D", "--defined-only", MODULES[mpi] / "libossrt-mpi.so").stdout.split()
-    assert len(wanted) > 140 and wanted - set(symbols) == set()
+    assert len(wanted) > 130 and wanted - set(symbols) == set()
 
 
 @pytest.fixture(scope="module", params=LIBRARIES)

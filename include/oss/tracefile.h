@@ -15,7 +15,12 @@
 #define OSS_BYTES_SENT "mpi_bytes_sent"
 #define OSS_BYTES_RECEIVED "mpi_bytes_received"
 
-enum { OSS_RECORD_TRACE = 48, OSS_RECORD_MPI = 49, OSS_RECORD_PEER = 50 };
+enum {
+    OSS_RECORD_TRACE = 48,
+    OSS_RECORD_MPI = 49,
+    OSS_RECORD_PEER = 50,
+    OSS_RECORD_MPI_CHECK = 51
+};
 
 /* A thread's trace is a sequence of words. Word N is stored at N % OSS_TRACE_WORDS here, and is in
  * the thread's trace file before it is overwritten. */
@@ -55,6 +60,35 @@ typedef struct {
     uint32_t reserved;
     oss_traffic sends, puts, gets;
 } oss_peer_record;
+
+typedef enum {
+    OSS_CHECK_HELD, /* no fault: the process is checked, and `count` is of the operations that it
+                       has held */
+    OSS_CHECK_BUFFER_CHANGED, /* between the operation and the other call, which completes it */
+    OSS_CHECK_BUFFER_SHARED,  /* one gets into a buffer that the other is using */
+    OSS_CHECK_CONFLICT,       /* of two operations at `target` */
+    OSS_CHECK_LOCAL_STORE,    /* by `target`, in the epoch that the other call ends */
+    OSS_CHECK_UNFINISHED, /* when the other call frees the window, or denies that there is any */
+    OSS_CHECK_KIND_COUNT
+} oss_check_kind;
+
+/* One rank's call. */
+typedef struct {
+    uint64_t region; /* its id as a number; 0 if measurement was off */
+    int32_t rank;
+    uint32_t reserved;
+} oss_check_call;
+
+/* What `ossprof run --mpi-check` has found, once for each kind and pair of regions. Ranks are those
+ * of the first time. */
+typedef struct {
+    oss_record head;
+    uint32_t kind; /* an oss_check_kind */
+    int32_t target;
+    uint64_t count;
+    int64_t offset; /* in the target's window, in bytes */
+    oss_check_call operation, other;
+} oss_check_record;
 
 typedef enum {
     OSS_MPI_COMMUNICATOR, /* the process is member `order` of `context`, and of its group `tag` if

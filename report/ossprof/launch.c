@@ -3,6 +3,7 @@
 #include "common/library.h"
 #include "common/permissions.h"
 #include "report/ossprof/child.h"
+#include "report/ossprof/mpi_check.h"
 #include "report/ossprof/ossprof.h"
 #include "report/ossprof/view.h"
 #include "report/run_file.h"
@@ -21,9 +22,9 @@ static const char MPI_MODULE[] = "libossrt-mpi.so";
 typedef struct {
     char *folder, *events, *sample_event, *gpu;
     char **plugins;
-    gint64 sample_period;
+    gint64 sample_period, seed;
     double snapshot_seconds;
-    gboolean trace, mpi, sample, append, quiet;
+    gboolean trace, mpi, checks_mpi, sample, append, quiet;
 } Options;
 
 static void options_clear(Options *options) {
@@ -47,6 +48,10 @@ static GStrv parse(char **words, Options *options) {
          "Record every event too, for wait states and for `ossprof export`", NULL},
         {"mpi", 0, 0, G_OPTION_ARG_NONE, &options->mpi,
          "Measure the MPI calls of a program that ossinstr has not linked", NULL},
+        {"mpi-check", 0, 0, G_OPTION_ARG_NONE, &options->checks_mpi,
+         "Delay and reorder one-sided MPI calls, and name their faults", NULL},
+        {"seed", 0, 0, G_OPTION_ARG_INT64, &options->seed,
+         "The order that --mpi-check gives them (default: 0)", "N"},
         {"sample", 0, 0, G_OPTION_ARG_NONE, &options->sample,
          "Sample, so that code without probes shows up", NULL},
         {"sample-event", 0, 0, G_OPTION_ARG_FILENAME, &options->sample_event,
@@ -153,6 +158,9 @@ static GStrv environment_for(const Options *options, const char *folder) {
         set(&environment, "OSS_EVENTS", g_strdup(options->events), NULL);
     if (options->trace)
         set(&environment, "OSS_TRACE", g_strdup("1"), NULL);
+    if (options->checks_mpi)
+        set(&environment, "OSS_MPI_CHECK", g_strdup_printf("%" G_GINT64_FORMAT, options->seed),
+            NULL);
     if (options->mpi)
         preload(&environment, MPI_MODULE);
     if (options->snapshot_seconds > 0)
@@ -199,6 +207,9 @@ int command_run(char **words) {
     if (parse_choice("--gpu", options.gpu,
                      (const char *[]){"on", "off", "counters", "stalls", NULL}) < 0)
         return STATUS_USAGE;
+    if (options.seed < 0 || (options.seed && !options.checks_mpi))
+        return complain(STATUS_USAGE, "--seed is from 0 up, and goes with --mpi-check");
+    options.mpi |= options.checks_mpi;
     g_autofree char *module = library_path(MPI_MODULE);
     if (options.mpi && !g_file_test(module, G_FILE_TEST_EXISTS))
         return complain(STATUS_FAILED, "this build has no MPI module; build it again with "
@@ -224,5 +235,8 @@ int command_run(char **words) {
         print_summary(options.folder);
     if (result.interrupted)
         die_of_interrupt();
-    return result.status;
+    if (!options.checks_mpi || !result.started)
+        return result.status;
+    g_autoptr(Run) run = run_read(folder, NULL);
+    return mpi_check_report(run, oss_job_rank()) ? STATUS_FAILED : result.status;
 }

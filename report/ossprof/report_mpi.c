@@ -2,6 +2,7 @@
 #include "report/annotations/mpi.h"
 #include "report/annotations/profile.h"
 #include "report/job.h"
+#include "report/ossprof/mpi_check.h"
 #include "report/ossprof/ossprof.h"
 #include "report/ossprof/view.h"
 #include "report/ossprof/view_mpi.h"
@@ -104,6 +105,7 @@ static void render(const Report *report, const char *format, const ViewOptions *
     bool is_html = strcmp(format, "html") == 0;
     g_autoptr(GPtrArray) notes =
         is_html ? summary_notes(report->run) : g_ptr_array_new_with_free_func(g_free);
+    mpi_check_faults(report->run, -1, notes);
     if (report->timeline)
         timeline_notes(report->timeline, notes);
     if (is_html) {

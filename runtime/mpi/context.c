@@ -3,7 +3,7 @@
  * All members give a context the same id without a word between them: it hashes who they are, and
  * how many contexts they have made together before. One that no wrapper saw being made has the
  * first part alone. */
-#include "module.h"
+#include "check/check.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -195,6 +195,7 @@ void window_made(MPI_Comm comm, MPI_Win made) {
     Context *context = child_of(comm);
     if (!context)
         return;
+    context->checked = module_is_checking ? check_window_made(comm, made, context->peers) : NULL;
     PMPI_Win_set_attr(made, window_key, context);
     trace(OSS_MPI_WINDOW,
           &(oss_mpi_event){.context = context->id, .order = communicator_context(comm)->id});

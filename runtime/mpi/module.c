@@ -1,13 +1,15 @@
 /* The module's life. It starts at the first wrapped call that finds MPI running, since MPI may have
  * been initialised from another language. */
-#include "module.h"
+#include "check/check.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdlib.h>
 
 typedef enum { WAITING, READY, CLOSED } State;
 
-bool module_is_tracing;
+bool module_is_tracing, module_is_checking;
+uint64_t module_call_count;
 
 static State state;
 static const oss_host *host;
@@ -69,6 +71,9 @@ static State start(void) {
         return CLOSED;
     }
     oss_mpi_set_rank(world->rank, world->size);
+    const char *seed = secure_getenv("OSS_MPI_CHECK");
+    if ((module_is_checking = seed && *seed))
+        check_open(strtoull(seed, NULL, 10), world->rank);
     return READY;
 }
 
@@ -91,5 +96,7 @@ void module_finalized(void) {
 
 void call_begin(Call *call, const char *kind, const char *name, const void *caller) {
     call->is_understood = module_is_ready();
+    if (module_is_checking)
+        __atomic_add_fetch(&module_call_count, 1, __ATOMIC_RELAXED);
     call->guard = oss_is_on() ? oss_mpi_enter(kind, name, caller, &call->guard) : 0;
 }

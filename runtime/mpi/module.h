@@ -1,7 +1,7 @@
 /* The MPI module's private types, and what the wrappers of calls.txt call.
  *
- * The module never communicates. It looks at a call's arguments only once MPI has accepted them,
- * so a wrong one meets the same error as without it. */
+ * Apart from check/, the module never communicates. It looks at a call's arguments only once MPI
+ * has accepted them, so a wrong one meets the same error as without it. */
 #ifndef OSS_MPI_MODULE_H
 #define OSS_MPI_MODULE_H
 
@@ -28,6 +28,7 @@ typedef struct {
     int rank, size; /* in the local group */
     int group;      /* of an intercommunicator, 1 or 2; otherwise 0 */
     bool is_inter;
+    struct Window *checked; /* see check/check.h; NULL unless it is a window under --mpi-check */
 } Context;
 
 typedef enum {
@@ -69,7 +70,8 @@ typedef struct {
 } Call;
 
 /* module.c */
-extern bool module_is_tracing;
+extern bool module_is_tracing, module_is_checking;
+extern uint64_t module_call_count; /* of all wrappers, while it is checking */
 bool module_is_ready(void);
 void module_finalized(void);
 void module_lock(void); /* these two do nothing unless threads may call MPI at once */

@@ -11,7 +11,8 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/mpi_calls.inc CONTENT "${n
 file(CONFIGURE OUTPUT mpi_wrappers.c CONTENT "${wrappers}")
 
 function(oss_mpi_module name library)
-    set(sources collective.c context.c module.c p2p.c request.c rma.c tally.c)
+    set(sources collective.c context.c module.c p2p.c request.c rma.c tally.c
+                check/conflict.c check/epoch.c check/hold.c check/layout.c)
     list(TRANSFORM sources PREPEND mpi/)
     oss_runtime_library(${name} SHARED ${sources} ${CMAKE_CURRENT_BINARY_DIR}/mpi_wrappers.c)
     target_include_directories(${name} PRIVATE mpi)

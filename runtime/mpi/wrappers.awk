@@ -79,7 +79,7 @@ function finish_entry(    i, parts, has_request, version, once) {
 BEGIN {
     print "/* Made from calls.txt. */"
     if (output == "wrappers")
-        print "#include \"module.h\""
+        print "#include \"check/check.h\""
 }
 
 /^[a-z]/ {
