@@ -33,7 +33,7 @@ add_executable(osscand
     plan/selection.c plan/stretches.c plan/timing.c plan/totals.c plan/transfers.c plan/tree.c
     plan/uses.c plan/visits.c
     advice/advice.c advice/adviser.c advice/break_even.c advice/fusion.c advice/libraries.c advice/loops.c
-    advice/assumed.c advice/notes.c advice/obstacle.c advice/rank.c
+    advice/assumed.c advice/halos.c advice/notes.c advice/obstacle.c advice/rank.c
     advice/region_steps.c advice/rules.c advice/summary.c
     emit/acc.c emit/awaken.c emit/body.c emit/data.c emit/dialect.c emit/directive.c emit/kernel.c emit/launch.c
     emit/names.c emit/omp.c emit/outside.c emit/patch.c emit/support.c emit/deferred.c

@@ -51,7 +51,8 @@ if(NOT OSS_RUNTIME_ONLY)
         install(FILES completion.bash DESTINATION share/bash-completion/completions
                 RENAME ${program})
     endforeach()
-    install(DIRECTORY ${PROJECT_SOURCE_DIR}/machines DESTINATION share/offload-scout)
+    install(DIRECTORY ${PROJECT_SOURCE_DIR}/machines ${PROJECT_SOURCE_DIR}/patterns
+            DESTINATION share/offload-scout)
     install(FILES ${PROJECT_SOURCE_DIR}/report/annotations/annotations.xsd
             DESTINATION share/offload-scout)
     install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples

@@ -67,11 +67,19 @@ def mpi_program(source, instrumented=True, mpi=None):
     return compiled(source, *[OSSINSTR] * instrumented, tool("mpicc", mpi), "-O1", "-g", "-fopenmp")
 
 
-def job(ranks, *command, folder=None, options=(), status=0, mpi=None, module=None):
+def job(ranks, *command, folder=None, options=(), status=0, mpi=None, module=None, **variables):
     """Runs a job, measured into the folder if there is one."""
     ossprof = ossprof_for(module or mpi) if mpi else OSSPROF
     prefix = (ossprof, "run", "-q", *options, "-o", folder, "--") if folder else ()
-    return run(*prefix, tool("mpirun", mpi), "-n", ranks, *command, env=VARIABLES, status=status)
+    return run(
+        *prefix,
+        tool("mpirun", mpi),
+        "-n",
+        ranks,
+        *command,
+        env=VARIABLES | {name: str(value) for name, value in variables.items()},
+        status=status,
+    )
 
 
 def launch(*words, **keywords):

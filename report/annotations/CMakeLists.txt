@@ -2,8 +2,8 @@
 find_package(LibXml2 REQUIRED)
 
 oss_embed(report/annotations/resources.h
-    annotations.xsd page.html page.css page.js charts.js flame.js gpu.js model.js mpi.js source.js
-    table.js)
+    annotations.xsd page.html page.css page.js charts.js flame.js gpu.js model.js mpi.js
+    patterns.js source.js table.js)
 configure_file(annotations.xsd ${PROJECT_BINARY_DIR}/share/offload-scout/annotations.xsd COPYONLY)
 
 add_library(oss_annotations STATIC

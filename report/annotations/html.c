@@ -63,9 +63,9 @@ GString *annotations_to_html(const Annotations *model, const ViewOptions *option
                            notice_of(model, has_source), parts[2]);
     append_data(out, model, has_source);
     g_string_append(out, parts[3]);
-    const char *const scripts[] = {RESOURCE_CHARTS_JS, RESOURCE_MODEL_JS,  RESOURCE_TABLE_JS,
-                                   RESOURCE_FLAME_JS,  RESOURCE_SOURCE_JS, RESOURCE_GPU_JS,
-                                   RESOURCE_MPI_JS,    RESOURCE_PAGE_JS};
+    const char *const scripts[] = {RESOURCE_CHARTS_JS, RESOURCE_MODEL_JS,    RESOURCE_TABLE_JS,
+                                   RESOURCE_FLAME_JS,  RESOURCE_SOURCE_JS,   RESOURCE_GPU_JS,
+                                   RESOURCE_MPI_JS,    RESOURCE_PATTERNS_JS, RESOURCE_PAGE_JS};
     for (size_t s = 0; s < G_N_ELEMENTS(scripts); s++)
         g_string_append(out, scripts[s]);
     g_string_append(out, parts[4]);

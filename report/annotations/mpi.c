@@ -5,7 +5,7 @@
 #include "report/timeline/timeline.h"
 #include "report/words.h"
 
-enum { MOST_BLOCKS = 64, MOST_WAITS = 1000 };
+enum { MOST_BLOCKS = 64, MOST_WAITS = 1000, MOST_MATCHES = 40 };
 
 char *mpi_summary(const Run *run) {
     const RunJob *job = run->job;
@@ -112,4 +112,56 @@ void mpi_add_waits(Annotations *model, AnnotationMpi *mpi, const GArray *waits) 
             wait->cause_line = from->cause_call->line;
         }
     }
+}
+
+static void add_message(Annotations *model, AnnotationMpiPattern *pattern,
+                        const MatchMessage *message) {
+    static const char *const fits[] = {[MESSAGE_MISSING] = "missing", [MESSAGE_EXTRA] = "extra"};
+    *(AnnotationMpiMessage *)annotation_add(model, pattern->messages, ANNOTATION_MPI_MESSAGE) =
+        (AnnotationMpiMessage){message->from, message->to, message->sent, message->received,
+                               fits[message->fit]};
+}
+
+static void add_match(Annotations *model, AnnotationMpi *mpi, const Match *match) {
+    AnnotationMpiPattern *pattern = annotation_add(model, mpi->patterns, ANNOTATION_MPI_PATTERN);
+    g_autofree char *remark = match_remark(match);
+    *pattern =
+        (AnnotationMpiPattern){match->pattern ? annotation_text(model, match->pattern->name) : NULL,
+                               annotation_text(model, match->description),
+                               *remark ? annotation_text(model, remark) : NULL,
+                               match->pattern && match->pattern->is_halo,
+                               match->differences->len > 0,
+                               match->ranks,
+                               (double)match->repeats,
+                               (double)match->messages,
+                               (double)match->bytes,
+                               match->seconds,
+                               pattern->sites,
+                               pattern->messages};
+    for (guint c = 0; c < match->calls->len; c++) {
+        const RunRegion *call = match->calls->pdata[c];
+        *(AnnotationSite *)annotation_add(model, pattern->sites, ANNOTATION_SITE) =
+            (AnnotationSite){annotation_path(model, call->path), call->line,
+                             .text = annotation_text(model, call->name)};
+    }
+    for (guint s = 0; s < match->sample->len; s++)
+        add_message(model, pattern, &g_array_index(match->sample, MatchMessage, s));
+    for (guint d = 0; d < match->differences->len; d++)
+        if (g_array_index(match->differences, MatchMessage, d).fit == MESSAGE_MISSING)
+            add_message(model, pattern, &g_array_index(match->differences, MatchMessage, d));
+}
+
+static int by_falling_time(gconstpointer a, gconstpointer b) {
+    const Match *left = *(Match *const *)a, *right = *(Match *const *)b;
+    return COMPARE(right->seconds, left->seconds);
+}
+
+void mpi_add_matches(Annotations *model, AnnotationMpi *mpi, const Matches *matches) {
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    g_ptr_array_extend(chosen, matches->list, NULL, NULL);
+    g_ptr_array_sort(chosen, by_falling_time);
+    g_ptr_array_set_size(chosen, (gint)MIN(chosen->len, MOST_MATCHES));
+    for (guint m = 0; m < matches->list->len; m++)
+        if (g_ptr_array_find(chosen, matches->list->pdata[m], NULL))
+            add_match(model, mpi, matches->list->pdata[m]);
 }

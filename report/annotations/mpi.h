@@ -7,7 +7,7 @@
 #define OSS_REPORT_ANNOTATIONS_MPI_H
 
 #include "report/annotations/model.h"
-#include "report/run.h"
+#include "report/patterns/matches.h"
 
 /* The slowest rank of a block. */
 typedef struct {
@@ -31,11 +31,24 @@ typedef struct {
     double rank, count, seconds, cause_rank;
 } AnnotationMpiWait;
 
+typedef struct {
+    double from, to, sent, received;
+    const char *fit; /* "missing" or "extra"; otherwise NULL */
+} AnnotationMpiMessage;
+
+typedef struct {
+    const char *name; /* NULL for messages that follow no pattern */
+    const char *description, *remark;
+    bool is_halo, is_near;
+    double ranks, repeats, message_count, bytes, seconds;
+    GPtrArray *sites, *messages; /* the second are those of the first repeat */
+} AnnotationMpiPattern;
+
 typedef struct AnnotationMpi {
     const char *summary;
     unsigned rank_count, block_size;
     double slowest_rank;
-    GPtrArray *ranks, *links, *spreads, *waits;
+    GPtrArray *ranks, *links, *spreads, *waits, *patterns;
 } AnnotationMpi;
 
 /* NULL unless the run has ranks. */
@@ -43,6 +56,9 @@ AnnotationMpi *mpi_from_run(Annotations *model, const Run *run);
 
 /* `waits` is a timeline's. */
 void mpi_add_waits(Annotations *model, AnnotationMpi *mpi, const GArray *waits);
+
+/* Of many, it takes those that take longest. */
+void mpi_add_matches(Annotations *model, AnnotationMpi *mpi, const Matches *matches);
 
 /* A few sentences on a run that has ranks. The caller frees them. */
 char *mpi_summary(const Run *run);

@@ -82,6 +82,7 @@ function mpiSection(mpi) {
   const spreads = (isCall) => (mpi.spread || []).filter((row) => row.kind.startsWith("mpi-") === isCall);
   return section("mpi", "MPI", html("p", {}, mpi.summary),
     html("div", { class: "charts" }, mpi.link && matrixPanel(mpi), rankPanel(mpi)),
+    mpi.pattern && patternPanel(mpi),
     mpi.wait && waitTable(mpi.wait),
     spreadTable("Imbalance across ranks, without the time in MPI", spreads(false)),
     spreadTable("MPI calls", spreads(true)));

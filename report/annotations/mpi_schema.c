@@ -11,6 +11,7 @@ static const SchemaMember MPI_MEMBERS[] = {
     LIST("link", Mpi, links, MPI_LINK),
     LIST("spread", Mpi, spreads, MPI_SPREAD),
     LIST("wait", Mpi, waits, MPI_WAIT),
+    LIST("pattern", Mpi, patterns, MPI_PATTERN),
 };
 
 static const SchemaMember MPI_RANK_MEMBERS[] = {
@@ -53,11 +54,30 @@ static const SchemaMember MPI_WAIT_MEMBERS[] = {
     COUNT("cause-line", MpiWait, cause_line),
 };
 
+static const SchemaMember MPI_PATTERN_MEMBERS[] = {
+    TEXT("name", MpiPattern, name),         TEXT("description", MpiPattern, description),
+    TEXT("remark", MpiPattern, remark),     FLAG("halo", MpiPattern, is_halo),
+    FLAG("near", MpiPattern, is_near),      NUMBER("ranks", MpiPattern, ranks),
+    NUMBER("repeats", MpiPattern, repeats), NUMBER("messages", MpiPattern, message_count),
+    NUMBER("bytes", MpiPattern, bytes),     NUMBER("seconds", MpiPattern, seconds),
+    LIST("site", MpiPattern, sites, SITE),  LIST("message", MpiPattern, messages, MPI_MESSAGE),
+};
+
+static const SchemaMember MPI_MESSAGE_MEMBERS[] = {
+    NUMBER("from", MpiMessage, from), NUMBER("to", MpiMessage, to),
+    NUMBER("sent", MpiMessage, sent), NUMBER("received", MpiMessage, received),
+    TEXT("fit", MpiMessage, fit),
+};
+
 const SchemaElement *mpi_schema(AnnotationKind kind) {
     static const SchemaElement elements[] = {
-        ELEMENT(MPI, Mpi),          ELEMENT(MPI_RANK, MpiRank),
-        ELEMENT(MPI_LINK, MpiLink), ELEMENT(MPI_SPREAD, MpiSpread),
+        ELEMENT(MPI, Mpi),
+        ELEMENT(MPI_RANK, MpiRank),
+        ELEMENT(MPI_LINK, MpiLink),
+        ELEMENT(MPI_SPREAD, MpiSpread),
         ELEMENT(MPI_WAIT, MpiWait),
+        ELEMENT(MPI_PATTERN, MpiPattern),
+        ELEMENT(MPI_MESSAGE, MpiMessage),
     };
     return &elements[kind];
 }

@@ -27,7 +27,8 @@ static void add_paths(Annotations *model, GPtrArray *list, const RunNode *parent
     }
 }
 
-static void add_run(Annotations *model, const Run *run, const char *folder, const GArray *waits) {
+static void add_run(Annotations *model, const Run *run, const char *folder,
+                    const Timeline *timeline, const Matches *matches) {
     model->run = annotation_new(model, ANNOTATION_RUN);
     model->run->folder = annotation_text(model, folder);
     model->run->command = annotation_text(model, run->command);
@@ -39,13 +40,15 @@ static void add_run(Annotations *model, const Run *run, const char *folder, cons
     add_paths(model, model->run->paths, run->root, 0);
     if (!model->run->mpi || !run->traces->len)
         return;
-    g_autoptr(Timeline) timeline = waits ? NULL : timeline_new(run);
-    if (waits || timeline)
-        mpi_add_waits(model, model->run->mpi, waits ? waits : timeline->waits);
+    g_autoptr(Timeline) own = timeline ? NULL : timeline_new(run);
+    g_autoptr(GPtrArray) patterns = timeline ? NULL : patterns_load(NULL, NULL);
+    g_autoptr(Matches) found = timeline ? NULL : matches_find(own, patterns);
+    mpi_add_waits(model, model->run->mpi, (timeline ? timeline : own)->waits);
+    mpi_add_matches(model, model->run->mpi, timeline ? matches : found);
 }
 
 void annotations_add_run(Annotations *model, const Run *run, const char *folder) {
-    add_run(model, run, folder, NULL);
+    add_run(model, run, folder, NULL, NULL);
 }
 
 static void add_file(Annotations *model, GHashTable *seen, const char *path) {
@@ -57,11 +60,11 @@ static void add_file(Annotations *model, GHashTable *seen, const char *path) {
     file->sha256 = annotation_text(model, source->sha256);
 }
 
-GString *run_to_html(const Run *run, const GArray *waits, const GPtrArray *notes,
-                     const ViewOptions *options) {
+GString *run_to_html(const Run *run, const Timeline *timeline, const Matches *matches,
+                     const GPtrArray *notes, const ViewOptions *options) {
     g_autoptr(Annotations) model = annotations_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    add_run(model, run, NULL, waits);
+    add_run(model, run, NULL, timeline, matches);
     for (guint n = 0; n < notes->len; n++)
         ((AnnotationSite *)annotation_add(model, model->notes, ANNOTATION_SITE))->text =
             notes->pdata[n];

@@ -3,14 +3,14 @@
 #define OSS_REPORT_ANNOTATIONS_PROFILE_H
 
 #include "report/annotations/views.h"
-#include "report/run.h"
+#include "report/patterns/matches.h"
 
 /* Sets model->run from the run that was read from `folder`. */
 void annotations_add_run(Annotations *model, const Run *run, const char *folder);
 
 /* The HTML report of a run alone: its regions, call tree and sources, under `notes`, which are
- * texts, and with a timeline's waits, if the caller has them already. The caller frees it. */
-GString *run_to_html(const Run *run, const GArray *waits, const GPtrArray *notes,
-                     const ViewOptions *options);
+ * texts, and with its timeline and matches, if the caller has them already. The caller frees it. */
+GString *run_to_html(const Run *run, const Timeline *timeline, const Matches *matches,
+                     const GPtrArray *notes, const ViewOptions *options);
 
 #endif

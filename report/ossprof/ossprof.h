@@ -29,9 +29,9 @@ int report_gpu(const Run *run, const char *folder, int view, const char *format,
                const ViewOptions *options, GString *out);
 
 /* report_mpi.c. As report_gpu, but it renders what it can of a damaged trace. */
-#define MPI_VIEW_NAMES "mpi", "mpi-ranks", "mpi-matrix", "mpi-waits"
+#define MPI_VIEW_NAMES "mpi", "mpi-ranks", "mpi-matrix", "mpi-waits", "mpi-patterns"
 int report_mpi(const Run *run, const char *folder, int view, const char *format,
-               const ViewOptions *options, GString *out);
+               const GPtrArray *patterns, const ViewOptions *options, GString *out);
 
 /* cli.c */
 

@@ -1,9 +1,11 @@
 /* ossprof report: one view of one run, in one format. */
+#include "common/write.h"
 #include "report/annotations/profile.h"
 #include "report/annotations/redact.h"
 #include "report/device/devices.h"
 #include "report/ossprof/ossprof.h"
 #include "report/ossprof/view.h"
+#include "report/patterns/language.h"
 
 enum {
     VIEW_FLAT,
@@ -13,7 +15,7 @@ enum {
     VIEW_SAMPLES,
     VIEW_LINES,
     VIEW_MPI,
-    VIEW_GPU = VIEW_MPI + 4
+    VIEW_GPU = VIEW_MPI + 5
 };
 static const char *const view_names[] = {
     "flat", "tree", "threads", "sizes", "samples", "lines", MPI_VIEW_NAMES, GPU_VIEW_NAMES, NULL};
@@ -39,7 +41,7 @@ static void render(const Run *run, int view, int format, const ViewOptions *opti
         sheet_to_json(sheet, out, summary_json(run));
     } else if (view == VIEW_FLAT) {
         g_autoptr(GPtrArray) notes = summary_notes(run);
-        g_autoptr(GString) page = run_to_html(run, NULL, notes, options);
+        g_autoptr(GString) page = run_to_html(run, NULL, NULL, notes, options);
         g_string_append(out, page->str);
     } else {
         g_autoptr(GString) preface = g_string_new(NULL);
@@ -57,7 +59,8 @@ static void print_notes(const Run *run) {
 }
 
 static int report(const char *folder, int view, bool view_is_chosen, int format,
-                  const ViewOptions *options, unsigned read_flags, const char *path) {
+                  const ViewOptions *options, unsigned read_flags, const char *path,
+                  const GPtrArray *patterns) {
     int status = STATUS_DONE;
     g_autoptr(Run) run =
         read_run(folder, read_flags | (view == VIEW_THREADS ? READ_THREADS : 0), &status);
@@ -76,7 +79,8 @@ static int report(const char *folder, int view, bool view_is_chosen, int format,
     if (view < VIEW_MPI)
         render(run, view, format, options, out);
     else if (view < VIEW_GPU)
-        status |= report_mpi(run, folder, view - VIEW_MPI, format_names[format], options, out);
+        status |=
+            report_mpi(run, folder, view - VIEW_MPI, format_names[format], patterns, options, out);
     else if (report_gpu(run, folder, view - VIEW_GPU, format_names[format], options, out))
         return STATUS_FAILED;
     return status && !out->len ? status : status_worse(write_output(path, out), status);
@@ -84,15 +88,19 @@ static int report(const char *folder, int view, bool view_is_chosen, int format,
 
 int command_report(char **words) {
     g_autofree char *view_name = NULL, *format_name = NULL, *path = NULL;
+    g_auto(GStrv) pattern_files = NULL;
     int top = G_MAXINT;
     gboolean is_full = FALSE, omits_source = FALSE;
     const GOptionEntry entries[] = {
         {"view", 0, 0, G_OPTION_ARG_FILENAME, &view_name,
          "flat, tree, threads, sizes, samples, lines, mpi, mpi-ranks, mpi-matrix, mpi-waits, "
+         "mpi-patterns, "
          "gpu, gpu-work, gpu-counters or gpu-stalls",
          "VIEW"},
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "text, csv, json or html", "FORMAT"},
         {"top", 0, 0, G_OPTION_ARG_INT, &top, "Show only the first N rows of text", "N"},
+        {"patterns", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &pattern_files,
+         "For mpi-patterns, try those of this file first; may be repeated", "FILE"},
         {"no-source", 0, 0, G_OPTION_ARG_NONE, &omits_source,
          "Leave the source files out of an html page", NULL},
         FULL_COMMAND_OPTION(&is_full),
@@ -110,7 +118,13 @@ int command_report(char **words) {
     int format = parse_choice("--format", format_name, format_names);
     if (view < 0 || format < 0)
         return STATUS_USAGE;
+    g_autoptr(GError) error = NULL;
+    for (char **file = pattern_files; file && *file; file++)
+        write_protect(*file);
+    g_autoptr(GPtrArray) patterns = patterns_load(pattern_files, &error);
+    if (!patterns)
+        return complain(STATUS_USAGE, "%s", error->message);
     const ViewOptions options = {.top = (unsigned)top, .omits_source = omits_source};
     return report(folders[0], view, view_name, format, &options, is_full ? READ_FULL_COMMAND : 0,
-                  path);
+                  path, patterns);
 }

@@ -37,7 +37,7 @@ int report_gpu(const Run *run, const char *folder, int view, const char *format,
         return explain_absence(run, folder, view);
     if (strcmp(format, "html") == 0) {
         g_autoptr(GPtrArray) notes = summary_notes(run);
-        g_autoptr(GString) page = run_to_html(run, NULL, notes, options);
+        g_autoptr(GString) page = run_to_html(run, NULL, NULL, notes, options);
         g_string_append(out, page->str);
         return STATUS_DONE;
     }

@@ -10,13 +10,14 @@
 
 #include <jansson.h>
 
-enum { MPI_ALL, MPI_RANKS, MPI_MATRIX, MPI_WAITS }; /* as MPI_VIEW_NAMES */
+enum { MPI_ALL, MPI_RANKS, MPI_MATRIX, MPI_WAITS, MPI_PATTERNS }; /* as MPI_VIEW_NAMES */
 
 enum { USUAL_ROWS = 12, WIDEST_MATRIX = 12, TEXT_WIDTH = 100 };
 
 typedef struct {
     const Run *run;
     const Timeline *timeline; /* NULL unless the run is traced, and the view needs it */
+    const Matches *matches;   /* the same */
     int view;
 } Report;
 
@@ -28,6 +29,8 @@ static Sheet *sheet_of(const Report *report) {
         return view_links(report->run, false);
     case MPI_WAITS:
         return view_waits(report->timeline);
+    case MPI_PATTERNS:
+        return view_patterns(report->matches);
     default:
         return view_spreads(report->run, SPREADS_OF_CODE | SPREADS_OF_CALLS);
     }
@@ -68,6 +71,8 @@ static void render_text(const Report *report, const GPtrArray *notes, unsigned r
     words_paragraph(out, width, "", "%s", summary);
     if (report->view == MPI_ALL) {
         add_overview(report, rows == G_MAXINT ? USUAL_ROWS : rows, out);
+    } else if (report->view == MPI_PATTERNS) {
+        view_patterns_text(report->matches, rows, width, out);
     } else {
         g_autoptr(Sheet) sheet = sheet_of(report);
         sheet_to_text(sheet, out, rows);
@@ -108,9 +113,12 @@ static void render(const Report *report, const char *format, const ViewOptions *
     mpi_check_faults(report->run, -1, notes);
     if (report->timeline)
         timeline_notes(report->timeline, notes);
+    if (report->matches && report->matches->is_cut_short)
+        g_ptr_array_add(notes, g_strdup("So many rounds of messages differ that the rarest were "
+                                        "not examined, and count as having no pattern."));
     if (is_html) {
-        g_autoptr(GString) page = run_to_html(
-            report->run, report->timeline ? report->timeline->waits : NULL, notes, options);
+        g_autoptr(GString) page =
+            run_to_html(report->run, report->timeline, report->matches, notes, options);
         g_string_append(out, page->str);
     } else if (strcmp(format, "text") == 0) {
         render_text(report, notes, options->top, out);
@@ -125,18 +133,21 @@ static void render(const Report *report, const char *format, const ViewOptions *
 }
 
 int report_mpi(const Run *run, const char *folder, int view, const char *format,
-               const ViewOptions *options, GString *out) {
+               const GPtrArray *patterns, const ViewOptions *options, GString *out) {
     if (!run->job)
         return complain(STATUS_FAILED,
                         "%s has no ranks. Build the program with `ossinstr mpicc`, or measure it "
                         "with `ossprof run --mpi`",
                         folder);
-    if (view == MPI_WAITS && !run->traces->len)
+    if (view >= MPI_WAITS && !run->traces->len)
         return complain(STATUS_FAILED, "%s has no trace; measure with `ossprof run --trace`",
                         folder);
-    bool shows_waits = view == MPI_WAITS || strcmp(format, "html") == 0 ||
+    bool shows_waits = view >= MPI_WAITS || strcmp(format, "html") == 0 ||
                        (view == MPI_ALL && strcmp(format, "csv") != 0);
     g_autoptr(Timeline) timeline = shows_waits && run->traces->len ? timeline_new(run) : NULL;
-    render(&(Report){run, timeline, view}, format, options, out);
+    g_autoptr(Matches) matches = timeline && (view == MPI_PATTERNS || strcmp(format, "html") == 0)
+                                     ? matches_find(timeline, patterns)
+                                     : NULL;
+    render(&(Report){run, timeline, matches, view}, format, options, out);
     return timeline ? complain_of(timeline->problems) : STATUS_DONE;
 }

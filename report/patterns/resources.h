@@ -1,0 +1,8 @@
+/* The files of patterns/, which the build puts in the program. */
+#ifndef OSS_REPORT_PATTERNS_RESOURCES_H
+#define OSS_REPORT_PATTERNS_RESOURCES_H
+
+extern const char RESOURCE_PIPELINES_PATTERN[], RESOURCE_COLLECTIVES_PATTERN[],
+    RESOURCE_HALOS_PATTERN[], RESOURCE_UNORDERED_PATTERN[];
+
+#endif
