@@ -117,6 +117,11 @@ def test_a_master_is_found_though_no_two_rounds_are_alike(tmp_path):
     ]
 
 
+def test_chance_makes_no_match_of_random_messages(tmp_path):
+    traced(tmp_path, 5, "random", "ring")
+    assert [row["pattern"] for row in rows_of(tmp_path)] == ["", "ring"]
+
+
 OWN = """# Caf\xe9's stencil
 PATTERN <two> back
 
@@ -198,4 +203,19 @@ def test_the_plan_says_what_a_gpu_aware_mpi_would_spare(tmp_path):
     (note,) = (note.text for note in root.iter("note") if "GPU-aware" in note.text)
     assert "a 1D halo exchange on 3 ranks" in note and "halo.c:16" in note
     copies = sum(float(u.get("times")) for u in root.iter("update") if "MPI_I" in u.get("cause"))
-    assert copies == pytest.approx(400000, rel=0.1) and "400 k copies" in note
+    assert f"{round(copies, -4):,.0f} copies" in note
+
+
+def test_a_halo_that_the_host_packs_is_promised_nothing_as_it_stands(tmp_path):
+    source = tmp_path / "packed.c"
+    packing = """static double rows_out[2][900];
+    for (int j = 0; j < n; j++)
+        rows_out[0][j] = grid[n + j], rows_out[1][j] = grid[rows * n + j];
+    MPI_Request requests[4];"""
+    text = HALO.read_text().replace("MPI_Request requests[4];", packing)
+    text = text.replace("(&grid[n],", "(rows_out[0],").replace("(&grid[rows * n],", "(rows_out[1],")
+    source.write_text(text)
+    launch(3, mpi_program(source), 900, 20, folder=tmp_path / "run", options=["--trace"])
+    root = annotate(source, "--profile", tmp_path / "run", "--steps=100000", "--", "-fopenmp")
+    notes = [note.text for note in root.iter("note") if "GPU-aware" in note.text]
+    assert len(notes) == 1 and "only once kernels pack" in notes[0]

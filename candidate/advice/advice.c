@@ -1,6 +1,7 @@
 #include "candidate/advice/advice.h"
 
 #include "candidate/advice/fusion.h"
+#include "candidate/advice/halos.h"
 #include "candidate/advice/libraries.h"
 #include "candidate/advice/loops.h"
 #include "candidate/advice/notes.h"
@@ -23,6 +24,7 @@ void advice_write(const Plan *plan) {
     rank_write(&own);
     summary_write_conclusion(&own);
     notes_write(own.totals.moved_seconds > 0 ? &own : &by_hand);
+    halos_write(shown);
     libraries_write(&own);
     for (guint r = 0; r < shown->selection->regions->len; r++)
         region_write(shown, shown->selection->regions->pdata[r]);

@@ -1,5 +1,6 @@
 #include "candidate/advice/halos.h"
 
+#include "candidate/plan/tree.h"
 #include "report/annotations/mpi.h"
 #include "report/words.h"
 
@@ -11,7 +12,7 @@ typedef struct {
 
 static const AnnotationMpiPattern *pattern_at(const GPtrArray *patterns, const char *file,
                                               unsigned line) {
-    for (guint p = 0; patterns && p < patterns->len; p++) {
+    for (guint p = 0; p < patterns->len; p++) {
         const AnnotationMpiPattern *pattern = patterns->pdata[p];
         for (guint s = 0; pattern->name && !pattern->is_near && s < pattern->sites->len; s++) {
             const AnnotationSite *site = pattern->sites->pdata[s];
@@ -22,48 +23,71 @@ static const AnnotationMpiPattern *pattern_at(const GPtrArray *patterns, const c
     return NULL;
 }
 
-/* A trace has the line that completes a receive, and not the one that posts it. So such a call
- * belongs to the nearest line of a pattern that has copies of the same array. */
-static const AnnotationMpiPattern *pattern_of(const GPtrArray *patterns,
-                                              const AnnotationRegion *region,
-                                              const AnnotationUpdate *update) {
-    const AnnotationMpiPattern *found = NULL;
-    unsigned nearest = G_MAXUINT;
-    for (guint u = 0; u < region->updates->len; u++) {
-        const AnnotationUpdate *other = region->updates->pdata[u];
-        const unsigned apart = MAX(other->line, update->line) - MIN(other->line, update->line);
-        const AnnotationMpiPattern *pattern = apart < nearest &&
-                                                      annotation_is(other->file, update->file) &&
-                                                      annotation_is(other->array, update->array)
-                                                  ? pattern_at(patterns, other->file, other->line)
-                                                  : NULL;
-        found = pattern ? pattern : found;
-        nearest = pattern ? apart : nearest;
+/* Lists the MPI calls of the host code behind a use that take the device's arrays. The list stays
+ * empty if other code there touches one too, since that would need the copies anyway. */
+static void list_calls(const Use *use, GHashTable *roots, GPtrArray *calls) {
+    const Tree *tree = use->node->tree;
+    const GArray *accesses = tree->counts->trace->accesses;
+    const unsigned end =
+        MAX(use->end_time, use->is_whole ? use->node->loop->end_time : use->at->time + 1);
+    guint first = 0;
+    for (guint last = accesses->len; first < last;)
+        if (g_array_index(accesses, TraceAccess, (first + last) / 2).at.time < use->at->time)
+            first = (first + last) / 2 + 1;
+        else
+            last = (first + last) / 2;
+    for (; first < accesses->len && g_array_index(accesses, TraceAccess, first).at.time < end;
+         first++) {
+        const TraceAccess *access = &g_array_index(accesses, TraceAccess, first);
+        const Path *array = count_array_of(tree->counts, access->path);
+        if (!array || !g_hash_table_contains(roots, array->root))
+            continue;
+        if (!access->elements) {
+            g_ptr_array_set_size(calls, 0);
+            return;
+        }
+        g_ptr_array_add(calls, (gpointer)event_span(&access->at));
     }
-    return found;
 }
 
-static bool is_message(const AnnotationUpdate *update) {
-    return update->cause &&
-           g_regex_match_simple("^MPI_(I?[bsr]?send|I?m?recv|Start|Wait|Neighbor|Ineighbor)",
-                                update->cause, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+/* `copies` has an entry for each pattern, and a last one for calls of none. */
+static void add_transfer(const Adviser *adviser, const GPtrArray *patterns, Copies *copies,
+                         const Array *array, const Transfer *transfer, const GPtrArray *calls) {
+    Annotations *model = adviser->study->model;
+    guint index = patterns->len;
+    for (guint c = 0; c < calls->len && index == patterns->len; c++) {
+        const IrSpan *call = calls->pdata[c];
+        g_ptr_array_find((GPtrArray *)patterns,
+                         pattern_at(patterns, annotation_path(model, call->file->path), call->line),
+                         &index);
+    }
+    for (guint c = 0; c < calls->len; c++) {
+        const IrSpan *call = calls->pdata[c];
+        g_ptr_array_add(copies[index].places,
+                        (gpointer)annotation_printf(
+                            model, "%s:%u", annotation_path(model, call->file->path), call->line));
+    }
+    g_ptr_array_add(copies[index].arrays, array->name);
+    copies[index].times += transfer->times;
+    copies[index].bytes += transfer->bytes;
+    copies[index].seconds += transfer->seconds;
 }
 
-static void gather(const Adviser *adviser, const GPtrArray *patterns,
-                   const AnnotationMpiPattern *pattern, Copies *copies) {
-    for (guint r = 0; r < adviser->out->regions->len; r++) {
-        const AnnotationRegion *region = adviser->out->regions->pdata[r];
-        for (guint u = 0; u < region->updates->len; u++) {
-            const AnnotationUpdate *update = region->updates->pdata[u];
-            if (!is_message(update) || pattern_of(patterns, region, update) != pattern)
-                continue;
-            g_ptr_array_add(copies->arrays, (gpointer)update->array);
-            g_ptr_array_add(copies->places,
-                            (gpointer)annotation_printf(adviser->study->model, "%s:%u",
-                                                        update->file, update->line));
-            copies->times += update->times;
-            copies->bytes += update->bytes;
-            copies->seconds += update->seconds;
+static void gather(const Adviser *adviser, const GPtrArray *patterns, Copies *copies) {
+    const GPtrArray *arrays = adviser->selection->arrays;
+    g_autoptr(GHashTable) roots = g_hash_table_new(NULL, NULL);
+    for (guint a = 0; a < arrays->len; a++)
+        if (((const Array *)arrays->pdata[a])->transfers->len)
+            g_hash_table_add(roots, (gpointer)((const Array *)arrays->pdata[a])->root);
+    for (guint a = 0; a < arrays->len; a++) {
+        const Array *array = arrays->pdata[a];
+        for (guint t = 0; t < array->transfers->len; t++) {
+            const Transfer *transfer = &g_array_index(array->transfers, Transfer, t);
+            g_autoptr(GPtrArray) calls = g_ptr_array_new();
+            if (transfer->host && transfer->host->at && array->root)
+                list_calls(transfer->host, roots, calls);
+            if (calls->len)
+                add_transfer(adviser, patterns, copies, array, transfer, calls);
         }
     }
 }
@@ -107,20 +131,23 @@ static void note_direct(const Adviser *adviser, const AnnotationMpiPattern *patt
 
 void halos_write(const Adviser *adviser) {
     const AnnotationRun *run = adviser->study->model->run;
-    const GPtrArray *patterns = run && run->mpi ? run->mpi->patterns : NULL;
-    const guint count = patterns ? patterns->len : 0;
-    for (guint p = 0; adviser->out->regions->len && p <= count; p++) {
-        const AnnotationMpiPattern *pattern = p < count ? patterns->pdata[p] : NULL;
+    g_autoptr(GPtrArray) patterns =
+        run && run->mpi ? g_ptr_array_ref(run->mpi->patterns) : g_ptr_array_new();
+    g_autofree Copies *copies = g_new(Copies, patterns->len + 1);
+    for (guint p = 0; p <= patterns->len; p++)
+        copies[p] = (Copies){g_ptr_array_new(), g_ptr_array_new(), 0, 0, 0};
+    gather(adviser, patterns, copies);
+    for (guint p = 0; p <= patterns->len; p++) {
+        const AnnotationMpiPattern *pattern = p < patterns->len ? patterns->pdata[p] : NULL;
         const AnnotationSite *site =
             pattern && pattern->sites->len ? pattern->sites->pdata[0] : NULL;
-        g_autoptr(GPtrArray) arrays = g_ptr_array_new(), places = g_ptr_array_new();
-        Copies copies = {arrays, places, 0, 0, 0};
-        gather(adviser, patterns, pattern, &copies);
-        if (copies.seconds > 0)
-            note_direct(adviser, pattern, &copies);
+        if (copies[p].seconds > 0)
+            note_direct(adviser, pattern, &copies[p]);
         else if (site && site->line && pattern->is_halo &&
                  pattern_at(patterns, site->file, site->line) == pattern &&
-                 !adviser->study->device->shares_host_memory)
+                 adviser->totals.moved_seconds > 0 && !adviser->study->device->shares_host_memory)
             note_packed(adviser, pattern);
+        g_ptr_array_unref(copies[p].arrays);
+        g_ptr_array_unref(copies[p].places);
     }
 }

@@ -5,7 +5,6 @@
 
 #include "candidate/advice/adviser.h"
 
-/* Adds notes. The plan's regions must have been written. */
 void halos_write(const Adviser *adviser);
 
 #endif

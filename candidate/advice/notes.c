@@ -1,6 +1,5 @@
 #include "candidate/advice/notes.h"
 
-#include "candidate/advice/halos.h"
 #include "candidate/plan/ranks.h"
 #include "report/job.h"
 #include "report/words.h"
@@ -64,7 +63,6 @@ static void note_focus(const Study *study) {
 
 void notes_write(const Adviser *adviser) {
     note_ranks(adviser);
-    halos_write(adviser);
     note_other_trees(adviser);
     note_focus(adviser->study);
 }

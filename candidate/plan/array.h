@@ -13,6 +13,7 @@ typedef struct {
     bool is_message;    /* MPI's use of a buffer, which is another part than the next one's */
     bool writes_surely; /* all of bytes_out */
     double times, bytes_in, bytes_out;
+    unsigned end_time; /* of a patch's host site; otherwise 0 */
 } Use;
 
 /* Copies of one array, because of what the host does at `host`. That is NULL for the values that it

@@ -127,7 +127,8 @@ static Use use_at(const Occurrence *occurrence) {
     return (Use){.node = is_whole ? occurrence->whole : occurrence->around,
                  .at = is_whole ? &occurrence->whole->loop->at : occurrence->at,
                  .is_whole = is_whole,
-                 .times = occurrence->times};
+                 .times = occurrence->times,
+                 .end_time = occurrence->end_time};
 }
 
 static void add_use(Array *array, Use use, double bytes_in, double bytes_out) {

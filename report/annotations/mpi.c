@@ -2,7 +2,7 @@
 #include "report/annotations/mpi.h"
 
 #include "report/job.h"
-#include "report/timeline/timeline.h"
+#include "report/patterns/matches.h"
 #include "report/words.h"
 
 enum { MOST_BLOCKS = 64, MOST_WAITS = 1000, MOST_MATCHES = 40 };

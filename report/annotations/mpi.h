@@ -7,7 +7,9 @@
 #define OSS_REPORT_ANNOTATIONS_MPI_H
 
 #include "report/annotations/model.h"
-#include "report/patterns/matches.h"
+#include "report/run.h"
+
+struct Matches;
 
 /* The slowest rank of a block. */
 typedef struct {
@@ -58,7 +60,7 @@ AnnotationMpi *mpi_from_run(Annotations *model, const Run *run);
 void mpi_add_waits(Annotations *model, AnnotationMpi *mpi, const GArray *waits);
 
 /* Of many, it takes those that take longest. */
-void mpi_add_matches(Annotations *model, AnnotationMpi *mpi, const Matches *matches);
+void mpi_add_matches(Annotations *model, AnnotationMpi *mpi, const struct Matches *matches);
 
 /* A few sentences on a run that has ranks. The caller frees them. */
 char *mpi_summary(const Run *run);

@@ -5,7 +5,7 @@
 #include "report/annotations/mpi.h"
 #include "report/annotations/redact.h"
 #include "report/annotations/source.h"
-#include "report/timeline/timeline.h"
+#include "report/patterns/matches.h"
 
 /* Deeper paths are part of their ancestor's time. XML readers refuse much deeper nesting. */
 enum { MOST_DEPTH = 100 };

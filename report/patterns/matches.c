@@ -13,7 +13,9 @@ enum {
     UNEVEN_FORMS = 3, /* a line whose rounds take so many forms has no regular ones */
     MOST_SAMPLED = 2000,
     BASE_WORK = 10000000,
-    WORK_FOR_MESSAGE = 4
+    WORK_FOR_MESSAGE = 1,
+    MOST_MATCHES = 8, /* of a line, past which it is irregular */
+    RARITY = 20 /* a match with less than one in so many of such a line's messages is chance */
 };
 
 typedef struct {
@@ -21,7 +23,8 @@ typedef struct {
         form; /* that its rounds have had, and that of the round at hand */
     unsigned form_count;
     bool is_uneven;
-    uint32_t group;  /* in the round at hand */
+    uint32_t group; /* in the round at hand */
+    uint64_t messages, unmatched, exact_matches;
     Match *leftover; /* for what follows no pattern */
 } Site;
 
@@ -37,6 +40,7 @@ typedef struct {
     Examiner examiner;
     Site *sites;
     GHashTable *forms, *examined; /* by signature; the second has a Match, or NULL */
+    GHashTable *sizes;            /* the messages of each Match */
     Matches *out;
     Match *uneven;
     uint64_t stamp;
@@ -238,9 +242,34 @@ static int by_falling_repeats(gconstpointer a, gconstpointer b) {
                                                : COMPARE(left->round, right->round);
 }
 
+static Match *found_for(const Matcher *m, const Form *form, const Message *message) {
+    const Site *site = site_of(m, message);
+    return site->is_uneven ? m->uneven : g_hash_table_lookup(form->matches, site);
+}
+
+/* Each round is taken to be as large as the first of its form. */
+static void weigh(Matcher *m, const Form *form) {
+    EACH_MESSAGE(message, m, form->round) {
+        Site *site = site_of(m, message);
+        Match *match = found_for(m, form, message);
+        const gsize before = GPOINTER_TO_SIZE(g_hash_table_lookup(m->sizes, match));
+        site->messages += form->repeats;
+        site->unmatched += match ? 0 : form->repeats;
+        site->exact_matches += match && !before && !match->differences->len;
+        g_hash_table_insert(m->sizes, match, GSIZE_TO_POINTER(before + form->repeats));
+    }
+}
+
+static bool is_irregular(const Site *site) {
+    return 2 * site->unmatched > site->messages || site->exact_matches > MOST_MATCHES;
+}
+
 static Match *match_for(Matcher *m, const Form *form, const Message *message) {
     Site *site = site_of(m, message);
-    Match *match = site->is_uneven ? m->uneven : g_hash_table_lookup(form->matches, site);
+    Match *match = found_for(m, form, message);
+    if (match && is_irregular(site) &&
+        RARITY * GPOINTER_TO_SIZE(g_hash_table_lookup(m->sizes, match)) < site->messages)
+        match = NULL;
     if (!match && !site->leftover)
         site->leftover = kept(m, match_new(NULL, g_strdup("no pattern")));
     return match ? match : site->leftover;
@@ -315,9 +344,9 @@ Matches *matches_find(const Timeline *timeline, const GPtrArray *patterns) {
     const guint round_count = rounds.starts->len - 1;
     g_autofree Site *sites = g_new0(Site, rounds.sites->len + 1);
     g_autofree Form **round_forms = g_new(Form *, round_count + 1);
-    g_autoptr(GHashTable) forms =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, form_free, NULL),
-                          examined = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable)
+        forms = g_hash_table_new_full(g_int64_hash, g_int64_equal, form_free, NULL),
+        examined = g_hash_table_new(NULL, NULL), sizes = g_hash_table_new(NULL, NULL);
     const RunJob *job = timeline->run->job;
     Matcher m = {rounds,
                  examiner_make(patterns, job ? (int)run_rank_count(job) : 0,
@@ -325,6 +354,7 @@ Matches *matches_find(const Timeline *timeline, const GPtrArray *patterns) {
                  sites,
                  forms,
                  examined,
+                 sizes,
                  out,
                  NULL,
                  0};
@@ -332,9 +362,10 @@ Matches *matches_find(const Timeline *timeline, const GPtrArray *patterns) {
     for (guint round = 0; round < round_count; round++)
         (round_forms[round] = form_of(&m, round))->repeats++;
     g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(forms), by_falling_repeats);
-    for (const GList *form = sorted; form && m.examiner.work > 0; form = form->next) {
+    for (const GList *form = sorted; form; form = form->next) {
         g_autoptr(GArray) groups = groups_of(&m, ((const Form *)form->data)->round);
         segment(&m, form->data, (const Group *)groups->data, groups->len);
+        weigh(&m, form->data);
     }
     out->is_cut_short = m.examiner.work <= 0;
     examiner_clear(&m.examiner);
@@ -343,10 +374,12 @@ Matches *matches_find(const Timeline *timeline, const GPtrArray *patterns) {
     add_message(match_for(&m, round_forms[round], message), timeline, message,
                 site_of(&m, message)->is_uneven);
     count_leftover_ranks(&m);
-    for (guint i = 0; i < out->list->len; i++) {
+    for (guint i = out->list->len; i-- > 0;) {
         Match *match = out->list->pdata[i];
         match->seconds /= match->ranks;
         g_ptr_array_sort(match->calls, by_place);
+        if (!match->messages)
+            g_ptr_array_remove_index_fast(out->list, i);
     }
     g_ptr_array_sort(out->list, by_first_start);
     return out;

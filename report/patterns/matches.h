@@ -28,7 +28,7 @@ typedef struct {
     GArray *sample; /* of MatchMessage: the first repeat */
 } Match;
 
-typedef struct {
+typedef struct Matches {
     GPtrArray *list;   /* of Match, by their start */
     bool is_cut_short; /* some messages were not examined, as too many rounds differ */
 } Matches;

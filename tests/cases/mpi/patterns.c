@@ -177,6 +177,10 @@ static void play(const char *name) {
         start(other, other, 1, 0);
     for (int far = 1; IS("two-back") && far < 3; far++)
         start(me - far, me + far, 1, 0);
+    for (int draw = 0; IS("random") && draw < 500; draw++) {
+        const int from = rand() % size, to = rand() % size;
+        SWAP(me == from ? to : -1, me == to ? from : -1);
+    }
     if IS("stray")
         SWAP(me == 0 ? size - 1 : -1, me == size - 1 ? 0 : -1);
     finish();
