@@ -10,7 +10,8 @@ add_library(oss_report STATIC job.c run.c run_file.c run_merge.c run_metric.c ru
                               timeline/waits.c
                               patterns/examine.c patterns/formula.c patterns/fit.c patterns/graph.c
                               patterns/instance.c patterns/language.c patterns/matches.c
-                              patterns/rounds.c ${CMAKE_CURRENT_BINARY_DIR}/resources.c)
+                              patterns/rounds.c
+                              patterns/traits.c ${CMAKE_CURRENT_BINARY_DIR}/resources.c)
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
 # libstdc++ is there for its demangler.
 target_link_libraries(oss_report PUBLIC oss_common PRIVATE PkgConfig::LIBDW elf stdc++)

@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct FileScope FileScope;
 FileScope *file_scope_new(Sources *sources, const IrUnit *unit);
-void file_scope_free(gpointer scope);
+void file_scope_free(gpointer data);
 
 /* Of ScopeEntry: all that have this name; and all of one file, in order. */
 const GPtrArray *file_scope_named(const FileScope *scope, const char *name);

@@ -11,6 +11,8 @@ SOURCE = MPI_CASES / "one-sided.c"
 NAMED = {
     "reused_buffer": "buffer-changed",
     "before_wait": "buffer-changed",
+    "freed_buffer": "buffer-changed",
+    "shift_in_place": "conflict",
     "two_puts": "conflict",
     "same_column": "conflict",
     "read_back": "conflict",

@@ -85,6 +85,45 @@ def test_a_message_that_is_always_missing_is_named(scene, tmp_path):
     assert found(tmp_path) == [(name, 4, dropped, "")]
 
 
+@pytest.mark.plain
+@pytest.mark.parametrize(
+    "scene, ranks, description",
+    [
+        ("loop-1d@", 4, "a 1D halo exchange on 4 ranks, periodic"),
+        ("loop-2d", 4, "a 2D halo exchange on 2 x 2 ranks"),
+        ("loop-2d@", 4, "a 2D halo exchange on 2 x 2 ranks"),
+        ("loop-2d@", 6, "a 2D halo exchange on 3 x 2 ranks, periodic"),
+        ("loop-2d@", 8, "a 2D halo exchange on 4 x 2 ranks, periodic"),
+        ("loop-3d", 8, "a 3D halo exchange on 2 x 2 x 2 ranks"),
+        ("loop-3d", 12, "a 3D halo exchange on 3 x 2 x 2 ranks"),
+        ("loop-3d@", 12, "a 3D halo exchange on 3 x 2 x 2 ranks, periodic"),
+    ],
+)
+def test_grids_that_are_the_same_graph_are_told_apart(scene, ranks, description, tmp_path):
+    traced(tmp_path, ranks, scene, SHUFFLE=1)
+    assert [(row["description"], row["repeats"]) for row in rows_of(tmp_path)] == [(description, 4)]
+
+
+@pytest.mark.parametrize(
+    "scene, ranks, matches",
+    [
+        ("sweep", 6, [("wavefront", 48)]),
+        ("multigrid", 8, [("halo-1d", 8), ("halo-1d", 8), ("pair", 8)]),
+        ("moving-root", 5, [("fan-out", 60)]),
+    ],
+)
+def test_a_right_program_whose_partners_change_has_no_near_match(scene, ranks, matches, tmp_path):
+    traced(tmp_path, ranks, scene, SHUFFLE=1)
+    assert sorted(found(tmp_path)) == [(*match, "", "") for match in matches]
+
+
+@pytest.mark.parametrize("ranks", [5, 6])
+def test_messages_beside_a_small_pattern_are_not_called_extra(ranks, tmp_path):
+    traced(tmp_path, ranks, "doubling")
+    assert ("butterfly", 4, "", "") in found(tmp_path)
+    assert {match[2:] for match in found(tmp_path)} == {("", "")}
+
+
 def test_an_extra_message_is_named_with_its_line(tmp_path):
     traced(tmp_path, 6, "halo-2d", "stray")
     assert found(tmp_path) == [("halo-2d", 4, "", "0>5")]
@@ -175,7 +214,7 @@ def test_a_pattern_that_would_never_end_is_cut_short(mixed, tmp_path):
     loops = "for a in 0..2000000000 for b in 0..2000000000"
     (tmp_path / "slow").write_text(f"{HEAD}send (a / 0 + pow(b, 99)) {loops}")
     text = run(OSSPROF, "report", mixed, "--view=mpi-patterns", "--patterns", tmp_path / "slow")
-    assert "not examined" in " ".join(text.stdout.split())
+    assert "the pattern `p` took the most" in " ".join(text.stdout.split())
 
 
 @pytest.mark.plain

@@ -117,16 +117,17 @@ static void note_packed(const Adviser *adviser, const AnnotationMpiPattern *patt
 
 static void note_direct(const Adviser *adviser, const AnnotationMpiPattern *pattern,
                         const Copies *copies) {
-    add_note(adviser, annotation_printf(
-                          adviser->study->model,
-                          "With a GPU-aware MPI, the messages of %s at %s%s%s%s could go from "
-                          "device to device. Giving those calls the device's addresses would spare "
-                          "each rank %s copies, with %s, and %s.",
-                          advice_list_names(adviser, copies->arrays),
-                          advice_list_names(adviser, copies->places), pattern ? " (" : "",
-                          pattern ? pattern->description : "", pattern ? ")" : "",
-                          words_count(advice_two_digits(copies->times)).text,
-                          words_bytes(copies->bytes).text, words_seconds(copies->seconds).text));
+    add_note(adviser,
+             annotation_printf(
+                 adviser->study->model,
+                 "With a GPU-aware MPI, the calls at %s%s%s%s could take the device's addresses of "
+                 "%s, and send from device to device. The copies that the patch makes for them "
+                 "would go: for each rank %s copies, with %s, and %s.",
+                 advice_list_names(adviser, copies->places), pattern ? " (" : "",
+                 pattern ? pattern->description : "", pattern ? ")" : "",
+                 advice_list_names(adviser, copies->arrays),
+                 words_count(advice_two_digits(copies->times)).text,
+                 words_bytes(copies->bytes).text, words_seconds(copies->seconds).text));
 }
 
 void halos_write(const Adviser *adviser) {

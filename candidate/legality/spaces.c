@@ -166,7 +166,7 @@ static bool is_mixed(unsigned bits) {
 
 static bool is_for_start(const IrNode *declaration) {
     const IrNode *list = declaration->parent;
-    return list->kind == IR_BLOCK && list->parent && list->parent->kind == IR_LOOP &&
+    return list && list->kind == IR_BLOCK && list->parent && list->parent->kind == IR_LOOP &&
            list->parent->kids[IR_LOOP_INIT] == list;
 }
 
@@ -203,7 +203,7 @@ static void check_node(const IrNode *node, void *data) {
                                       node_location(pass->all->legality, node));
     if (is_mixed(value_space(pass, node)))
         fail(pass, line, "is either to a thread's own variable or to an array");
-    else if (node->kind == IR_CAST && node->span.begins_in_macro && user->kind != IR_CALL &&
+    else if (node->kind == IR_CAST && node->span.begins_in_macro && user && user->kind != IR_CALL &&
              node->type->target->key !=
                  (node->kids[0]->type->target ? node->kids[0]->type->target->key : 0) &&
              value_space(pass, node) & ~(unsigned)SPACE_PRIVATE)

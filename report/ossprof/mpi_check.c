@@ -20,8 +20,9 @@ static char *sentence_of(const RunJob *job, const oss_check_record *found) {
     g_autofree char *one = call_text(job, found->operation), *other = call_text(job, found->other);
     switch (found->kind) {
     case OSS_CHECK_BUFFER_CHANGED:
-        return g_strdup_printf("buffer-changed: the buffer of %s is changed before %s completes it",
-                               one, other);
+        return g_strdup_printf(
+            "buffer-changed: the buffer of %s is changed or freed before %s completes it", one,
+            other);
     case OSS_CHECK_BUFFER_SHARED:
         return g_strdup_printf(
             "buffer-shared: %s and %s use one buffer at once, and one of them writes it", one,

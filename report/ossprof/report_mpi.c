@@ -113,9 +113,13 @@ static void render(const Report *report, const char *format, const ViewOptions *
     mpi_check_faults(report->run, -1, notes);
     if (report->timeline)
         timeline_notes(report->timeline, notes);
-    if (report->matches && report->matches->is_cut_short)
-        g_ptr_array_add(notes, g_strdup("So many rounds of messages differ that the rarest were "
-                                        "not examined, and count as having no pattern."));
+    if (report->matches && report->matches->costliest)
+        g_ptr_array_add(
+            notes,
+            g_strdup_printf(
+                "Matching reached its limit of work, and the pattern `%s` took the most. The "
+                "rarest rounds of messages were not examined, and count as having no pattern.",
+                report->matches->costliest->name));
     if (is_html) {
         g_autoptr(GString) page =
             run_to_html(report->run, report->timeline, report->matches, notes, options);

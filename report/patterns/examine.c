@@ -1,19 +1,26 @@
 #include "report/patterns/examine.h"
 
 #include "report/patterns/instance.h"
+#include "report/patterns/traits.h"
 
 #include <math.h>
 
 /* A near match has at least so many edges for each that differs. Fewer could be near to anything.
  */
-enum { EDGES_FOR_PRECEDENT = 2, EDGES_FOR_PATTERN = 5, MOST_PRECEDENTS = 64 };
+enum {
+    EDGES_FOR_PRECEDENT = 2,
+    EDGES_FOR_PATTERN = 5,
+    EDGES_FOR_RARE_EXTRA = 6,
+    EDGES_FOR_EXTRA = 8,
+    MOST_PRECEDENTS = 64
+};
 
 /* Messages as a graph, whose vertices are their ranks in rising order. */
 typedef struct {
     const GPtrArray *messages;
     GArray *ranks;
     Graph *graph;
-    unsigned sizes, kinds;
+    int64_t traits[TRAIT_COUNT];
 } Traffic;
 
 typedef struct {
@@ -32,13 +39,21 @@ static void precedent_clear(gpointer precedent) {
 
 Examiner examiner_make(const GPtrArray *patterns, int rank_count, int64_t work) {
     const Examiner examiner = {patterns, rank_count, g_array_new(false, false, sizeof(Precedent)),
-                               work};
+                               work, g_new0(int64_t, patterns->len)};
     g_array_set_clear_func(examiner.precedents, precedent_clear);
     return examiner;
 }
 
 void examiner_clear(Examiner *examiner) {
     g_array_unref(examiner->precedents);
+    g_free(examiner->costs);
+}
+
+const Pattern *examiner_costliest(const Examiner *examiner) {
+    guint most = 0;
+    for (guint p = 0; p < examiner->patterns->len; p++)
+        most = examiner->costs[p] > examiner->costs[most] ? p : most;
+    return examiner->patterns->pdata[most];
 }
 
 Match *match_new(const Pattern *pattern, char *description) {
@@ -79,9 +94,7 @@ static uint32_t vertex_of(const Traffic *traffic, int rank) {
 /* `idle_rank` is a vertex too, unless it is negative. */
 static Traffic traffic_of(const GPtrArray *messages, int idle_rank) {
     Traffic traffic = {messages, .ranks = g_array_new(false, false, sizeof(int))};
-    g_autoptr(GHashTable) ranks = g_hash_table_new(NULL, NULL),
-                          sizes = g_hash_table_new(NULL, NULL),
-                          kinds = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) ranks = g_hash_table_new(NULL, NULL);
     GArray *edges = g_array_new(false, false, sizeof(Edge));
     g_array_append_vals(traffic.ranks, &idle_rank, idle_rank >= 0);
     for (guint m = 0; m < messages->len; m++) {
@@ -91,10 +104,8 @@ static Traffic traffic_of(const GPtrArray *messages, int idle_rank) {
                             g_hash_table_add(ranks, GINT_TO_POINTER(route->from)));
         g_array_append_vals(traffic.ranks, &route->to,
                             g_hash_table_add(ranks, GINT_TO_POINTER(route->to)));
-        traffic.sizes += g_hash_table_add(sizes, GSIZE_TO_POINTER(message->send->event.sent_bytes));
-        traffic.kinds += g_hash_table_add(
-            kinds, GSIZE_TO_POINTER(hash_mix(route->site) + (uint32_t)message->send->event.tag));
     }
+    traits_find(messages, traffic.traits);
     g_array_sort(traffic.ranks, by_value);
     for (guint m = 0; m < messages->len; m++) {
         const Message *message = MESSAGE(messages, m);
@@ -125,17 +136,19 @@ static void add_difference(Match *match, const Traffic *traffic, int from, int t
     g_array_append_val(match->differences, difference);
 }
 
-/* Two extra messages from lines of their own are more likely a small pattern beside this one. */
-static bool is_credible(const Match *match, const Traffic *traffic) {
-    unsigned strangers = 0;
+/* An extra message needs so many edges beside it. Two from lines of their own are more likely a
+ * small pattern beside this one. */
+static bool is_credible(const Match *match, const Traffic *traffic, unsigned edges_for_extra) {
+    unsigned extras = 0, strangers = 0;
     for (guint d = 0; d < match->differences->len; d++) {
         const MatchMessage *difference = &g_array_index(match->differences, MatchMessage, d);
         unsigned from_there = 0;
         for (guint m = 0; m < traffic->messages->len; m++)
             from_there += MESSAGE(traffic->messages, m)->send->call == difference->call;
+        extras += difference->fit == MESSAGE_EXTRA;
         strangers += difference->fit == MESSAGE_EXTRA && from_there <= match->differences->len;
     }
-    return strangers < 2;
+    return strangers < 2 && traffic->graph->edges->len >= extras * edges_for_extra;
 }
 
 static Match *match_of(const Pattern *pattern, const Instance *instance, const Traffic *traffic) {
@@ -152,15 +165,18 @@ static Match *match_of(const Pattern *pattern, const Instance *instance, const T
 /* The first pattern that fits. An exact match also names the later ones that do. */
 static Match *first_fit(Examiner *examiner, const Traffic *traffic, unsigned slack,
                         bool is_uneven) {
-    const Question question = {traffic->graph, traffic->sizes, traffic->kinds,
-                               slack,          is_uneven,      &examiner->work};
+    const Question question = {traffic->graph, traffic->traits, slack, is_uneven, &examiner->work};
     Match *match = NULL;
     for (guint p = 0; p < examiner->patterns->len && !(match && slack); p++) {
         const Pattern *pattern = examiner->patterns->pdata[p];
         Instance instance;
         if ((is_uneven && !pattern->is_uneven) ||
-            (match && g_str_equal(pattern->name, match->pattern->name)) ||
-            !instance_find(pattern, &question, &instance))
+            (match && g_str_equal(pattern->name, match->pattern->name)))
+            continue;
+        const int64_t before = examiner->work;
+        const bool fits = instance_find(pattern, &question, &instance);
+        examiner->costs[p] += before - examiner->work;
+        if (!fits)
             continue;
         if (!match)
             match = match_of(pattern, &instance, traffic);
@@ -185,7 +201,7 @@ static Match *fit_groups(Examiner *examiner, const Traffic *traffic, const uint3
     bool are_alike = true;
     for (uint32_t g = 0; g < count; g++) {
         g_auto(Traffic) own = traffic_of(groups->pdata[g], -1);
-        const Question question = {own.graph, own.sizes, own.kinds, 0, false, &examiner->work};
+        const Question question = {own.graph, own.traits, 0, false, &examiner->work};
         if (!(g ? instance_find(match->pattern, &question, &(Instance){0})
                 : !!(match = first_fit(examiner, &own, 0, false)))) {
             match_free(match);
@@ -233,7 +249,8 @@ static Match *near_precedent(const Precedent *usual, const Precedent *own, const
         t += their == pair;
         o += our == pair;
     }
-    if (match->differences->len && match->differences->len <= most && is_credible(match, traffic))
+    if (match->differences->len && match->differences->len <= most &&
+        is_credible(match, traffic, EDGES_FOR_RARE_EXTRA))
         return match;
     match_free(match);
     return NULL;
@@ -259,7 +276,7 @@ static Match *near_pattern(Examiner *examiner, const Traffic *traffic) {
             match = first_fit(examiner, &wider, slack, false);
         }
     }
-    if (match && !is_credible(match, traffic))
+    if (match && !is_credible(match, traffic, EDGES_FOR_EXTRA))
         g_clear_pointer(&match, match_free);
     return match;
 }

@@ -144,8 +144,8 @@ bool instance_find(const Pattern *pattern, const Question *question, Instance *i
                         *degree_counts = g_new0(uint32_t, real->count);
     for (uint32_t v = 0; v < real->count; v++)
         degree_counts[real->out_degrees[v]]++;
-    *instance = (Instance){
-        .variables = {[VARIABLE_SIZES] = question->sizes, [VARIABLE_KINDS] = question->kinds}};
+    *instance = (Instance){0};
+    memcpy(instance->variables, question->traits, TRAIT_COUNT * sizeof *question->traits);
     return try_sides(&(Search){pattern, question, instance, instance->variables, NULL, last_senders,
                                degree_counts},
                      0, real->count);

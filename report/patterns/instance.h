@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     const Graph *real;
-    unsigned sizes, kinds; /* see the language's SIZES and KINDS */
+    const int64_t *traits; /* TRAIT_COUNT of them */
     unsigned slack;        /* 0 for an exact fit; otherwise it must differ by up to so many edges */
     bool ignores_steps;
     int64_t *work; /* as for graph_fit */

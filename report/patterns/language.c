@@ -217,8 +217,9 @@ static bool read_file(GPtrArray *patterns, const char *path, const char *text, G
                              g_ptr_array_new_with_free_func(g_free)};
         g_ptr_array_add(patterns, pattern);
         g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-        g_ptr_array_add(names, g_strdup("SIZES"));
-        g_ptr_array_add(names, g_strdup("KINDS"));
+        static const char *const traits[TRAIT_COUNT] = {"SIZES", "KINDS", "SWAPS", "RINGS"};
+        for (unsigned t = 0; t < TRAIT_COUNT; t++)
+            g_ptr_array_add(names, g_strdup(traits[t]));
         Reader reader = {{.names = names, pattern->owned}, pattern};
         const size_t line = first + read_pattern(&reader, lines + first, end - first) + 1;
         g_autofree char *problem = reader.scanner.problem;

@@ -7,7 +7,7 @@
 enum { MOST_DIMENSIONS = 4, MOST_LOOPS = 8 };
 
 /* The slots of the variables that every pattern has. */
-enum { VARIABLE_SIZES, VARIABLE_KINDS };
+enum { VARIABLE_SIZES, VARIABLE_KINDS, VARIABLE_SWAPS, VARIABLE_RINGS, TRAIT_COUNT };
 
 /* `NAME in FIRST..LAST`. */
 typedef struct {

@@ -41,6 +41,7 @@ typedef struct {
     Site *sites;
     GHashTable *forms, *examined; /* by signature; the second has a Match, or NULL */
     GHashTable *sizes;            /* the messages of each Match */
+    GHashTable *families;         /* the first exact Match with some description, lines and ranks */
     Matches *out;
     Match *uneven;
     uint64_t stamp;
@@ -59,7 +60,8 @@ static Message *round_start(const Matcher *m, guint round) {
     return (Message *)m->rounds.messages->data + g_array_index(m->rounds.starts, guint, round);
 }
 
-#define EACH_MESSAGE(message, m, round)                                                            \
+/* A loop in which `message` is each of a round's. */
+#define EACH_MESSAGE(m, round)                                                                     \
     for (const Message *message = round_start(m, round); message < round_start(m, (round) + 1);    \
          message++)
 
@@ -79,9 +81,9 @@ static Match *kept(Matcher *m, Match *match) {
 static void count_site_forms(Matcher *m) {
     for (guint round = 0; round + 1 < m->rounds.starts->len; round++) {
         m->stamp++;
-        EACH_MESSAGE(message, m, round)
-        site_of(m, message)->form += share_of(m, message);
-        EACH_MESSAGE(message, m, round) {
+        EACH_MESSAGE(m, round)
+            site_of(m, message)->form += share_of(m, message);
+        EACH_MESSAGE(m, round) {
             Site *site = site_of(m, message);
             if (site->form && !site->is_uneven && site->form != site->forms[0] &&
                 site->form != site->forms[1])
@@ -118,7 +120,7 @@ static void find_uneven(Matcher *m) {
 static Form *form_of(Matcher *m, guint round) {
     Form wanted = {.round = round};
     m->stamp++;
-    EACH_MESSAGE(message, m, round) {
+    EACH_MESSAGE(m, round) {
         wanted.signature += site_of(m, message)->is_uneven ? 0 : share_of(m, message);
         wanted.messages++;
     }
@@ -162,13 +164,13 @@ static GArray *groups_of(Matcher *m, guint round) {
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL),
                           pairs = g_hash_table_new(NULL, NULL);
     g_array_set_clear_func(groups, group_clear);
-    EACH_MESSAGE(message, m, round)
-    site_of(m, message)->group = message->route->site;
-    EACH_MESSAGE(message, m, round)
-    if (message > round_start(m, round) && message[-1].phase == message->phase)
-        m->sites[root_of(m, message->route->site)].group = root_of(m, message[-1].route->site);
+    EACH_MESSAGE(m, round)
+        site_of(m, message)->group = message->route->site;
+    EACH_MESSAGE(m, round)
+        if (message > round_start(m, round) && message[-1].phase == message->phase)
+            m->sites[root_of(m, message->route->site)].group = root_of(m, message[-1].route->site);
     m->stamp++;
-    EACH_MESSAGE(message, m, round) {
+    EACH_MESSAGE(m, round) {
         gpointer root = GUINT_TO_POINTER(root_of(m, message->route->site));
         if (site_of(m, message)->is_uneven)
             continue;
@@ -189,19 +191,37 @@ static GArray *groups_of(Matcher *m, guint round) {
     return groups;
 }
 
-/* NULL if one group repeats only some pairs of another, which makes them two patterns. */
+/* NULL if one group repeats only some pairs of another, which makes them two patterns. Two
+ * of one size may be the two directions of a grid with a periodic side of 2. */
 static GPtrArray *messages_of(const Group *groups, guint count) {
     g_autoptr(GPtrArray) messages = g_ptr_array_new();
     g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
     for (const Group *group = groups; group < groups + count; group++)
         for (guint i = 0; i < group->messages->len; i++) {
             const Group *owner = g_hash_table_lookup(owners, pair_of(group->messages->pdata[i]));
-            if (owner && owner->pairs != group->pairs)
+            if (owner && owner->pairs != group->pairs &&
+                owner->messages->len != group->messages->len)
                 return NULL;
             g_hash_table_insert(owners, pair_of(group->messages->pdata[i]), (gpointer)group);
             g_ptr_array_add(messages, group->messages->pdata[i]);
         }
     return g_steal_pointer(&messages);
+}
+
+/* A fan-out from each rank in turn is one match, and so is a sweep from each corner. */
+static Match *first_of_family(Matcher *m, Match *match, const GPtrArray *messages) {
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    uint64_t family = hash_mix(g_str_hash(match->description)) + GPOINTER_TO_SIZE(match->pattern);
+    for (guint i = 0; i < messages->len; i++) {
+        const Route *route = ((const Message *)messages->pdata[i])->route;
+        const uint64_t members[] = {hash_mix(route->from), hash_mix(route->to),
+                                    hash_mix(~(uint64_t)route->site)};
+        for (size_t k = 0; k < G_N_ELEMENTS(members); k++)
+            family += g_hash_table_add(seen, GSIZE_TO_POINTER(members[k])) ? members[k] : 0;
+    }
+    if (!g_hash_table_contains(m->families, GSIZE_TO_POINTER(family)))
+        g_hash_table_insert(m->families, GSIZE_TO_POINTER(family), match);
+    return g_hash_table_lookup(m->families, GSIZE_TO_POINTER(family));
 }
 
 static Match *match_groups(Matcher *m, const Form *form, const Group *groups, guint count) {
@@ -214,6 +234,8 @@ static Match *match_groups(Matcher *m, const Form *form, const Group *groups, gu
         return match;
     g_autoptr(GPtrArray) messages = messages_of(groups, count);
     match = messages ? kept(m, examine(&m->examiner, messages, form->repeats)) : NULL;
+    if (match && !((const Match *)match)->differences->len)
+        match = first_of_family(m, match, messages);
     g_hash_table_insert(m->examined, GSIZE_TO_POINTER(signature), match);
     return match;
 }
@@ -249,7 +271,7 @@ static Match *found_for(const Matcher *m, const Form *form, const Message *messa
 
 /* Each round is taken to be as large as the first of its form. */
 static void weigh(Matcher *m, const Form *form) {
-    EACH_MESSAGE(message, m, form->round) {
+    EACH_MESSAGE(m, form->round) {
         Site *site = site_of(m, message);
         Match *match = found_for(m, form, message);
         const gsize before = GPOINTER_TO_SIZE(g_hash_table_lookup(m->sizes, match));
@@ -339,14 +361,15 @@ static int by_first_start(gconstpointer a, gconstpointer b) {
 
 Matches *matches_find(const Timeline *timeline, const GPtrArray *patterns) {
     Matches *out = g_new(Matches, 1);
-    *out = (Matches){g_ptr_array_new_with_free_func(match_free), false};
+    *out = (Matches){g_ptr_array_new_with_free_func(match_free), NULL};
     g_auto(Rounds) rounds = rounds_make(timeline);
     const guint round_count = rounds.starts->len - 1;
     g_autofree Site *sites = g_new0(Site, rounds.sites->len + 1);
     g_autofree Form **round_forms = g_new(Form *, round_count + 1);
     g_autoptr(GHashTable)
         forms = g_hash_table_new_full(g_int64_hash, g_int64_equal, form_free, NULL),
-        examined = g_hash_table_new(NULL, NULL), sizes = g_hash_table_new(NULL, NULL);
+        examined = g_hash_table_new(NULL, NULL), sizes = g_hash_table_new(NULL, NULL),
+        families = g_hash_table_new(NULL, NULL);
     const RunJob *job = timeline->run->job;
     Matcher m = {rounds,
                  examiner_make(patterns, job ? (int)run_rank_count(job) : 0,
@@ -355,6 +378,7 @@ Matches *matches_find(const Timeline *timeline, const GPtrArray *patterns) {
                  forms,
                  examined,
                  sizes,
+                 families,
                  out,
                  NULL,
                  0};
@@ -367,12 +391,12 @@ Matches *matches_find(const Timeline *timeline, const GPtrArray *patterns) {
         segment(&m, form->data, (const Group *)groups->data, groups->len);
         weigh(&m, form->data);
     }
-    out->is_cut_short = m.examiner.work <= 0;
+    out->costliest = m.examiner.work <= 0 ? examiner_costliest(&m.examiner) : NULL;
     examiner_clear(&m.examiner);
     for (guint round = 0; round < round_count; round++)
-        EACH_MESSAGE(message, &m, round)
-    add_message(match_for(&m, round_forms[round], message), timeline, message,
-                site_of(&m, message)->is_uneven);
+        EACH_MESSAGE(&m, round)
+            add_message(match_for(&m, round_forms[round], message), timeline, message,
+                        site_of(&m, message)->is_uneven);
     count_leftover_ranks(&m);
     for (guint i = out->list->len; i-- > 0;) {
         Match *match = out->list->pdata[i];

@@ -29,8 +29,8 @@ typedef struct {
 } Match;
 
 typedef struct Matches {
-    GPtrArray *list;   /* of Match, by their start */
-    bool is_cut_short; /* some messages were not examined, as too many rounds differ */
+    GPtrArray *list;          /* of Match, by their start */
+    const Pattern *costliest; /* NULL unless the work ran out before all messages were examined */
 } Matches;
 
 /* The timeline and the patterns must outlive them. */

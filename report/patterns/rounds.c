@@ -1,17 +1,20 @@
 /* One message comes before another if a thread sends or receives it first. Those that come before
  * each other, as in an exchange, are a phase: a strongly connected component, found by Tarjan's
  * algorithm. A phase joins the latest round of those before it, or the next if it would repeat a
- * route. No clock is used, so the rounds do not depend on timing. */
+ * route or comes after a turn. No clock is used, so the rounds do not depend on timing.
+ */
 #include "report/patterns/rounds.h"
 
 #include "report/patterns/graph.h"
 
-/* Each end of a message is followed by one other, and may share its call with the one before. */
-enum { MOST_SUCCESSORS = 4 };
+/* Each end of a message is followed by one other, may share its call with the one before, and may
+ * be the last before a turn, of its line and of its thread. */
+enum { MOST_SUCCESSORS = 8 };
 
 typedef struct {
     uint32_t successors[MOST_SUCCESSORS];
     uint8_t count, next;
+    uint8_t turns;        /* a bit for each successor that must be in a later round */
     uint32_t number, low; /* Tarjan's; the first is 0 until it is visited */
     uint32_t least_round;
 } Vertex;
@@ -33,7 +36,8 @@ static Route *route_of(Rounds *rounds, GHashTable *site_numbers, const MpiStep *
         g_hash_table_insert(site_numbers, (gpointer)send->call,
                             GUINT_TO_POINTER(number = rounds->sites->len));
     }
-    Route wanted = {step_rank(send), send->event.peer, number - 1, .job = send->process->job};
+    Route wanted = {step_rank(send), send->event.peer, number - 1, .job = send->process->job,
+                    .latest_step = NO_INDEX};
     wanted.hash = hash_mix(hash_mix((uint64_t)wanted.from << 32 | (uint32_t)wanted.to) + number);
     Route *route = g_hash_table_lookup(rounds->routes, &wanted);
     if (!route)
@@ -79,10 +83,58 @@ static void link_vertices(Vertex *vertices, const GArray *list, const uint32_t *
     }
 }
 
+/* For each step, the nearest one of the same thread and route in that direction, or NO_INDEX. */
+static uint32_t *recurrences(const Message *messages, const GArray *list, const uint32_t *indices,
+                             bool is_later) {
+    const MpiStep *steps = (const MpiStep *)list->data;
+    uint32_t *nearest = g_new(uint32_t, list->len + 1);
+    for (guint i = 0; i < list->len; i++) {
+        const guint s = is_later ? list->len - 1 - i : i;
+        nearest[s] = NO_INDEX;
+        if (indices[s] == NO_INDEX)
+            continue;
+        Route *route = messages[indices[s]].route;
+        const uint32_t other = route->latest_step;
+        if (other != NO_INDEX && (is_later ? other > s : other < s) &&
+            steps[other].thread == steps[s].thread)
+            nearest[s] = other;
+        route->latest_step = s;
+    }
+    return nearest;
+}
+
+/* A thread, or one of its lines, turns where it stops repeating some routes and starts repeating
+ * others, as on the next level of a multigrid cycle. The order of two receives may be chance, and
+ * so tells nothing. */
+static void link_turns(Vertex *vertices, const Rounds *rounds, const GArray *list,
+                       const uint32_t *indices) {
+    const MpiStep *steps = (const MpiStep *)list->data;
+    const Message *messages = (const Message *)rounds->messages->data;
+    g_autofree uint32_t *earlier = recurrences(messages, list, indices, false),
+                        *later = recurrences(messages, list, indices, true),
+                        *latest = g_new0(uint32_t, rounds->sites->len + 1);
+    for (guint s = 0, previous = 0; s < list->len; s++) {
+        if (indices[s] == NO_INDEX)
+            continue;
+        const uint32_t site = messages[indices[s]].route->site, lasts[] = {latest[site], previous};
+        latest[site] = previous = s;
+        for (size_t l = 0; l < G_N_ELEMENTS(lasts); l++) {
+            const uint32_t last = lasts[l];
+            if (steps[last].thread != steps[s].thread || earlier[last] == NO_INDEX ||
+                (earlier[s] != NO_INDEX && earlier[s] > earlier[last]) || later[s] >= later[last] ||
+                (step_is_receive(&steps[last]) && step_is_receive(&steps[s])))
+                continue;
+            Vertex *before = &vertices[indices[last]];
+            before->turns |= 1U << before->count;
+            before->successors[before->count++] = indices[s];
+        }
+    }
+}
+
 /* Sets each message's phase, and fills `order` with the messages from the first phase to the last.
  */
 static void find_phases(Message *messages, Vertex *vertices, uint32_t count, uint32_t *order) {
-    g_autofree uint32_t *path = g_new(uint32_t, count + 1), *open = g_new(uint32_t, count + 1);
+    g_autofree uint32_t *path = g_new(uint32_t, count + 1), *open = g_new0(uint32_t, count + 1);
     uint32_t visited = 0, open_count = 0, left = count;
     for (uint32_t root = 0; root < count; root++) {
         path[0] = root;
@@ -127,8 +179,8 @@ static uint32_t number_rounds(Message *messages, Vertex *vertices, uint32_t coun
             route->next_round = (messages[order[m]].round = round) + 1;
             lengths[route->job + 1] = MAX(lengths[route->job + 1], round + 1);
             for (unsigned s = 0; s < vertex->count; s++)
-                vertices[vertex->successors[s]].least_round =
-                    MAX(vertices[vertex->successors[s]].least_round, round);
+                vertices[vertex->successors[s]].least_round = MAX(
+                    vertices[vertex->successors[s]].least_round, round + (vertex->turns >> s & 1U));
         }
     }
     for (unsigned job = 0; job < job_count; job++)
@@ -149,6 +201,7 @@ Rounds rounds_make(const Timeline *timeline) {
     g_autofree Vertex *vertices = g_new0(Vertex, count + 1);
     g_autofree uint32_t *order = g_new0(uint32_t, count + 1);
     link_vertices(vertices, timeline->steps, indices);
+    link_turns(vertices, &rounds, timeline->steps, indices);
     find_phases(messages, vertices, count, order);
     const uint32_t round_count =
         number_rounds(messages, vertices, count, order, timeline->processes->len);

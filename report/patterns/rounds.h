@@ -11,7 +11,7 @@ typedef struct {
     uint32_t site; /* the call's number */
     unsigned job;
     uint64_t hash;
-    uint32_t next_round;
+    uint32_t next_round, latest_step;
     uint64_t stamp; /* free for whoever needs to see each route once */
 } Route;
 

@@ -30,7 +30,7 @@ function print_wrapper(name, base, parameters, locals,    count, list, i, type, 
     print "    if (call.is_understood) {\n" typed locals
     print_statement("before", "true", base)
     if (entry["unless"] != "")
-        print "        if (!(" entry["unless"] "))"
+        printf "        if (!(%s))\n    ", entry["unless"]
     print "        result = PMPI_" name "(" names ");"
     print_statement("after", "result == MPI_SUCCESS", base)
     print_statement("always", "true", base)

@@ -212,7 +212,7 @@ void oss_grid_wait(bool is_for_warp, int line) {
     Barrier *barrier = is_for_warp ? &grid.warps[own->thread / WARP] : &grid.whole;
     const unsigned round = barrier->round;
     if (barrier->arrived++ && barrier->line != line)
-        strcpy(grid.fault, DIVERGENCE);
+        snprintf(grid.fault, sizeof grid.fault, "%s", DIVERGENCE);
     barrier->line = line;
     for (release_if_full(barrier); barrier->round == round;)
         yield(own);
@@ -271,7 +271,7 @@ static void run_block(void) {
             if (!grid.fibers[f].is_done)
                 resume(&grid.fibers[f]);
         if (progress == grid.progress + grid.count - grid.whole.expected && !*grid.fault)
-            strcpy(grid.fault, DIVERGENCE);
+            snprintf(grid.fault, sizeof grid.fault, "%s", DIVERGENCE);
     }
 }
 
@@ -291,7 +291,8 @@ void oss_grid_run(void (*kernel)(void *), void *arguments) {
     grid.count = threads.x * threads.y * threads.z;
     if (grid.stacks == MAP_FAILED || !grid.fibers || !grid.count || grid.count > MOST_THREADS ||
         !(blocks.x && blocks.y && blocks.z))
-        strcpy(grid.fault, "its grid is not valid, or there is no memory for it");
+        snprintf(grid.fault, sizeof grid.fault, "%s",
+                 "its grid is not valid, or there is no memory for it");
     for (size_t b = (size_t)blocks.x * blocks.y * blocks.z; b-- > 0 && !*grid.fault;) {
         oss_grid_place.block =
             (Triple){(unsigned)(b % blocks.x), (unsigned)(b / blocks.x % blocks.y),

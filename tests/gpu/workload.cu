@@ -135,8 +135,8 @@ int main(int argc, char **) {
     time_kernels((double *)device);
     launch_otherwise(device);
     if (oss_capture_end) {
- check(cudaDeviceSynchronize());
- oss_capture_end();
-}
+        check(cudaDeviceSynchronize());
+        oss_capture_end();
+    }
     return 0; /* with work still queued, which must not be lost */
 }

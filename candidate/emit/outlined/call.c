@@ -73,7 +73,7 @@ static bool counts_a_level(const Call *call, const IrVar *var) {
 static const char *value_of_constant(Emitter *emitter, const IrVar *var) {
     Declarator declarator;
     uint32_t unused = 0;
-    if (!declarator_of(var, &declarator, &unused) || declarator.value_end == declarator.end)
+    if (!var || !declarator_of(var, &declarator, &unused) || declarator.value_end == declarator.end)
         return NULL;
     const char *text = var->span.file->text;
     const uint32_t begin = token_next(text, declarator.value_end,
@@ -126,6 +126,7 @@ static void add_capture(Call *call, const Capture *capture) {
             parameter.argument = TEXT(emitter, "(%s)%s", typed_text(emitter, parameter.type, ""),
                                       parameter.argument);
     } else if (capture->kind == CAPTURE_OBJECT) {
+        g_assert(var);
         parameter.type = var->is_reference ? typed_decayed(emitter, parameter.type, 0)
                                            : typed_pointer_to(emitter, parameter.type);
         parameter.argument = address_of(call, capture->map, name, true);
@@ -135,7 +136,7 @@ static void add_capture(Call *call, const Capture *capture) {
                !(parameter.argument = value_of_constant(emitter, var))) {
         parameter.kind = CAPTURE_VALUE;
         parameter.argument = name;
-    } else if (capture->kind == CAPTURE_PRIVATE && var->storage == IR_PARAMETER &&
+    } else if (capture->kind == CAPTURE_PRIVATE && var && var->storage == IR_PARAMETER &&
                *parameter.type.after == '[') {
         parameter.type = typed_decayed(emitter, parameter.type, 0);
     }

@@ -199,8 +199,8 @@ const char *text_dereferenced(Emitter *emitter, const char *text, const char *na
 
 const char *text_copied(Emitter *emitter, const char *text, const char *indent) {
     static const char *const patterns[] = {"\\r(?=\\n)",
-                                           "^[ \\t]*#[ \\t]*pragma[ \\t]+(omp|acc|(end)?scop|GCC[ "
-                                           "\\t]+ivdep|ivdep|simd|vector)\\b(.*\\\\\\n)*.*\\n",
+                                           ("^[ \\t]*#[ \\t]*pragma[ \\t]+(omp|acc|(end)?scop|GCC[ "
+                                            "\\t]+ivdep|ivdep|simd|vector)\\b(.*\\\\\\n)*.*\\n"),
                                            "^[ \\t]*#[ \\t]*if.*\\n[ \\t]*#[ \\t]*endif.*\\n"};
     g_autoptr(GString) out = g_string_new(text);
     for (size_t p = 0; p < G_N_ELEMENTS(patterns); p++) {

@@ -28,7 +28,7 @@ typedef struct {
 } Arguments;
 
 /* hold.c. False if the caller must make the call itself. */
-bool check_hold(MPI_Win window, MPI_Request *request, const Arguments *arguments);
+bool check_hold(MPI_Win handle, MPI_Request *request, const Arguments *arguments);
 #define HELD(window, request, ...)                                                                 \
     (module_is_checking && check_hold(window, request, &(Arguments){__VA_ARGS__}))
 
@@ -36,15 +36,15 @@ bool check_hold(MPI_Win window, MPI_Request *request, const Arguments *arguments
 void check_open(uint64_t seed, int world_rank);
 void check_close(void);
 struct Window *check_window_made(MPI_Comm comm, MPI_Win made, const Members *members);
-void check_free(const MPI_Win *window);
-void check_fence(MPI_Win window, int hints);
-void check_fenced(MPI_Win window, int hints);
-void check_group(MPI_Win window, MPI_Group group, bool exposes);
-void check_complete(MPI_Win window);
-void check_completed(MPI_Win window);
-void check_waited(MPI_Win window);
-void check_lock(MPI_Win window, const int *peer, int type);
-void check_flush(MPI_Win window, const int *peer, bool is_remote);
+void check_free(const MPI_Win *handle);
+void check_fence(MPI_Win handle, int hints);
+void check_fenced(MPI_Win handle, int hints);
+void check_group(MPI_Win handle, MPI_Group group, bool exposes);
+void check_complete(MPI_Win handle);
+void check_completed(MPI_Win handle);
+void check_waited(MPI_Win handle);
+void check_lock(MPI_Win handle, const int *peer, int type);
+void check_flush(MPI_Win handle, const int *peer, bool is_remote);
 void check_requests(int count, const MPI_Request *handles, bool only_tests);
 
 #endif

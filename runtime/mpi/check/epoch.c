@@ -132,11 +132,14 @@ static void find_stores(const Window *window, const Accesses *in) {
 }
 
 /* It takes the list. */
-static void judge(const Window *window, Accesses in, bool has_snapshot) {
+static void judge(Window *window, Accesses in, bool has_snapshot) {
     check_acquire();
-    conflicts_find(&in, BETWEEN_ORIGINS, call_here().rank);
     if (has_snapshot)
         find_stores(window, &in);
+    for (size_t a = 0; a < window->lent.count; a++)
+        (void)LIST_ADD(in, window->lent.items[a]);
+    window->lent.count = 0;
+    conflicts_find(&in, BETWEEN_ORIGINS, call_here().rank);
     check_release();
     free(in.items);
 }
@@ -219,6 +222,8 @@ void check_complete(MPI_Win handle) {
     if (!window)
         return;
     Accesses all = examined(window);
+    if (!window->groups[true].count) /* the window is not exposed */
+        window->lent.count = 0;
     collect_letters(window, false);
     for (size_t g = 0; g < window->groups[false].count; g++) {
         const int rank = window->groups[false].items[g];
@@ -301,8 +306,13 @@ static void close_window(Window *window) {
     collect_letters(window, true);
     window_context(window->handle)->checked = NULL;
     PMPI_Comm_free(&window->comm);
-    void *parts[] = {window->targets,       window->groups[0].items, window->groups[1].items,
-                     window->letters.items, window->snapshot,        window};
+    void *parts[] = {window->targets,
+                     window->groups[0].items,
+                     window->groups[1].items,
+                     window->letters.items,
+                     window->snapshot,
+                     window->lent.items,
+                     window};
     for (size_t p = 0; p < sizeof parts / sizeof *parts; p++)
         free(parts[p]);
 }

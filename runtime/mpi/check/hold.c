@@ -81,7 +81,7 @@ static bool watch_update(const Watch *watch, const Buffer *buffer) {
         char *copy = watch->copy + (piece.begin - watch->first);
         has_changed |=
             memcmp(copy, address_in(buffer, piece.begin), (size_t)(piece.end - piece.begin)) != 0;
-        memcpy(copy, address_in(buffer, piece.begin), (size_t)(piece.end - piece.begin));
+        memmove(copy, address_in(buffer, piece.begin), (size_t)(piece.end - piece.begin));
     }
     return has_changed;
 }
@@ -286,13 +286,27 @@ static void add_remote_accesses(Accesses *out, const Operations *list, uint64_t 
     }
 }
 
+static void use_copy(Operation *operation, int which) {
+    const Watch *watch = &operation->watches[which];
+    buffer_of(operation, which)->address =
+        (void *)((uintptr_t)watch->copy - (uintptr_t)watch->first);
+}
+
+/* Whether the program has freed it, and its pages have gone. */
+static bool is_unmapped(const Watch *watch, const Buffer *buffer) {
+    return watch->copy && !memory_is_readable(address_in(buffer, watch->first));
+}
+
 /* A fetch's result is left out, as many are sent to one place that nobody reads. */
 static void examine_buffers(Operation *operation, Accesses *buffers) {
     for (int b = 0; b < BUFFERS && !operation->is_detached; b++) {
         const Buffer *buffer = buffer_of(operation, b);
-        if (b == ROOM && operation->call.kind != GET)
+        const bool is_gone = is_unmapped(&operation->watches[b], buffer);
+        if (is_gone)
+            use_copy(operation, b);
+        else if (b == ROOM && operation->call.kind != GET)
             continue;
-        if (watch_update(&operation->watches[b], buffer))
+        if (is_gone || watch_update(&operation->watches[b], buffer))
             finding_add(OSS_CHECK_BUFFER_CHANGED, operation->site, call_here(),
                         world_rank_of(operation->window->members, operation->call.target.rank), 0);
         add_accesses(
@@ -311,8 +325,8 @@ static void examine_target(const Window *window, int rank, Accesses *out) {
 }
 
 /* Marks as wanted all that is held for these targets, or only `only`, and looks at their buffers.
- */
-static void want(Window *window, int first, int end, const Operation *only) {
+ * The caller frees the items of their list. */
+static Accesses want(Window *window, int first, int end, const Operation *only) {
     Accesses buffers = {0};
     for (int rank = first; rank < end; rank++)
         for (size_t o = 0; o < window->targets[rank].held.count; o++) {
@@ -321,11 +335,20 @@ static void want(Window *window, int first, int end, const Operation *only) {
                 examine_buffers(operation, &buffers);
         }
     conflicts_find(&buffers, AMONG_BUFFERS, OSS_NO_RANK);
-    free(buffers.items);
+    return buffers;
 }
 
 void held_examine(Window *window, Accesses *out) {
-    want(window, 0, window->members->count, NULL);
+    const Accesses buffers = want(window, 0, window->members->count, NULL);
+    const int64_t base = (int64_t)(uintptr_t)window->base;
+    for (size_t a = 0; a < buffers.count; a++) {
+        Access access = buffers.items[a];
+        access.piece = (Piece){access.piece.begin - base, access.piece.end - base};
+        /* A dynamic window has no base, and its places are addresses. */
+        if (!base || (access.piece.end > 0 && access.piece.begin < (int64_t)window->bytes))
+            (void)LIST_ADD(window->lent, access);
+    }
+    free(buffers.items);
     for (int rank = 0; rank < window->members->count; rank++)
         examine_target(window, rank, out);
 }
@@ -367,8 +390,7 @@ static bool can_detach(const Operation *operation) {
 }
 
 static void detach(Operation *operation) {
-    const Watch *watch = &operation->watches[DATA];
-    operation->call.data.address = (void *)((uintptr_t)watch->copy - (uintptr_t)watch->first);
+    use_copy(operation, DATA);
     operation->is_detached = true;
     finish_request(operation);
 }
@@ -411,7 +433,7 @@ static void complete_wanted(Window *window, int rank, bool is_remote) {
 }
 
 void held_complete(Window *window, int first, int end, bool is_remote) {
-    want(window, first, end, NULL);
+    free(want(window, first, end, NULL).items);
     for (int rank = first; rank < end; rank++)
         complete_wanted(window, rank, is_remote);
 }
@@ -429,7 +451,7 @@ void check_requests(int count, const MPI_Request *handles, bool only_tests) {
             operation->is_tested = true;
         } else if (operation) {
             const int rank = operation->call.target.rank;
-            want(operation->window, rank, rank + 1, operation);
+            free(want(operation->window, rank, rank + 1, operation).items);
             complete_wanted(operation->window, rank, false);
         }
     }

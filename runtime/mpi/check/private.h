@@ -12,7 +12,7 @@
     }
 #define LIST_ADD(list, ...)                                                                        \
     (list_grow((void **)&(list).items, (list).count, &(list).room, sizeof *(list).items) &&        \
-     ((list).items[(list).count++] = (__VA_ARGS__), true))
+     ((list).items[(list).count] = (__VA_ARGS__), (list).count += 1))
 bool list_grow(void **items, size_t count, size_t *room, size_t item_bytes);
 
 /* layout.c */
@@ -83,6 +83,7 @@ typedef struct Window {
     Target *targets;
     Operations flying;   /* given to MPI, until the end of an active epoch */
     Accesses log;        /* of what was done under shared locks */
+    Accesses lent;       /* of this rank's buffers that lie in its own window, in an active epoch */
     LIST(int) groups[2]; /* of MPI_Win_start, and of MPI_Win_post */
     LIST(Letter) letters;
     const char *base;
@@ -97,7 +98,8 @@ void check_release(void);
 Window *window_checked(MPI_Win handle); /* or NULL */
 void holding_open(uint64_t seed);
 
-/* Names the faults that the origin can see among what is held, and adds the accesses to `out`. */
+/* Names the faults that the origin can see among what is held, and adds the accesses to `out` and
+ * to the window's `lent`. */
 void held_examine(Window *window, Accesses *out);
 
 /* Gives MPI all that is held, in an active epoch; and frees it once that has ended. */

@@ -3,6 +3,7 @@
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { CELLS = 16 };
 #define WORLD MPI_COMM_WORLD
@@ -28,6 +29,26 @@ static void reused_buffer(void) {
         values[is_mended * i] = 70 + i;
         MPI_Put(&values[is_mended * i], INT, 1, i, INT, win); /* @reused_buffer */
     }
+    fence();
+}
+
+/* The buffer's pages go, as those of a large block do when it is freed. */
+static void freed_buffer(void) {
+    int *values = mmap(NULL, 1 << 26, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    fence();
+    MPI_Put(values, INT, (rank + 1) % 3, 0, INT, win); /* @freed_buffer */
+    MPI_Get(values + 1, INT, (rank + 1) % 3, 1, INT, win);
+    if (is_mended)
+        fence();
+    munmap(values, 1 << 26);
+    fence();
+}
+
+/* Each rank puts from the cell that its neighbour puts into. */
+static void shift_in_place(void) {
+    cells[1] = cells[2] = 7;
+    fence();
+    MPI_Put(&cells[1 + is_mended], INT, (rank + 1) % 3, 1, INT, win); /* @shift_in_place */
     fence();
 }
 
@@ -212,7 +233,7 @@ static void forwarded(void) {
 
 /* No bug: accumulates keep their order, a flag follows its data, and many requests are open. */
 static void orderly(void) {
-    const int next = (rank + 1) % 3, values[] = {7, 3, 2, 1};
+    const int next = (rank + 1) % 3, values[] = {7, 3, 2, -5};
     int seen = 0, ignored, got[400];
     MPI_Request requests[400];
     MPI_Win_lock_all(0, win);
@@ -225,7 +246,7 @@ static void orderly(void) {
     MPI_Win_flush(next, win);
     MPI_Compare_and_swap(values + 3, &(int){100 * next + 1}, &ignored, MPI_INT, next, 1, win);
     MPI_Win_flush_all(win);
-    while (seen != 1) {
+    while (seen != values[3]) {
         MPI_Fetch_and_op(NULL, &seen, MPI_INT, rank, 1, MPI_NO_OP, win);
         MPI_Win_flush(rank, win);
     }
@@ -247,7 +268,8 @@ static void never_completed(void) {
 int main(int count, char **words) {
 #define SCENE(name) {#name, name}
     const struct { const char *name; void (*play)(void); } scenes[] = {
-        SCENE(reused_buffer), SCENE(early_get), SCENE(two_puts), SCENE(same_column), SCENE(read_back),
+        SCENE(reused_buffer), SCENE(freed_buffer), SCENE(shift_in_place),
+        SCENE(early_get), SCENE(two_puts), SCENE(same_column), SCENE(read_back),
         SCENE(local_flush), SCENE(wrong_rank_flushed), SCENE(before_wait), SCENE(tested_once),
         SCENE(early_fetch), SCENE(before_exposure_ends), SCENE(posted_to_both), SCENE(own_store),
         SCENE(mixed_operators), SCENE(shared_lock), SCENE(forwarded), SCENE(orderly), SCENE(never_completed)};

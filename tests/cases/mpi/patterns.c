@@ -72,6 +72,56 @@ static void halo_by_steps(void) {
     SWAP(neighbour(sides, y, -1, 0), neighbour(sides, y, 1, 0));
 }
 
+/* Two lines serve all dimensions. */
+static void halo_by_loop(int dimensions, int is_periodic) {
+    int sides[3] = {0, dimensions < 2, dimensions < 3};
+    MPI_Dims_create(size, 3, sides);
+    for (int d = 0; d < dimensions; d++) {
+        const int way[] = {d == 0, d == 1, d == 2};
+        SWAP(neighbour(sides, way, 1, is_periodic), neighbour(sides, way, -1, is_periodic));
+        SWAP(neighbour(sides, way, -1, is_periodic), neighbour(sides, way, 1, is_periodic));
+    }
+}
+
+/* Three blocks from each corner of a grid. */
+static void sweep(void) {
+    int sides[3] = {0, 0, 1};
+    MPI_Dims_create(size, 3, sides);
+    for (int block = 0; block < 12; block++) {
+        const int x[] = {block / 3 % 2 ? -1 : 1, 0, 0}, y[] = {0, block / 6 ? -1 : 1, 0};
+        RECEIVE(neighbour(sides, x, -1, 0));
+        RECEIVE(neighbour(sides, y, -1, 0));
+        SEND(neighbour(sides, x, 1, 0));
+        SEND(neighbour(sides, y, 1, 0));
+    }
+}
+
+static void multigrid(void) {
+    for (int far = 1; far < size && me % far == 0; far *= 2)
+        for (int smoothing = 0; smoothing < 2; smoothing++) {
+            SWAP(me + far, me - far);
+            SWAP(me - far, me + far);
+        }
+}
+
+static void moving_root(void) {
+    for (int row = 0; row < 3 * size; row++) {
+        for (int other = 0; me == row / 3 && other < size; other++)
+            SEND(other);
+        RECEIVE(row / 3);
+    }
+}
+
+/* Recursive doubling on 4 ranks, which the others lend their values to. */
+static void doubling(void) {
+    SEND(me - 4);
+    RECEIVE(me + 4);
+    for (int bit = 1; me < 4 && bit < 4; bit *= 2)
+        SWAP(me ^ bit, me ^ bit);
+    SEND(me + 4);
+    RECEIVE(me - 4);
+}
+
 static void tree_up(void) {
     for (int bit = 1; bit < size && me % bit == 0; bit *= 2)
         if (me & bit)
@@ -150,6 +200,16 @@ static void play(const char *name) {
     }
     if (strncmp(name, "halo-", 5) == 0)
         halo(name[5] - '0', strchr(name, '+') ? 3 : 1, strchr(name, '@') != NULL);
+    if (strncmp(name, "loop-", 5) == 0)
+        halo_by_loop(name[5] - '0', strchr(name, '@') != NULL);
+    if IS("sweep")
+        sweep();
+    if IS("multigrid")
+        multigrid();
+    if IS("moving-root")
+        moving_root();
+    if IS("doubling")
+        doubling();
     if IS("steps")
         halo_by_steps();
     if (IS("fan-in") || IS("fan-in-and-out"))

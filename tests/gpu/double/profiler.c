@@ -125,7 +125,7 @@ CUptiResult cuptiPCSamplingGetData(CUpti_PCSamplingGetDataParams *p) {
     SAMPLING(GetData);
     double_require(sampling.own, "samples are asked for while nothing is sampled");
     static bool was_full;
-    const char *mode = getenv("DOUBLE_SAMPLES") ? getenv("DOUBLE_SAMPLES") : "";
+    const char *given = getenv("DOUBLE_SAMPLES"), *mode = given ? given : "";
     if (strcmp(mode, "full") == 0 && !was_full) {
         was_full = true;
         return CUPTI_ERROR_OUT_OF_MEMORY;
