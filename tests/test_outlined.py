@@ -168,6 +168,11 @@ def test_members_are_passed_and_a_local_using_is_refused(tmp_path, no_gpu_compil
     "above, body, cause",
     [
         ("#pragma pack(4)", "a[i] = sizeof(struct s);", "#pragma pack"),
+        ("enum e { X, Y };", "enum e v = i % 2; a[i] = v;", "only C"),
+        ("enum e { X, Y };", "enum e v = X; v++; a[i] = v;", "only C"),
+        ("", "void *v = &a[i]; int *p = v; *p = 1;", "only C"),
+        ("const int c[9] = {1};", "int *p = &c[i]; a[i] = *p;", "only C"),
+        ("", "struct s v = {.x = 1, .n = i}; a[i] = v.n;", "only C"),
         ("int gridDim;", "a[i] = gridDim;", "its own gridDim"),
         ("", "a[i] = sizeof 'x';", "character constant"),
         ("", "\n#define LATER 2\na[i] = LATER;", "changes a macro"),

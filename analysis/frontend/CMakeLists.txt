@@ -37,7 +37,7 @@ foreach(header ${headers})
 endforeach()
 file(CONFIGURE OUTPUT builtin_headers.inc CONTENT "${table}")
 
-target_sources(oss_analysis PRIVATE allocation.c builtin.c cache.c call.c command.c
+target_sources(oss_analysis PRIVATE allocation.c builtin.c c_only.c cache.c call.c command.c
     compile_commands.c container.c conversion.c cursor.c digests.c directives.c directives_clauses.c
     directives_macros.c directives_statements.c exposure.c expression.c frontend.c function.c
     initializer.c inputs.c key.c lambda.c library.c loop.c node.c object.c operator.c parse.c problems.c

@@ -410,6 +410,7 @@ IrNode *lower_expression(Lower *l, CXCursor expression) {
                            (type.kind == CXType_Record && node->type->kind != IR_TYPE_RECORD &&
                             type_class(type) == CLASS_ATOMIC);
     }
+    node->is_c_only |= !l->parse->unit->is_cxx && expression_is_c_only(expression, node);
     l->depth--;
     l->span = outer;
     return node;

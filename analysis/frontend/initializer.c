@@ -98,6 +98,9 @@ static IrNode *unordered_list(Lower *l, const IrType *type, const GArray *elemen
         return node_opaque(l, type, "a list of objects with constructors", values);
     IrNode *list = node_of_all(l, is_aggregate(type) ? IR_LIST : IR_UNKNOWN, type, values);
     list->is_unordered = list->kind == IR_LIST;
+    for (unsigned i = 0;
+         !l->parse->unit->is_cxx && type->kind == IR_TYPE_RECORD && i < elements->len; i++)
+        list->is_c_only |= is_designation(CURSOR_AT(elements, i));
     return list;
 }
 

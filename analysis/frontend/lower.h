@@ -200,6 +200,9 @@ IrNode *lower_constant(Lower *l, CXCursor expression);
 /* The object that a member expression is applied to, as a place of the member's class. */
 IrNode *lower_object(Lower *l, CXCursor member);
 
+/* c_only.c. `node` is what the expression has become. */
+bool expression_is_c_only(CXCursor expression, const IrNode *node);
+
 /* conversion.c */
 IrNode *lower_implicit_cast(Lower *l, CXCursor cast, CXCursor operand);
 IrNode *lower_explicit_cast(Lower *l, CXCursor cast, CXCursor operand);

@@ -243,6 +243,7 @@ struct IrNode {
     /* An IR_ASSIGN to a container's `data`, or an IR_CALL on a container, by which its storage goes
      * to another owner: a move, a swap or a release. */
     bool is_transfer : 1;
+    bool is_c_only : 1; /* C++ would not take it as it is written */
     /* An IR_OFFSET, or an IR_CALL of the library, that throws if a position is out of range, as
      * `at` does. */
     bool is_checked : 1;

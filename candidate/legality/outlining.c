@@ -179,6 +179,10 @@ static void check_node(const IrNode *node, void *data) {
         return;
     if (node->type->kind == IR_TYPE_COMPLEX || node->type->kind == IR_TYPE_OTHER)
         complain(look, node, "uses complex numbers or SIMD types");
+    else if (node->is_c_only && !look->legality->abilities->has_spaces)
+        complain(look, node,
+                 "has what only C allows: designators out of order, or an enum or a pointer that "
+                 "is converted with no cast");
     else if (node->kind == IR_CALL && node->function)
         check_call(look, node);
     else if (node->kind == IR_VAR && !has_plain_subscripts(node))

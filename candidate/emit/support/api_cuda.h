@@ -3,8 +3,8 @@
 #include <cub/warp/warp_reduce.cuh>
 #endif
 #ifdef __NVCC__
-/* Code is copied as it is, with any unused variables and needless qualifiers in casts. */
-#pragma nv_diag_suppress 177, 191, 550
+/* Code is copied as it is, with unused variables, needless qualifiers and C's narrowing. */
+#pragma nv_diag_suppress 177, 191, 550, 2361
 #endif
 
 #define OSS_API(name) cuda##name

@@ -2,6 +2,7 @@
 #ifdef OSS_REDUCES
 #include <rocprim/warp/warp_reduce.hpp>
 #endif
+#pragma clang diagnostic ignored "-Wc++11-narrowing" /* C allows it */
 
 /* A warp here is 32 threads, so half a wavefront on some devices. */
 #define OSS_API(name) hip##name
