@@ -157,6 +157,22 @@ def test_each_file_keeps_its_macros_and_static_names(dialect, tmp_path, no_gpu_c
     assert dialect != "cuda" or "different barriers" in checked(source, divergent, status=1)
 
 
+def test_a_callee_whose_prototype_only_its_caller_includes(tmp_path, no_gpu_compilers):
+    (tmp_path / "half.h").write_text("typedef double real;\nreal half(real);\n")
+    (tmp_path / "half.cpp").write_text("double half(double x) { return x / 2; }\n")
+    source = tmp_path / "main.cpp"
+    source.write_text("""#include "half.h"
+#include <stdio.h>
+real a[9];
+int main() {
+    for (int i = 0; i < 9; i++)
+        a[i] = half(real(i));
+    printf("%g", a[5]);
+}
+""")
+    assert "Verified" in checked(source, ask(source, "cuda", [5], "half.cpp").stdout)
+
+
 def test_members_are_passed_and_a_local_using_is_refused(tmp_path, no_gpu_compilers):
     source = copied(OUTLINED / "scopes.cpp", tmp_path)
     answer = ask(source, "cuda", marked_loops(source))

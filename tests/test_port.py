@@ -112,7 +112,7 @@ def test_build_systems_need_no_edit(folder, system):
 def test_work_is_kept_until_something_changes(folder, monkeypatch):
     def steps(*options):
         progress = port(folder, BUILD, *RUNS, "-o", "port.diff", *options).stderr
-        return ["measuring the run" in progress, "verifying on" in progress]
+        return ["measuring the run" in progress, "] verifying" in progress]
 
     assert steps() == [True, True]
     assert steps() == [False, False]

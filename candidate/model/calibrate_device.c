@@ -136,7 +136,11 @@ static double kernel_seconds(Gpu *gpu, const char *name, double threads, uint32_
 
 /* From memory that is not pinned, as a program's own is not. */
 static double copy_seconds(Gpu *gpu, size_t bytes, int copies, bool comes_back) {
-    static char memory[COPY_BYTES];
+    enum { OUT_OF_MEMORY = 2 }; /* the driver's code */
+    char *memory = malloc(bytes);
+    check(gpu, memory ? 0 : OUT_OF_MEMORY, "allocating the host's memory");
+    if (!memory)
+        return INFINITY;
     memset(memory, 1, bytes);
     double best = INFINITY;
     for (int trial = 0; trial < TRIALS && !gpu->status; trial++) {
@@ -150,6 +154,7 @@ static double copy_seconds(Gpu *gpu, size_t bytes, int copies, bool comes_back) 
         }
         best = fmin(best, seconds_since(start) / copies);
     }
+    free(memory);
     return best;
 }
 

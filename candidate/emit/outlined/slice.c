@@ -343,19 +343,25 @@ static void write_entry(const Slicer *s, const ScopeEntry *entry, bool is_includ
         write_apart(s, as_code(s, is_alike ? "OSS_BOTH" : "OSS_CODE", device));
 }
 
-/* A copy would clash with a prototype in a header, or with what the language has itself. */
+static bool is_declared_in_header(const Slicer *s, const IrUnit *unit, const char *name) {
+    const GPtrArray *entries = file_scope_named(legality_scope(s->emitter->legality, unit), name);
+    for (guint e = 0; e < entries->len; e++)
+        if (slice_includes(s->emitter, unit, ((const ScopeEntry *)entries->pdata[e])->span.file))
+            return true;
+    return false;
+}
+
+/* A copy would clash with a prototype in any unit's header, or with what the language has itself.
+ * The macro ends with the unit, so that it does not rename a later header's prototype too. */
 static void rename_callee(const Slicer *s, const Piece *callee) {
-    const GPtrArray *entries = file_scope_named(s->scope, callee->name);
     bool clashes = g_regex_match_simple(
         TEXT(s->emitter, "^(%s)$", s->emitter->dialect->language->builtins), callee->name, 0, 0);
-    for (guint e = 0; !s->has_spaces && e < entries->len; e++)
+    for (guint p = 0; !s->has_spaces && p < s->slice->pieces->len; p++)
         clashes |=
-            slice_includes(s->emitter, s->unit, ((const ScopeEntry *)entries->pdata[e])->span.file);
+            is_declared_in_header(s, g_array_index(s->slice->pieces, Piece, p).unit, callee->name);
     const char *line =
         TEXT(s->emitter, "#define %s(...) device_%s(__VA_ARGS__)\n", callee->name, callee->name);
-    const bool is_apart =
-        s->scoped && g_ptr_array_find_with_equal_func(s->scoped, callee->name, g_str_equal, NULL);
-    if (clashes && !is_apart && is_new(s, line))
+    if (clashes && (s->scoped ? scope_macro(s, callee->name) : is_new(s, line)))
         write_apart(s, line);
 }
 
