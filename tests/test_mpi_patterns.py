@@ -248,7 +248,7 @@ def test_the_plan_says_what_a_gpu_aware_mpi_would_spare(tmp_path):
 def test_a_halo_that_the_host_packs_is_promised_nothing_as_it_stands(tmp_path):
     source = tmp_path / "packed.c"
     packing = """static double rows_out[2][900];
-    for (int j = 0; j < n; j++)
+    for (volatile int j = 0; j < n; j++) /* stays on the host, whatever its measured time */
         rows_out[0][j] = grid[n + j], rows_out[1][j] = grid[rows * n + j];
     MPI_Request requests[4];"""
     text = HALO.read_text().replace("MPI_Request requests[4];", packing)
