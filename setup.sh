@@ -89,6 +89,9 @@ install_for_tests() {
     # gcc has its nvptx compiler on these architectures alone.
     [[ ! $HOSTTYPE =~ ^(x86_64|powerpc64le)$ ]] ||
         install_missing "gcc-$(gcc -dumpversion)-offload-nvptx"
+    # For the test that builds a HIP patch.
+    [[ $HOSTTYPE != x86_64 ]] ||
+        install_missing hipcc libamdhip64-dev rocm-device-libs librocprim-dev
 }
 
 build() {
