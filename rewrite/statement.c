@@ -166,6 +166,12 @@ void statement_wrap(Sources *sources, GPtrArray *edits, StatementRange range, Wr
                 statement_rank(last, wrapping.layer), wrapping.below ? wrapping.below : "");
 }
 
+IrSpan range_span(StatementRange range) {
+    return (IrSpan){.file = range.first->span.file,
+                    .begin = range.first->span.begin,
+                    .end = range.last->span.end};
+}
+
 bool range_holds(StatementRange range, const IrNode *node) {
     return node && node->order >= range.first->order && node->order <= range.last->last_order;
 }

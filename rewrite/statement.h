@@ -12,6 +12,9 @@ typedef struct {
     const IrNode *first, *last;
 } StatementRange;
 
+/* From its first statement to its last; only the file and the offsets are set. */
+IrSpan range_span(StatementRange range);
+
 /* For a node of the range's own function. */
 bool range_holds(StatementRange range, const IrNode *node);
 

@@ -34,10 +34,17 @@ typedef struct {
     bool needs_libatomic;
     GPtrArray *kernel_files; /* see outlined/file.h */
     GPtrArray *moved_locals; /* of IrVar: outlined kernels declare these for themselves */
+    GHashTable *includable;  /* what slice_includes has answered */
     AnnotationPatch *patch;
 } Emitter;
 
 #define TEXT(emitter, ...) sources_printf((emitter)->sources, __VA_ARGS__)
+
+/* In parentheses, unless it is one name or number. */
+static inline const char *text_operand(Emitter *emitter, const char *text) {
+    return g_regex_match_simple("^\\w+$", text, G_REGEX_RAW, 0) ? text
+                                                                : TEXT(emitter, "(%s)", text);
+}
 
 /* An array or an object, as a clause or a line of the table names it. */
 typedef struct {

@@ -27,10 +27,6 @@ static bool is_simple(const char *text) {
     return g_regex_match_simple("^\\w+$", text, G_REGEX_RAW, 0);
 }
 
-static const char *operand(Emitter *emitter, const char *text) {
-    return is_simple(text) ? text : TEXT(emitter, "(%s)", text);
-}
-
 const char *iteration_pass(Iteration *iteration, Passed passed) {
     for (guint p = 0; p < iteration->passed->len; p++)
         if (strcmp(g_array_index(iteration->passed, Passed, p).name, passed.name) == 0)
@@ -56,9 +52,9 @@ static const char *named(const Writer *w, const char *stem, const char *suffix, 
 }
 
 static const char *times(Emitter *emitter, const char *number, const char *step) {
-    return strcmp(step, "1") == 0
-               ? number
-               : TEXT(emitter, "%s * %s", operand(emitter, number), operand(emitter, step));
+    return strcmp(step, "1") == 0 ? number
+                                  : TEXT(emitter, "%s * %s", text_operand(emitter, number),
+                                         text_operand(emitter, step));
 }
 
 static const char *type_of(Emitter *emitter, const IrVar *var) {
@@ -134,12 +130,12 @@ static void write_numbers(const Writer *w) {
                    *own_count = named(w, name, "count", counting.count);
         const char *own = strcmp(first, "0") == 0
                               ? name
-                              : TEXT(emitter, "(long)%s - %s", name, operand(emitter, first));
-        own = strcmp(step, "1") == 0
-                  ? own
-                  : TEXT(emitter, "%s / %s", operand(emitter, own), operand(emitter, step));
-        number = number ? TEXT(emitter, "%s * (long)%s + %s", operand(emitter, number), own_count,
-                               operand(emitter, own))
+                              : TEXT(emitter, "(long)%s - %s", name, text_operand(emitter, first));
+        own = strcmp(step, "1") == 0 ? own
+                                     : TEXT(emitter, "%s / %s", text_operand(emitter, own),
+                                            text_operand(emitter, step));
+        number = number ? TEXT(emitter, "%s * (long)%s + %s", text_operand(emitter, number),
+                               own_count, text_operand(emitter, own))
                         : own;
         count = count ? TEXT(emitter, "(long)%s * %s", count, own_count) : own_count;
     }
@@ -176,9 +172,10 @@ static void write_expansion(const Writer *w, const Expansion *expansion) {
                                           TEXT(emitter, "%s * %s", it->count, length));
     if (var->type->kind != IR_TYPE_RECORD)
         g_array_index(it->passed, Passed, it->passed->len - 1).like = var;
-    const char *part = TEXT(
-                   emitter, "%s + (long)%s * %s%s", pool, it->number, length,
-                   strcmp(lower, "0") == 0 ? "" : TEXT(emitter, " - %s", operand(emitter, lower))),
+    const char *part = TEXT(emitter, "%s + (long)%s * %s%s", pool, it->number, length,
+                            strcmp(lower, "0") == 0
+                                ? ""
+                                : TEXT(emitter, " - %s", text_operand(emitter, lower))),
                *type = TEXT(emitter, "__typeof__(%s)", pool);
     const bool is_member = var->type->kind == IR_TYPE_RECORD;
     if (!expansion->keeps_last && !expansion->needs_first && !is_member) {

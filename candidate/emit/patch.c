@@ -120,6 +120,7 @@ void emit_patch(const Port *port, const Dialect *dialect, AnnotationPatch *patch
     const Residency *residency = port->residency;
     g_autoptr(GPtrArray) edits = edits_new(), kernel_files = kernel_files_new(),
                          moved_locals = g_ptr_array_new();
+    g_autoptr(GHashTable) includable = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) names = names_new(), tasks = tasks_of(residency), users = support_users_new();
     Emitter emitter = {
         .dialect = dialect,
@@ -131,6 +132,7 @@ void emit_patch(const Port *port, const Dialect *dialect, AnnotationPatch *patch
         .support_users = users,
         .kernel_files = kernel_files,
         .moved_locals = moved_locals,
+        .includable = includable,
         .patch = patch,
         .lanes = residency->legality->study->compiler->needs_lanes ? dialect->gcc_lanes : ""};
     emit_setup(&emitter);

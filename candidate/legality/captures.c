@@ -209,8 +209,7 @@ static void capture_folded(Capturing *c) {
     const FileScope *scope = legality_scope(c->legality, function->unit);
     g_autoptr(GPtrArray) nodes = nodes_under(function->body);
     g_autoptr(GHashTable) words = g_hash_table_new(g_str_hash, g_str_equal);
-    IrSpan span = kernel->range.first->span;
-    span.end = kernel->range.last->span.end;
+    const IrSpan span = range_span(kernel->range);
     const char *text = sources_text(c->legality->sources, &span);
     file_scope_words(scope, text, words);
     for (guint n = nodes->len; n-- > 0;) {

@@ -16,7 +16,7 @@ static void deferred_clear(gpointer data) {
     g_ptr_array_unref(((Deferred *)data)->variables);
 }
 
-static void instance_free(gpointer data) {
+void instance_free(gpointer data) {
     g_hash_table_unref(((Instance *)data)->spaces);
     g_free(data);
 }

@@ -198,6 +198,8 @@ typedef struct {
     unsigned result;
 } Instance;
 
+void instance_free(gpointer data);
+
 typedef struct Kernel {
     SourceLoop *source; /* NULL for a bulk copy */
     StatementRange range;

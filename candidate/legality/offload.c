@@ -25,9 +25,7 @@ static const Refusal *verdict_check(Legality *legality, const Verdict *verdict) 
 const Refusal *offload_check_place(Legality *legality, StatementRange range) {
     const IrFunction *function = range.function;
     const Existing *existing = legality->existing;
-    const IrSpan span = {.file = range.first->span.file,
-                         .begin = range.first->span.begin,
-                         .end = range.last->span.end};
+    const IrSpan span = range_span(range);
     if (function->enclosing)
         return refuse(legality, "lambda", "it is in a lambda, whose captures a map cannot name");
     if (function->is_constexpr || function->is_coroutine)

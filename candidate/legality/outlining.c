@@ -90,8 +90,7 @@ bool name_is_inner(Legality *legality, const Kernel *kernel, const char *word) {
     const ScopeEntry *own = file_scope_around(scope, &function->span);
     const GPtrArray *classes =
         file_scope_named(scope, function->class_name ? function->class_name : "");
-    IrSpan loop = kernel->range.first->span;
-    loop.end = kernel->range.last->span.end;
+    const IrSpan loop = range_span(kernel->range);
     bool is_inner = own && declares_inner(&own->span, &loop, word);
     for (guint c = 0; c < classes->len; c++)
         is_inner |= ((const ScopeEntry *)classes->pdata[c])->kind == ENTRY_TYPE &&
@@ -314,8 +313,7 @@ static void check_own_text(Look *look) {
     Legality *legality = look->legality;
     const Kernel *kernel = look->kernel;
     const IrNode *first = kernel->range.first;
-    IrSpan span = first->span;
-    span.end = kernel->range.last->span.end;
+    const IrSpan span = range_span(kernel->range);
     g_autoptr(GHashTable) words = g_hash_table_new(g_str_hash, g_str_equal);
     file_scope_words(legality_scope(legality, kernel->range.function->unit),
                      sources_text(legality->sources, &span), words);

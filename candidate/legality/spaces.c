@@ -226,10 +226,8 @@ static void adopt(Inference *all, Instance *instance) {
 }
 
 static void drop_unused(G_GNUC_UNUSED gpointer key, gpointer instance, gpointer kernel) {
-    if (g_ptr_array_find(((const Kernel *)kernel)->instances, instance, NULL))
-        return;
-    g_hash_table_unref(((Instance *)instance)->spaces);
-    g_free(instance);
+    if (!g_ptr_array_find(((const Kernel *)kernel)->instances, instance, NULL))
+        instance_free(instance);
 }
 
 const Refusal *spaces_check(Legality *legality, Kernel *kernel) {

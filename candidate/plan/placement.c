@@ -31,12 +31,6 @@ static Obstacle obstacle_at(StatementRange range, const IrNode *node, const Refu
     return (Obstacle){true, refusal, node};
 }
 
-static IrSpan range_span(StatementRange range) {
-    return (IrSpan){.file = range.first->span.file,
-                    .begin = range.first->span.begin,
-                    .end = range.last->span.end};
-}
-
 static const Refusal *lines_check(Legality *legality, StatementRange range) {
     const IrSpan span = range_span(range);
     const Outline *outline = sources_outline(legality->sources, range.function, span.file);

@@ -121,8 +121,9 @@ int command_report(char **words) {
     g_autoptr(GError) error = NULL;
     for (char **file = pattern_files; file && *file; file++)
         write_protect(*file);
-    g_autoptr(GPtrArray) patterns = patterns_load(pattern_files, &error);
-    if (!patterns)
+    const bool needs_patterns = pattern_files || (view >= VIEW_MPI && view < VIEW_GPU);
+    g_autoptr(GPtrArray) patterns = needs_patterns ? patterns_load(pattern_files, &error) : NULL;
+    if (error)
         return complain(STATUS_USAGE, "%s", error->message);
     const ViewOptions options = {.top = (unsigned)top, .omits_source = omits_source};
     return report(folders[0], view, view_name, format, &options, is_full ? READ_FULL_COMMAND : 0,

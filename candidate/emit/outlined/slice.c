@@ -69,7 +69,12 @@ static bool includes_at_depth(Emitter *emitter, const IrUnit *unit, const IrFile
 
 bool slice_includes(Emitter *emitter, const IrUnit *unit, const IrFile *file) {
     enum { DEEPEST = 4 };
-    return includes_at_depth(emitter, unit, file, DEEPEST);
+    /* Each unit has its own list for the file, so that serves as the key of both. */
+    gpointer key = (gpointer)file_scope_entries(legality_scope(emitter->legality, unit), file);
+    if (!g_hash_table_contains(emitter->includable, key))
+        g_hash_table_insert(emitter->includable, key,
+                            GINT_TO_POINTER(includes_at_depth(emitter, unit, file, DEEPEST)));
+    return g_hash_table_lookup(emitter->includable, key);
 }
 
 static const Outline *outline_for(const Slicer *s, const IrFile *file) {
@@ -410,7 +415,8 @@ static void write_include(const Slicer *s, const Outline *outline, const Line *l
         g_string_append_printf(s->slice->text, path ? "#include \"%s\"\n" : "%s\n",
                                path ? path : text);
     }
-    g_hash_table_add(s->slice->done, is_whole ? (gpointer)target->path : "");
+    if (is_whole)
+        g_hash_table_add(s->slice->done, (gpointer)target->path);
     write_file(s, target, is_whole);
 }
 

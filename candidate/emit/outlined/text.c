@@ -12,11 +12,6 @@ static const char *part(Emitter *emitter, const char *text, uint32_t begin, uint
     return TEXT(emitter, "%s", g_strstrip(own));
 }
 
-static const char *operand(Emitter *emitter, const char *text) {
-    return g_regex_match_simple("^\\w+$", text, G_REGEX_RAW, 0) ? text
-                                                                : TEXT(emitter, "(%s)", text);
-}
-
 const char *text_unqualified(Emitter *emitter, const char *specifiers) {
     g_autofree char *plain = text_without(specifiers, "const volatile register");
     return TEXT(emitter, "%s", g_strstrip(plain));
@@ -50,7 +45,7 @@ static const char *step_of(Emitter *emitter, const char *text, bool *descends) {
         sign[1] == *sign ? "1" : part(emitter, sign, 1 + (sign[1] == '='), (uint32_t)strlen(sign));
     if (*descends)
         return TEXT(emitter, g_ascii_isdigit(*amount) && !amount[1] ? "-%s" : "-(long)%s",
-                    operand(emitter, amount));
+                    text_operand(emitter, amount));
     *descends = *amount == '-';
     return amount;
 }
@@ -62,18 +57,18 @@ static const char *count_text(Emitter *emitter, const char *first, const char *l
         g_regex_split_simple("^([\\w\\s*+-]*\\w)\\s*-\\s*([1-9]\\d{0,3})$", limit, G_REGEX_RAW, 0);
     if (strcmp(step, "1") != 0 ||
         !g_ascii_string_to_unsigned(first, 10, 0, G_MAXINT, &start, NULL)) {
-        const char *span = TEXT(
-            emitter, "(long)%s - %s", operand(emitter, limit),
-            TEXT(emitter, g_ascii_isdigit(*first) ? "%s" : "(long)%s", operand(emitter, first)));
+        const char *span = TEXT(emitter, "(long)%s - %s", text_operand(emitter, limit),
+                                TEXT(emitter, g_ascii_isdigit(*first) ? "%s" : "(long)%s",
+                                     text_operand(emitter, first)));
         return TEXT(emitter, "%s%s",
                     strcmp(step, "1") == 0
                         ? span
-                        : TEXT(emitter, "(%s) / %s", span, operand(emitter, step)),
+                        : TEXT(emitter, "(%s) / %s", span, text_operand(emitter, step)),
                     is_inclusive || strcmp(step, "1") != 0 ? " + 1" : "");
     }
     const bool is_less = g_strv_length(parts) > 2;
     const long more = is_inclusive - (long)start - (is_less ? strtol(parts[2], NULL, 10) : 0);
-    const char *base = is_less ? parts[1] : more ? operand(emitter, limit) : limit;
+    const char *base = is_less ? parts[1] : more ? text_operand(emitter, limit) : limit;
     return more ? TEXT(emitter, "%s %c %ld", base, more < 0 ? '-' : '+', labs(more))
                 : TEXT(emitter, "%s", base);
 }
@@ -109,9 +104,9 @@ const char *text_share_header(Emitter *emitter, const Kernel *kernel, const char
             at--;
         is_inclusive = header[at + 1] == '=' && header[at] != '!';
         descends = header[at] == '!' ? descends : header[at] == '<';
-        limit = TEXT(emitter, "%s", operand(emitter, part(emitter, header, one.end, at)));
+        limit = TEXT(emitter, "%s", text_operand(emitter, part(emitter, header, one.end, at)));
     }
-    limit = descends ? TEXT(emitter, "(long)%s", operand(emitter, limit)) : limit;
+    limit = descends ? TEXT(emitter, "(long)%s", text_operand(emitter, limit)) : limit;
     if (count)
         *count = count_text(emitter, first, limit, step, is_inclusive);
     const bool is_declared = *declared && !text_mentions(declared, "auto");
@@ -144,9 +139,16 @@ const char *text_share_loops(Emitter *emitter, const Kernel *kernel, const char 
     return TEXT(emitter, "%s%s", out->str, text + done);
 }
 
-static bool names_variable(const char *text, Token before, Token token, const char *name) {
-    return token_is(text, token, name) && !token_among(text, before, ".") &&
-           !(token_among(text, before, ">") && text[before.begin - 1] == '-');
+/* The next use of a variable after a token; a member of that name is none. */
+static Token next_use(const char *text, uint32_t size, Token before, const char *name) {
+    Token token = token_next(text, size, before.end);
+    while (token.kind != TOKEN_END &&
+           (!token_is(text, token, name) || token_among(text, before, ".") ||
+            (token_among(text, before, ">") && text[before.begin - 1] == '-'))) {
+        before = token;
+        token = token_next(text, size, token.end);
+    }
+    return token;
 }
 
 const char *text_flattened(Emitter *emitter, const char *text, const char *name,
@@ -154,10 +156,7 @@ const char *text_flattened(Emitter *emitter, const char *text, const char *name,
     const uint32_t size = (uint32_t)strlen(text);
     g_autoptr(GString) out = g_string_new(NULL);
     uint32_t done = 0;
-    for (Token before = {0}, token = token_next(text, size, 0); token.kind != TOKEN_END;
-         before = token, token = token_next(text, size, token.end)) {
-        if (!names_variable(text, before, token, name))
-            continue;
+    for (Token token = {0}; (token = next_use(text, size, token, name)).kind != TOKEN_END;) {
         const uint32_t start = token.begin;
         const char *index = NULL;
         unsigned seen = 0;
@@ -165,12 +164,13 @@ const char *text_flattened(Emitter *emitter, const char *text, const char *name,
              seen <= count && token_among(text, open = token_next(text, size, token.end), "[");
              seen++) {
             token = token_closing(text, size, open);
-            const char *own =
-                operand(emitter, text_flattened(emitter, part(emitter, text, open.end, token.begin),
-                                                name, lengths, count));
+            const char *own = text_operand(
+                emitter, text_flattened(emitter, part(emitter, text, open.end, token.begin), name,
+                                        lengths, count));
             index = index ? TEXT(emitter, "%s + %s", index, own) : own;
-            index = seen < count ? TEXT(emitter, "%s * %s", operand(emitter, index), lengths[seen])
-                                 : index;
+            index = seen < count
+                        ? TEXT(emitter, "%s * %s", text_operand(emitter, index), lengths[seen])
+                        : index;
         }
         if (!seen)
             continue;
@@ -185,10 +185,7 @@ const char *text_dereferenced(Emitter *emitter, const char *text, const char *na
     const uint32_t size = (uint32_t)strlen(text);
     g_autoptr(GString) out = g_string_new(NULL);
     uint32_t done = 0;
-    for (Token before = {0}, token = token_next(text, size, 0); token.kind != TOKEN_END;
-         before = token, token = token_next(text, size, token.end)) {
-        if (!names_variable(text, before, token, name))
-            continue;
+    for (Token token = {0}; (token = next_use(text, size, token, name)).kind != TOKEN_END;) {
         const bool has_member = text[token.end] == '.';
         g_string_append_len(out, text + done, token.begin - done);
         g_string_append_printf(out, has_member ? "%s->" : "(*%s)", name);
