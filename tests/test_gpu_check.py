@@ -14,9 +14,11 @@ pytestmark = [needs_cuda, pytest.mark.plain]
 
 
 def check(folder, *names, **variables):
-    """On a machine whose `patch` is missing."""
+    """On a machine whose `patch` is missing, and whose nvcc is a script far from the toolkit."""
+    (folder / "nvcc").write_text(f'#!/bin/sh\nexec {NVCC} "$@"\n')
+    (folder / "nvcc").chmod(0o755)
     (folder / "patch").symlink_to("/bin/false")
-    variables |= {"NVCC": NVCC, "NVCC_FLAGS": " ".join(("-arch=compute_90", *LINK_DOUBLE))}
+    variables |= {"NVCC": "nvcc", "NVCC_FLAGS": " ".join(("-arch=compute_90", *LINK_DOUBLE))}
     variables |= {"PATH": f"{folder}:{os.environ['PATH']}"}
     command = (ROOT / "tests" / "gpu" / "check.sh", *names)
     return run(*command, cwd=folder, env=variables, status=None).stdout.splitlines()

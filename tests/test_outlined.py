@@ -14,6 +14,8 @@ from verifying import compiler, verify
 NVCC = shutil.which("nvcc")
 OUTLINED = CASES / "outlined"
 needs_nvcc = pytest.mark.skipif(not NVCC, reason="no nvcc")
+needs_hipcc = pytest.mark.skipif(not shutil.which("hipcc"), reason="no hipcc")
+CUDA, HIP = pytest.param("cuda", marks=needs_nvcc), pytest.param("hip", marks=needs_hipcc)
 
 
 @pytest.fixture
@@ -24,6 +26,16 @@ def no_gpu_compilers(monkeypatch, tmp_path):
     for name in set(os.listdir("/usr/bin")) - {"nvcc", "hipcc"}:
         (folder / name).symlink_to(f"/usr/bin/{name}")
     monkeypatch.setenv("PATH", str(folder))
+
+
+@pytest.fixture
+def wrapped_nvcc(monkeypatch, tmp_path):
+    """As many sites have it: the nvcc on PATH is a script, far from the toolkit."""
+    script = tmp_path / "wrappers" / "nvcc"
+    script.parent.mkdir()
+    script.write_text(f'#!/bin/sh\nexec {NVCC} "$@"\n')
+    script.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{script.parent}:{os.environ['PATH']}")
 
 
 def copied(source, tmp_path):
@@ -244,8 +256,10 @@ BUILDS = {
 
 @pytest.mark.plain
 @pytest.mark.parametrize("system", BUILDS)
-@pytest.mark.parametrize("dialect", ["opencl", pytest.param("cuda", marks=needs_nvcc)])
-def test_the_patched_build_files_build_the_port(system, dialect, tmp_path):
+@pytest.mark.parametrize("dialect", ["opencl", CUDA, HIP])
+def test_the_patched_build_files_build_the_port(system, dialect, tmp_path, wrapped_nvcc):
+    if (system, dialect) == ("cmake", "hip"):
+        pytest.skip("Debian 12's CMake does not find Debian's HIP")
     name, text, command = BUILDS[system]
     source = copied(OUTLINED / "scaled.c", tmp_path)
     (source.parent / name).write_text(text)
@@ -258,6 +272,21 @@ def test_the_patched_build_files_build_the_port(system, dialect, tmp_path):
         assert result.stdout == f"{3 * sum(range(100))}\n"
     else:
         assert "failed: " in result.stderr and not result.stdout
+
+
+@pytest.mark.plain
+@pytest.mark.parametrize("dialect", [CUDA, HIP])
+def test_verify_gives_build_lines_that_work(dialect, tmp_path, wrapped_nvcc):
+    source = copied(OUTLINED / "scaled.c", tmp_path)
+    options = ("scaled.c", "--patch", dialect, "--loop=scaled.c:7", "--", "-DSCALE=3")
+    diff = run(OSSCAND, *options, cwd=source.parent).stdout
+    (tmp_path / "diff").write_text(diff)
+    build = "cc -DSCALE=3 scaled.c -o p"
+    report = verify(source.parent, build, "./p", "--diff", "../diff").stdout
+    kernels, libraries = re.search(r"add:\n(.*)\nand link that with: (.*)", report).groups()
+    run("patch", "-p1", stdin=diff, cwd=source.parent)
+    commands = f"{kernels} -DSCALE=3 && {build} scaled_kernels.o {libraries}"
+    run("sh", "-c", commands, cwd=source.parent)
 
 
 @pytest.mark.plain

@@ -5,6 +5,7 @@
 #include "analysis/frontend/lower.h"
 #include "analysis/frontend/search_path.h"
 #include "analysis/frontend/source.h"
+#include "common/toolkit.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -32,6 +33,15 @@ static void add_words(GPtrArray *arguments, const char *words) {
         g_ptr_array_add(arguments, *word);
 }
 
+static bool is_cuda_root(const char *root) {
+    g_autofree char *header = g_strconcat(root, "/include/cuda_runtime.h", NULL);
+    return header && g_file_test(header, G_FILE_TEST_EXISTS);
+}
+
+static gpointer ask_nvcc(gpointer unused G_GNUC_UNUSED) {
+    return toolkit_cuda_root();
+}
+
 /* The toolkit that the command, the environment or PATH names, or NULL. `--cuda-path=` with no
  * toolkit there asks for none. */
 static char *find_cuda(const Command *command) {
@@ -44,12 +54,13 @@ static char *find_cuda(const Command *command) {
     g_autofree char *beside = real ? g_canonicalize_filename("../..", real) : NULL;
     const char *roots[] = {named, g_getenv("CUDA_HOME"), g_getenv("CUDA_PATH"), beside,
                            "/usr/local/cuda"};
-    for (size_t i = 0; i < (named ? 1 : G_N_ELEMENTS(roots)); i++) {
-        g_autofree char *header = g_strconcat(roots[i], "/include/cuda_runtime.h", NULL);
-        if (header && g_file_test(header, G_FILE_TEST_EXISTS))
+    for (size_t i = 0; i < (named ? 1 : G_N_ELEMENTS(roots)); i++)
+        if (is_cuda_root(roots[i]))
             return g_strdup(roots[i]);
-    }
-    return NULL;
+    /* Last, since running nvcc takes as long as a small parse. */
+    static GOnce once = G_ONCE_INIT;
+    const char *told = nvcc && !named ? g_once(&once, ask_nvcc, NULL) : NULL;
+    return is_cuda_root(told) ? g_strdup(told) : NULL;
 }
 
 /* Host files may include the toolkit's headers too. Without `property`, threadIdx.x is a member. */

@@ -1,6 +1,7 @@
 /* Builds a port with kernel files, whether or not the user's command knows of them. */
 #include "candidate/verify/outlined.h"
 #include "common/library.h"
+#include "common/toolkit.h"
 
 #include <string.h>
 
@@ -144,13 +145,15 @@ static bool make_archive(Check *check, const char *const *command, GError **erro
     return run_tool(check, archiver, check->space->root, error);
 }
 
-/* `libraries` are separated by spaces, and `folder` is where they are, or NULL. */
-static bool build_with_archive(Check *check, const char *const *command, const char *folder,
-                               const char *libraries, GError **error) {
-    g_autofree char *lines = g_strdelimit(g_strdup(libraries), " ", '\n');
+/* `link_flags` are quoted for a shell. */
+static bool build_with_archive(Check *check, const char *const *command, const char *link_flags,
+                               GError **error) {
+    g_auto(GStrv) words = NULL;
+    if (!g_shell_parse_argv(link_flags, NULL, &words, error))
+        return false;
+    g_autofree char *lines = g_strjoinv("\n", words);
     g_free(check->link_words);
-    check->link_words = g_strdup_printf("-L%s\n-L%s\n-loss_kernels\n%s", check->space->root,
-                                        folder ? folder : check->space->root, lines);
+    check->link_words = g_strdup_printf("-L%s\n-loss_kernels\n%s", check->space->root, lines);
     return make_archive(check, command, error) && build_prepare(check, TARGET_ARCHIVE, error) &&
            build_run(check, TARGET_ARCHIVE, error);
 }
@@ -173,10 +176,11 @@ bool outlined_build_strict(Check *check, GError **error) {
     g_strv_builder_add_many(builder, "-I", folder, "-include", header, NULL);
     g_auto(GStrv) command = g_strv_builder_end(builder);
     g_autofree char *device = library_path("libossrt-strict-grid.a"),
-                    *libraries = g_path_get_dirname(device);
+                    *folder_of_device = g_path_get_dirname(device),
+                    *quoted = g_shell_quote(folder_of_device),
+                    *link_flags = g_strdup_printf("-L%s -lossrt-strict-grid -lstdc++ -lm", quoted);
     return g_file_set_contents(header, RESOURCE_CUDA_H_IN, -1, error) &&
-           build_with_archive(check, (const char *const *)command, libraries,
-                              "-lossrt-strict-grid -lstdc++ -lm", error);
+           build_with_archive(check, (const char *const *)command, link_flags, error);
 }
 
 bool outlined_build(Check *check, Target *target, GError **error) {
@@ -192,15 +196,14 @@ bool outlined_build(Check *check, Target *target, GError **error) {
         return false;
     }
     *target = TARGET_ARCHIVE;
-    g_autofree char *found = g_find_program_in_path(KINDS[kind].compiler),
-                    *real = found ? realpath(found, NULL) : NULL,
-                    *folder = real && kind == OUTLINED_CUDA
-                                  ? g_canonicalize_filename("../../lib64", real)
-                                  : NULL,
+    g_autofree char *folders = kind == OUTLINED_CUDA  ? toolkit_cuda_link_flags()
+                               : kind == OUTLINED_HIP ? toolkit_hip_link_flags()
+                                                      : NULL,
+                    *link_flags = g_strchug(
+                        g_strjoin(" ", folders ? folders : "", KINDS[kind].libraries, NULL)),
                     *line = g_strjoin(" ", KINDS[kind].compiler, KINDS[kind].flags, NULL);
     g_auto(GStrv) command = g_strsplit(line, " ", -1);
-    if (!build_with_archive(check, (const char *const *)command, folder, KINDS[kind].libraries,
-                            error))
+    if (!build_with_archive(check, (const char *const *)command, link_flags, error))
         return false;
     g_string_append_printf(check->report,
                            "The command does not build the port as it is. With the program's own "
@@ -208,7 +211,6 @@ bool outlined_build(Check *check, Target *target, GError **error) {
                            line);
     for (guint f = 0; f < check->kernel_files->len; f++)
         g_string_append_printf(check->report, " %s", (const char *)check->kernel_files->pdata[f]);
-    g_string_append_printf(check->report, "\nand link that with: %s%s%s%s\n", folder ? "-L" : "",
-                           folder ? folder : "", folder ? " " : "", KINDS[kind].libraries);
+    g_string_append_printf(check->report, "\nand link that with: %s\n", link_flags);
     return true;
 }

@@ -27,10 +27,10 @@ judge() {
     if awk "BEGIN { exit !($1) }"; then say ok "${@:2}"; else say FAIL "${@:2}"; fi
 }
 
-# The folder of the toolkit that holds this file.
+# The folder of the toolkit that holds this file. nvcc is asked, since it may be a script elsewhere.
 folder_of() {
     local toolkit folder
-    toolkit=$(dirname "$(dirname "$(realpath "$nvcc")")")
+    toolkit=$(dirname "$("$nvcc" --dryrun x.o 2>&1 | sed -n 's/^.. _HERE_=//p')")
     for folder in "$toolkit"/{,extras/CUPTI/,targets/*/}{include,lib64,lib} /usr/{include,lib/*-linux-gnu}; do
         [[ ! -e $folder/$1 ]] || { echo "$folder"; return; }
     done

@@ -32,8 +32,8 @@ static const KernelLanguage CUDA = {
     CUDA_BUILTINS,
     "nvcc -O3 -arch=native, which compiles %s with the program's own -D and -I flags, and links",
     "NVCC ?= nvcc\nNVCCFLAGS ?= -O3 -arch=sm_75\n"
-    "KERNEL_LIBS = -L$(dir $(realpath $(shell command -v $(NVCC))))../lib64 -lcudart_static "
-    "-lstdc++ -lm -ldl -lrt -lpthread\n",
+    "KERNEL_LIBS = $(shell $(NVCC) --dryrun x.o 2>&1 | sed -n 's/^.. LIBRARIES=//p') "
+    "-lcudart_static -lstdc++ -lm -ldl -lrt -lpthread\n",
     "$(NVCC) $(NVCCFLAGS)",
     "if(NOT CMAKE_CUDA_ARCHITECTURES)\n    set(CMAKE_CUDA_ARCHITECTURES 75)\nendif()\n" CMAKE_LINES(
         "CUDA")};
@@ -44,8 +44,9 @@ static const KernelLanguage HIP = {
     CXX_KEYWORDS,
     CUDA_BUILTINS,
     "hipcc -O3 -std=c++14 -fPIC -c %s, with the program's own -D and -I flags; link that with "
-    "-lamdhip64 -lstdc++",
-    "HIPCC ?= hipcc\nHIPCCFLAGS ?= -O3 -std=c++14 -fPIC\nKERNEL_LIBS = -lamdhip64 -lstdc++ -lm\n",
+    "-L$(hipconfig --path)/lib -lamdhip64 -lstdc++",
+    "HIPCC ?= hipcc\nHIPCCFLAGS ?= -O3 -std=c++14 -fPIC\n"
+    "KERNEL_LIBS = -L\"$(shell $(HIPCC:hipcc=hipconfig) --path)/lib\" -lamdhip64 -lstdc++ -lm\n",
     "$(HIPCC) $(HIPCCFLAGS)",
     CMAKE_LINES("HIP")};
 
