@@ -304,3 +304,12 @@ def test_the_makers_compilers_give_no_warning(dialect, command, tmp_path):
     applied(source, dialect, *(f"--loop=shapes.c:{line}" for line in marked_loops(source)))
     built = run("sh", "-c", command, cwd=source.parent)
     assert "warning" not in built.stdout + built.stderr
+
+
+def test_a_failed_opencl_call_is_told_with_its_own_code(tmp_path):
+    source = copied(OUTLINED / "scaled.c", tmp_path)
+    applied(source, "opencl", "--loop=scaled.c:7", "--", "-DSCALE=3")
+    (source.parent / "fail.c").write_text("int clGetDeviceInfo(void) { return -33; }\n")
+    run("sh", "-c", "cc -DSCALE=3 *.c -lOpenCL -o p", cwd=source.parent)
+    told = run("./p", cwd=source.parent, status=1).stderr
+    assert "clGetDeviceInfo failed with OpenCL error -33" in told

@@ -156,8 +156,9 @@ static inline void oss_open(void) {
         clCreateCommandQueue(oss_opencl.context, oss_opencl.device,
                              oss_is_logged() ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
     oss_checked(status, "clCreateCommandQueue");
-    oss_checked(clGetDeviceInfo(oss_opencl.device, CL_DEVICE_TYPE, sizeof type, &type, NULL) ||
-                    clGetDeviceInfo(oss_opencl.device, CL_DEVICE_NAME, sizeof name, name, NULL),
+    oss_checked(clGetDeviceInfo(oss_opencl.device, CL_DEVICE_TYPE, sizeof type, &type, NULL),
+                "clGetDeviceInfo");
+    oss_checked(clGetDeviceInfo(oss_opencl.device, CL_DEVICE_NAME, sizeof name, name, NULL),
                 "clGetDeviceInfo");
     snprintf(oss_log.device, sizeof oss_log.device, "%s\t%s",
              type & CL_DEVICE_TYPE_CPU ? "other" : "gpu", name);
@@ -321,19 +322,22 @@ OSS_SHARED uintptr_t oss_as_pointer(char *there) {
                 clCreateKernel(oss_compile("__kernel void locate(__global char *buffer, __global "
                                            "ulong *answer) { *answer = (ulong)buffer; }"),
                                "locate", &status);
-        oss_checked(status ||
-                        clSetKernelArg(oss_opencl.locate, 0, sizeof(cl_mem),
-                                       &oss_buffer_at(there)->memory) ||
-                        clSetKernelArg(oss_opencl.locate, 1, sizeof(cl_mem),
-                                       &oss_buffer_at(answer)->memory) ||
-                        clEnqueueNDRangeKernel(oss_opencl.queue, oss_opencl.locate, 1, NULL, &one,
-                                               &one, 0, NULL, NULL),
+        oss_checked(status, "locating a buffer");
+        oss_checked(
+            clSetKernelArg(oss_opencl.locate, 0, sizeof(cl_mem), &oss_buffer_at(there)->memory),
+            "locating a buffer");
+        oss_checked(
+            clSetKernelArg(oss_opencl.locate, 1, sizeof(cl_mem), &oss_buffer_at(answer)->memory),
+            "locating a buffer");
+        oss_checked(clEnqueueNDRangeKernel(oss_opencl.queue, oss_opencl.locate, 1, NULL, &one, &one,
+                                           0, NULL, NULL),
                     "locating a buffer");
         oss_checked(clEnqueueReadBuffer(oss_opencl.queue, oss_buffer_at(answer)->memory, CL_FALSE,
                                         0, sizeof(cl_ulong), &oss_buffer_at(there)->pointer, 0,
-                                        NULL, &event) ||
-                        clWaitForEvents(1, &event) || clReleaseEvent(event),
+                                        NULL, &event),
                     "locating a buffer");
+        oss_checked(clWaitForEvents(1, &event), "locating a buffer");
+        oss_checked(clReleaseEvent(event), "locating a buffer");
         oss_free_block((uintptr_t)answer, sizeof(cl_ulong));
     }
     return there ? (uintptr_t)(oss_buffer_at(there)->pointer + (cl_ulong)oss_offset_at(there)) : 0;
@@ -391,12 +395,12 @@ static inline void oss_run(const char *name, cl_kernel *kernel, oss_grid grid,
                 name);
     if (!oss_is_logged())
         return;
+    oss_checked(clWaitForEvents(1, &event), name);
     oss_checked(
-        clWaitForEvents(1, &event) ||
-            clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start,
-                                    NULL) ||
-            clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL) ||
-            clReleaseEvent(event),
+        clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL),
         name);
+    oss_checked(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL),
+                name);
+    oss_checked(clReleaseEvent(event), name);
     oss_add_launch(name, (double)(end - start) * 1e-9);
 }
