@@ -258,3 +258,21 @@ def test_a_halo_that_the_host_packs_is_promised_nothing_as_it_stands(tmp_path):
     root = annotate(source, "--profile", tmp_path / "run", "--steps=100000", "--", "-fopenmp")
     notes = [note.text for note in root.iter("note") if "GPU-aware" in note.text]
     assert len(notes) == 1 and "only once kernels pack" in notes[0]
+
+
+def test_a_long_list_of_lines_counts_the_lines_left_out(tmp_path):
+    """Each of the nine lines has two calls."""
+    exchange = (
+        "MPI_Isend(&rank, 1, MPI_INT, (rank + 1) % 3, 0, MPI_COMM_WORLD, &sent); "
+        "MPI_Recv(&got, 1, MPI_INT, (rank + 2) % 3, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); "
+        "MPI_Wait(&sent, MPI_STATUS_IGNORE);\n"
+    )
+    (tmp_path / "ring.c").write_text(
+        "#include <mpi.h>\nint main(void) { int rank, got; MPI_Request sent; MPI_Init(0, 0);\n"
+        f"MPI_Comm_rank(MPI_COMM_WORLD, &rank);\n{exchange * 9}return MPI_Finalize(); }}\n"
+    )
+    program = mpi_program(tmp_path / "ring.c")
+    launch(3, program, folder=tmp_path / "run", options=["--mpi", "--trace"])
+    text = run(OSSPROF, "report", tmp_path / "run", "--view=mpi-patterns").stdout
+    shown, more = re.search(r"ring\.c:([\d,\s]+)and\s(\d+)\smore", text).groups()
+    assert len(shown.split(",")) + int(more) == 9

@@ -9,7 +9,8 @@
 static char *lines_text(const Match *match, guint most) {
     GString *text = g_string_new(NULL);
     const RunRegion *last = NULL;
-    for (guint c = 0, shown = 0; c < match->calls->len; last = match->calls->pdata[c++]) {
+    guint places = 0;
+    for (guint c = 0; c < match->calls->len; last = match->calls->pdata[c++]) {
         const RunRegion *call = match->calls->pdata[c];
         const bool is_same_file = last && last->line && last->path == call->path;
         g_autofree char *place = !call->line    ? g_strdup(call->name)
@@ -17,12 +18,11 @@ static char *lines_text(const Match *match, guint most) {
                                                 : place_label(call->path, call->line);
         if (is_same_file && last->line == call->line)
             continue;
-        if (shown++ == most) {
-            g_string_append_printf(text, " and %u more", match->calls->len - c);
-            break;
-        }
-        g_string_append_printf(text, "%s%s", text->len ? ", " : "", place);
+        if (places++ < most)
+            g_string_append_printf(text, "%s%s", text->len ? ", " : "", place);
     }
+    if (places > most)
+        g_string_append_printf(text, " and %u more", places - most);
     return g_string_free(text, false);
 }
 
