@@ -242,7 +242,7 @@ const char *body_of_bulk_copy(Preamble *preamble, const Kernel *kernel, const It
     const char *step = statement_step(emitter->sources, kernel->range.first), *indent = "",
                *index = preamble_name(preamble, "element", NULL), *columns = "",
                *row = TEXT(emitter, "%s[0]", to->base), *count = to->length;
-    if (!g_regex_match_simple("^\\w+$", count, G_REGEX_RAW, 0))
+    if (!text_is_word(count))
         count = preamble_constant(preamble, "const long ", path_bare_name(target->storage->root),
                                   "length", count);
     const char *loops =

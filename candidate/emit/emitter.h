@@ -40,10 +40,14 @@ typedef struct {
 
 #define TEXT(emitter, ...) sources_printf((emitter)->sources, __VA_ARGS__)
 
-/* In parentheses, unless it is one name or number. */
+/* One name or number. */
+static inline bool text_is_word(const char *text) {
+    return g_regex_match_simple("^\\w+$", text, G_REGEX_RAW, 0);
+}
+
+/* In parentheses, unless it is one word. */
 static inline const char *text_operand(Emitter *emitter, const char *text) {
-    return g_regex_match_simple("^\\w+$", text, G_REGEX_RAW, 0) ? text
-                                                                : TEXT(emitter, "(%s)", text);
+    return text_is_word(text) ? text : TEXT(emitter, "(%s)", text);
 }
 
 /* An array or an object, as a clause or a line of the table names it. */

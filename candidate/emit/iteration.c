@@ -23,10 +23,6 @@ typedef struct {
 #define LINE(lines, ...)                                                                           \
     (g_string_append_printf(lines, __VA_ARGS__), g_string_append_c(lines, '\n'))
 
-static bool is_simple(const char *text) {
-    return g_regex_match_simple("^\\w+$", text, G_REGEX_RAW, 0);
-}
-
 const char *iteration_pass(Iteration *iteration, Passed passed) {
     for (guint p = 0; p < iteration->passed->len; p++)
         if (strcmp(g_array_index(iteration->passed, Passed, p).name, passed.name) == 0)
@@ -139,8 +135,8 @@ static void write_numbers(const Writer *w) {
                         : own;
         count = count ? TEXT(emitter, "(long)%s * %s", count, own_count) : own_count;
     }
-    it->count = is_simple(count) ? count : named(w, "iteration", "total", count);
-    it->number = is_simple(number) ? number : preamble_name(w->preamble, "iteration", NULL);
+    it->count = text_is_word(count) ? count : named(w, "iteration", "total", count);
+    it->number = text_is_word(number) ? number : preamble_name(w->preamble, "iteration", NULL);
     if (it->number != number)
         LINE(it->prologue, "const long %s = %s;", it->number, number);
 }
