@@ -16,6 +16,15 @@ os.environ["XDG_CACHE_HOME"] = str(BUILD / "test-cache")
 OSSCAND, OSSINSTR, OSSPROF = (BUILD / "bin" / name for name in ("osscand", "ossinstr", "ossprof"))
 
 
+def wrap_program(program, folder):
+    """Writes a script of the same name that runs it, and returns a PATH that finds the script."""
+    folder.mkdir(exist_ok=True)
+    script = folder / Path(program).name
+    script.write_text(f'#!/bin/sh\nexec {program} "$@"\n')
+    script.chmod(0o755)
+    return f"{folder}:{os.environ['PATH']}"
+
+
 def llvm_tool(name):
     """The newest installed version of one of LLVM's programs, or None."""
     names = [*(f"{name}-{version}" for version in range(40, 18, -1)), name]

@@ -1,13 +1,12 @@
 """The command that checks a real GPU, here on the test double, so that it is known to work."""
 
 import json
-import os
 from collections import Counter
 
 import pytest
 from devices import CLANG, GPU_CASES, LINK_DOUBLE, NVCC, needs_cuda, needs_ompt, profile
 from profiles import report
-from support import CASES, EXAMPLES, OSSCAND, ROOT, run
+from support import CASES, EXAMPLES, OSSCAND, ROOT, run, wrap_program
 from test_gpu_records import program
 
 pytestmark = [needs_cuda, pytest.mark.plain]
@@ -15,11 +14,9 @@ pytestmark = [needs_cuda, pytest.mark.plain]
 
 def check(folder, *names, **variables):
     """On a machine whose `patch` is missing, and whose nvcc is a script far from the toolkit."""
-    (folder / "nvcc").write_text(f'#!/bin/sh\nexec {NVCC} "$@"\n')
-    (folder / "nvcc").chmod(0o755)
     (folder / "patch").symlink_to("/bin/false")
     variables |= {"NVCC": "nvcc", "NVCC_FLAGS": " ".join(("-arch=compute_90", *LINK_DOUBLE))}
-    variables |= {"PATH": f"{folder}:{os.environ['PATH']}"}
+    variables |= {"PATH": wrap_program(NVCC, folder)}
     command = (ROOT / "tests" / "gpu" / "check.sh", *names)
     return run(*command, cwd=folder, env=variables, status=None).stdout.splitlines()
 
@@ -43,9 +40,10 @@ def test_the_check_tells_right_from_wrong_and_goes_on_after_a_failure(tmp_path):
     assert sum(line.startswith("ok") and "count and bytes" in line for line in lines) >= 18
     failures = "\n".join(line for line in lines if line.startswith("FAIL"))
     assert "no NVIDIA GPU" in failures and "patched for CUDA, prints" in failures
-    if not any(line.startswith("skip  counters") for line in lines):
+    has_counters = not any(line.startswith("skip  counters") for line in lines)
+    if has_counters:
         assert "flops" in failures and "ok    the counters take 2 passes" in lines
-    assert "count and bytes" not in failures and lines[-1].endswith("checks failed")
+    assert "count and bytes" not in failures and lines[-1] == f"{2 + has_counters} checks failed"
     assert_replays(tmp_path / "gpu-check" / "records.cupti", tmp_path / "run")
 
 

@@ -8,7 +8,7 @@ import xml.etree.ElementTree as ET
 
 import pytest
 from porting import PATCH_CASES, ask, assert_promise_kept, marked_loops, profiled
-from support import CASES, EXAMPLES, OSSCAND, run
+from support import CASES, EXAMPLES, OSSCAND, run, wrap_program
 from verifying import compiler, verify
 
 NVCC = shutil.which("nvcc")
@@ -31,11 +31,8 @@ def no_gpu_compilers(monkeypatch, tmp_path):
 @pytest.fixture
 def wrapped_nvcc(monkeypatch, tmp_path):
     """As many sites have it: the nvcc on PATH is a script, far from the toolkit."""
-    script = tmp_path / "wrappers" / "nvcc"
-    script.parent.mkdir()
-    script.write_text(f'#!/bin/sh\nexec {NVCC} "$@"\n')
-    script.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{script.parent}:{os.environ['PATH']}")
+    if NVCC:
+        monkeypatch.setenv("PATH", wrap_program(NVCC, tmp_path / "wrappers"))
 
 
 def copied(source, tmp_path):
@@ -238,6 +235,11 @@ def test_verify_finds_a_wrong_port(dialect, right, wrong, tmp_path, no_gpu_compi
     assert "Fault" in report and (dialect == "cuda" or "Oclgrind" in report)
 
 
+def scaled_diff(source, dialect):
+    options = ("--patch", dialect, "--loop=scaled.c:7", "--", "-DSCALE=3")
+    return run(OSSCAND, source.name, *options, cwd=source.parent).stdout
+
+
 BUILDS = {
     "make": (
         "Makefile",
@@ -263,8 +265,7 @@ def test_the_patched_build_files_build_the_port(system, dialect, tmp_path, wrapp
     name, text, command = BUILDS[system]
     source = copied(OUTLINED / "scaled.c", tmp_path)
     (source.parent / name).write_text(text)
-    options = ("scaled.c", "--patch", dialect, "--loop=scaled.c:7", "--", "-DSCALE=3")
-    run("patch", "-p1", stdin=run(OSSCAND, *options, cwd=source.parent).stdout, cwd=source.parent)
+    run("patch", "-p1", stdin=scaled_diff(source, dialect), cwd=source.parent)
     built = run("sh", "-c", command, cwd=source.parent)
     assert "warning" not in built.stdout + built.stderr
     result = run("./p", cwd=source.parent, status=None)
@@ -278,8 +279,7 @@ def test_the_patched_build_files_build_the_port(system, dialect, tmp_path, wrapp
 @pytest.mark.parametrize("dialect", [CUDA, HIP])
 def test_verify_gives_build_lines_that_work(dialect, tmp_path, wrapped_nvcc):
     source = copied(OUTLINED / "scaled.c", tmp_path)
-    options = ("scaled.c", "--patch", dialect, "--loop=scaled.c:7", "--", "-DSCALE=3")
-    diff = run(OSSCAND, *options, cwd=source.parent).stdout
+    diff = scaled_diff(source, dialect)
     (tmp_path / "diff").write_text(diff)
     build = "cc -DSCALE=3 scaled.c -o p"
     report = verify(source.parent, build, "./p", "--diff", "../diff").stdout
@@ -293,13 +293,13 @@ def test_verify_gives_build_lines_that_work(dialect, tmp_path, wrapped_nvcc):
 @pytest.mark.parametrize(
     "dialect, command",
     [
-        ("cuda", "nvcc -O2 -Xptxas -warn-spills *.c *.cu -o p"),
-        ("hip", "hipcc -O2 -std=c++14 --offload-arch=gfx90a -c *.hip"),
+        pytest.param("cuda", "nvcc -O2 -Xptxas -warn-spills *.c *.cu -o p", marks=needs_nvcc),
+        pytest.param(
+            "hip", "hipcc -O2 -std=c++14 --offload-arch=gfx90a -c *.hip", marks=needs_hipcc
+        ),
     ],
 )
 def test_the_makers_compilers_give_no_warning(dialect, command, tmp_path):
-    if not shutil.which(command.split()[0]):
-        pytest.skip(f"no compiler for {dialect}")
     source = copied(OUTLINED / "shapes.c", tmp_path)
     applied(source, dialect, *(f"--loop=shapes.c:{line}" for line in marked_loops(source)))
     built = run("sh", "-c", command, cwd=source.parent)
@@ -308,7 +308,7 @@ def test_the_makers_compilers_give_no_warning(dialect, command, tmp_path):
 
 def test_a_failed_opencl_call_is_told_with_its_own_code(tmp_path):
     source = copied(OUTLINED / "scaled.c", tmp_path)
-    applied(source, "opencl", "--loop=scaled.c:7", "--", "-DSCALE=3")
+    run("patch", "-p1", stdin=scaled_diff(source, "opencl"), cwd=source.parent)
     (source.parent / "fail.c").write_text("int clGetDeviceInfo(void) { return -33; }\n")
     run("sh", "-c", "cc -DSCALE=3 *.c -lOpenCL -o p", cwd=source.parent)
     told = run("./p", cwd=source.parent, status=1).stderr
